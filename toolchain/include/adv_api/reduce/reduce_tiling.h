@@ -1,0 +1,39 @@
+// The scratch space that the reductions along an axis need.
+#pragma once
+
+#include <cstdint>
+
+#include "ascrun/site.h"
+#include "graph/tensor.h"
+#include "graph/types.h"
+
+namespace AscendC {
+
+using TensorShape = ge::Shape;
+using TensorDataType = ge::DataType;
+
+enum class ReducePattern : uint32_t { AR, RA };
+
+} // namespace AscendC
+
+namespace ascrun {
+uint32_t ReduceScratchBytes(const ge::Shape& shape, ge::DataType type, AscendC::ReducePattern pattern,
+                            bool reusesSource, Site site);
+}
+
+namespace AscendC {
+
+#define ASCRUN_REDUCE_TMP_SIZE(name)                                                                            \
+    inline void name(const TensorShape& shape, TensorDataType type, ReducePattern pattern, bool /*srcInnerPad*/, \
+                     bool isReuseSource, uint32_t& maxBytes, uint32_t& minBytes, ASCRUN_SITE)                   \
+    {                                                                                                           \
+        maxBytes = minBytes = ascrun::ReduceScratchBytes(shape, type, pattern, isReuseSource, site);            \
+    }
+
+ASCRUN_REDUCE_TMP_SIZE(GetReduceMaxMaxMinTmpSize)
+ASCRUN_REDUCE_TMP_SIZE(GetReduceMinMaxMinTmpSize)
+ASCRUN_REDUCE_TMP_SIZE(GetReduceSumMaxMinTmpSize)
+ASCRUN_REDUCE_TMP_SIZE(GetReduceMeanMaxMinTmpSize)
+#undef ASCRUN_REDUCE_TMP_SIZE
+
+} // namespace AscendC

@@ -1,0 +1,48 @@
+// What bisheng gives every Ascend C file without an #include. This header is precompiled and shared by all archs and
+// modes, so nothing in it may depend on __NPU_ARCH__ or ASCENDC_CPU_DEBUG.
+#pragma once
+
+// Real kernels' headers pull these in, and programs rely on it.
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <iostream>
+#include <limits>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "ascrun/half.h"
+#include "ascrun/launch.h"
+
+// Host and device share one address space and one instruction set here, so the qualifiers have nothing to say.
+#define __global__
+#define __aicore__
+#define __vector__
+#define __host__
+#define __host_aicore__
+#define __gm__
+#define __ubuf__
+#define __forceinline__ inline
+
+#define ASCRUN_PRAGMA(text) _Pragma(#text)
+#define ASCRUN_COMPILE_ERROR(message) ASCRUN_PRAGMA(GCC error message)
+#define __cube__ ASCRUN_COMPILE_ERROR("a __cube__ kernel needs real CANN: the bundled toolchain has no cube unit")
+#define __mix__(cube, vector) \
+    ASCRUN_COMPILE_ERROR("a __mix__ kernel needs real CANN: the bundled toolchain has no cube unit")
+
+#define GM_ADDR __gm__ uint8_t*
+
+using half = ascrun::SmallFloat<5>;
+using bfloat16_t = ascrun::SmallFloat<8>;
+
+enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
+enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+// Variables and not macros, since programs also use these names for variables of their own.
+using ascrun::block_idx;
+using ascrun::block_num;

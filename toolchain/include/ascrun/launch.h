@@ -1,0 +1,56 @@
+// bisheng rewrites `kernel<<<blocks, ub, stream>>>(arguments)` into
+// `Launch("kernel", [&](auto&... a) { kernel(a...); }).On(blocks, ub, stream)(arguments)`.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "ascrun/site.h"
+
+// Called at start-up by every Ascend C object file, and by the objects that stand for the linked arch and mode.
+extern "C" void AscrunCompiledArch(int arch);
+extern "C" void AscrunDefaultArch(int arch);
+extern "C" void AscrunEnableSim();
+
+namespace ascrun {
+
+extern __thread int64_t block_idx;
+extern __thread int64_t block_num;
+
+struct LaunchConfig {
+    const char* kernel;
+    Site site;
+    int64_t blocks;
+    void* stream;
+};
+
+void RunKernel(const LaunchConfig& config, void (*runBlock)(void* context), void* context);
+
+template <typename Call>
+class Launch {
+public:
+    Launch(const char* kernel, Call call, ASCRUN_SITE) : config_{kernel, site, 0, nullptr}, call_(call) {}
+
+    // The second value sizes dynamic UB arrays, which cannot be declared here. Older programs pass nullptr.
+    template <typename DynamicUb = int>
+    Launch& On(int64_t blocks, DynamicUb = 0, void* stream = nullptr)
+    {
+        config_.blocks = blocks;
+        config_.stream = stream;
+        return *this;
+    }
+
+    // The arguments are evaluated once, and every block gets its own copy.
+    template <typename... Arguments>
+    void operator()(Arguments... arguments)
+    {
+        auto block = [&] { call_(arguments...); };
+        RunKernel(config_, [](void* context) { (*static_cast<decltype(block)*>(context))(); }, &block);
+    }
+
+private:
+    LaunchConfig config_;
+    Call call_;
+};
+
+} // namespace ascrun

@@ -1,0 +1,182 @@
+// LocalTensor, GlobalTensor and LocalMemAllocator.
+#pragma once
+
+#include <cstdint>
+
+#include "ascrun/operand.h"
+
+namespace AscendC {
+
+enum class TPosition : int32_t { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
+using QuePosition = TPosition;
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
+enum class CacheMode { CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE_LAST = 2, CACHE_MODE_PERSISTENT = 4 };
+
+constexpr uint32_t ONE_BLK_SIZE = ascrun::BLOCK_BYTES;
+constexpr uint32_t ONE_REPEAT_BYTE_SIZE = ascrun::REPEAT_BYTES;
+
+} // namespace AscendC
+
+namespace ascrun {
+
+constexpr bool IsInUb(AscendC::TPosition position)
+{
+    using AscendC::TPosition;
+    return position == TPosition::VECIN || position == TPosition::VECOUT || position == TPosition::VECCALC;
+}
+
+} // namespace ascrun
+
+#define ASCRUN_ONLY_UB "memory other than the UB needs real CANN: the bundled toolchain has no cube unit"
+
+namespace AscendC {
+
+template <typename T>
+class LocalTensor {
+public:
+    using PrimType = T;
+
+    LocalTensor() = default;
+
+    LocalTensor(TPosition position, uint32_t address, uint32_t count, ASCRUN_SITE) : bytes_(count * sizeof(T))
+    {
+        if (!ascrun::IsInUb(position)) {
+            ascrun::Fault(site, ASCRUN_ONLY_UB);
+        }
+        place_ = ascrun::PlaceInUb("LocalTensor", address, bytes_, site);
+    }
+
+    LocalTensor(const ascrun::Local& place, uint64_t bytes) : place_(place), bytes_(bytes) {}
+
+    LocalTensor operator[](uint32_t offset) const
+    {
+        const uint64_t skipped = uint64_t{offset} * sizeof(T);
+        LocalTensor rest(place_, skipped < bytes_ ? bytes_ - skipped : 0);
+        rest.place_.address += skipped;
+        return rest;
+    }
+
+    T GetValue(uint32_t index, ASCRUN_SITE) const
+    {
+        return *static_cast<T*>(ascrun::Element("GetValue", place_, index, sizeof(T), false, site));
+    }
+
+    template <typename Value>
+    void SetValue(uint32_t index, Value value, ASCRUN_SITE) const
+    {
+        *static_cast<T*>(ascrun::Element("SetValue", place_, index, sizeof(T), true, site)) = static_cast<T>(value);
+    }
+
+    T& operator()(uint32_t index, ASCRUN_SITE) const
+    {
+        return *static_cast<T*>(ascrun::Element("operator()", place_, index, sizeof(T), true, site));
+    }
+
+    template <typename U>
+    LocalTensor<U> ReinterpretCast() const { return LocalTensor<U>(place_, bytes_); }
+
+    uint32_t GetSize() const { return static_cast<uint32_t>(bytes_ / sizeof(T)); }
+    uint32_t GetLength() const { return static_cast<uint32_t>(bytes_); }
+    void SetSize(uint32_t count) { bytes_ = uint64_t{count} * sizeof(T); }
+
+    // As in CANN, this is a pointer in cpu mode and an integer otherwise.
+#ifdef ASCENDC_CPU_DEBUG
+    using Address = T*;
+#else
+    using Address = uint64_t;
+#endif
+    Address GetPhyAddr(uint32_t offset = 0, ASCRUN_SITE) const
+    {
+        return reinterpret_cast<Address>(ascrun::UbPointer(place_, site) + offset * sizeof(T));
+    }
+
+    const ascrun::Local& Place() const { return place_; }
+
+private:
+    ascrun::Local place_;
+    uint64_t bytes_ = 0;
+};
+
+template <typename T>
+class GlobalTensor {
+public:
+    using PrimType = T;
+
+    void SetGlobalBuffer(T* buffer, uint64_t count = 0)
+    {
+        const auto address = reinterpret_cast<uintptr_t>(buffer);
+        place_ = {address, address, count == 0 ? 0 : address + count * sizeof(T)};
+    }
+
+    GlobalTensor operator[](uint64_t offset) const
+    {
+        GlobalTensor rest = *this;
+        rest.place_.address += offset * sizeof(T);
+        return rest;
+    }
+
+    T GetValue(uint64_t index, ASCRUN_SITE) const
+    {
+        return *static_cast<T*>(ascrun::Element("GetValue", place_, index, sizeof(T), false, site));
+    }
+
+    void SetValue(uint64_t index, T value, ASCRUN_SITE) const
+    {
+        *static_cast<T*>(ascrun::Element("SetValue", place_, index, sizeof(T), true, site)) = value;
+    }
+
+    T& operator()(uint64_t index, ASCRUN_SITE) const
+    {
+        return *static_cast<T*>(ascrun::Element("operator()", place_, index, sizeof(T), true, site));
+    }
+
+    T* GetPhyAddr(uint64_t offset = 0) const { return reinterpret_cast<T*>(place_.address) + offset; }
+
+    uint64_t GetSize() const
+    {
+        return place_.declaredEnd > place_.address ? (place_.declaredEnd - place_.address) / sizeof(T) : 0;
+    }
+
+    // A hint about speed only.
+    void SetL2CacheHint(CacheMode) {}
+
+    const ascrun::Global& Place() const { return place_; }
+
+private:
+    ascrun::Global place_;
+};
+
+template <Hardware hardware = Hardware::UB>
+class LocalMemAllocator {
+    static_assert(hardware == Hardware::UB, ASCRUN_ONLY_UB);
+
+public:
+    uint32_t GetCurAddr() const { return next_; }
+
+    template <typename T>
+    LocalTensor<T> Alloc(uint32_t count, ASCRUN_SITE)
+    {
+        const uint64_t bytes = uint64_t{count} * sizeof(T);
+        const ascrun::Local place = ascrun::PlaceInUb("Alloc", next_, bytes, site);
+        next_ = static_cast<uint32_t>(place.end);
+        return LocalTensor<T>(place, bytes);
+    }
+
+    template <typename T, uint32_t count>
+    LocalTensor<T> Alloc(ASCRUN_SITE) { return Alloc<T>(count, site); }
+
+    template <TPosition position, typename T>
+    LocalTensor<T> Alloc(uint32_t count, ASCRUN_SITE)
+    {
+        static_assert(ascrun::IsInUb(position), ASCRUN_ONLY_UB);
+        return Alloc<T>(count, site);
+    }
+
+    template <TPosition position, typename T, uint32_t count>
+    LocalTensor<T> Alloc(ASCRUN_SITE) { return Alloc<position, T>(count, site); }
+
+private:
+    uint32_t next_ = 0;
+};
+
+} // namespace AscendC

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "graph/types.h"
+
+namespace ge {
+
+class Shape {
+public:
+    Shape() = default;
+    explicit Shape(const std::vector<int64_t>& dims) : dims_(dims) {}
+
+    size_t GetDimNum() const { return dims_.size(); }
+    int64_t GetDim(size_t index) const { return index < dims_.size() ? dims_[index] : 0; }
+    std::vector<int64_t> GetDims() const { return dims_; }
+
+    // 0 for a shape with no dimensions, and -1 if a dimension is unknown.
+    int64_t GetShapeSize() const
+    {
+        int64_t size = dims_.empty() ? 0 : 1;
+        for (const int64_t dim : dims_) {
+            if (dim < 0) {
+                return -1;
+            }
+            size *= dim;
+        }
+        return size;
+    }
+
+private:
+    std::vector<int64_t> dims_;
+};
+
+} // namespace ge

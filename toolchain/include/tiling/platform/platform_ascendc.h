@@ -1,0 +1,45 @@
+// The platform query, answered from ascrun's chip table.
+#pragma once
+
+#include <cstdint>
+
+#include "ascrun/site.h"
+
+namespace ascrun {
+struct Chip;
+}
+
+enum class NpuArch : uint32_t { DAV_1001 = 1001, DAV_2002 = 2002, DAV_2201 = 2201, DAV_3002 = 3002, DAV_3510 = 3510 };
+
+namespace platform_ascendc {
+
+enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
+enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_95 = ASCEND950 };
+
+class PlatformAscendC {
+public:
+    explicit PlatformAscendC(const ascrun::Chip& chip) : chip_(&chip) {}
+
+    uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
+    uint32_t GetCoreNumAic() const;
+    uint32_t GetCoreNumAiv() const;
+    uint32_t GetLibApiWorkSpaceSize() const { return 16 * 1024 * 1024; }
+    NpuArch GetCurNpuArch() const;
+    SocVersion GetSocVersion() const;
+
+    // The usable size of the UB. The table has no other memory, and asking for one is a fault.
+    void GetCoreMemSize(CoreMemType memory, uint64_t& bytes, ASCRUN_SITE) const;
+
+private:
+    const ascrun::Chip* chip_;
+};
+
+class PlatformAscendCManager {
+public:
+    static PlatformAscendC* GetInstance();
+
+    // Null for a SoC that the table does not have.
+    static PlatformAscendC* GetInstance(const char* soc);
+};
+
+} // namespace platform_ascendc

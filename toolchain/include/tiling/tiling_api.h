@@ -1,0 +1,6 @@
+// The host side of the high-level API.
+#pragma once
+
+#include "adv_api/reduce/reduce_tiling.h"
+#include "register/tilingdata_base.h"
+#include "tiling/platform/platform_ascendc.h"

@@ -1,0 +1,157 @@
+"""Compiling and linking: what `bisheng` does with a command line."""
+
+import os
+import sys
+
+from . import ARCHS, INCLUDE, DriverError, ToolFailed, arch_number, depfile, launches
+from .cache import BUILTINS, Cache
+from .host import HostCompiler, run
+from .options import ASC, LINKER_INPUT, Options, parse
+
+_USAGE = """\
+usage: bisheng [-x asc] FILE... --npu-arch=dav-2201|dav-3510 --run-mode=cpu|sim [-o OUTPUT] [OPTION...]
+
+The compiler of ascrun's bundled toolchain. It builds Ascend C for the host CPU, with $CXX or g++.
+
+  -c, -dc               compile to an object
+  -shared, -lib         build a shared or a static library
+  -E, -fsyntax-only     only preprocess, or only check
+  --print-runtime       build the runtime library if need be; print its path, then the files it depends on
+  --remove-stale DIR    delete the outdated objects of a build folder of CMake 3.16 to 3.19
+
+Other options go to the host compiler."""
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        if "--help" in arguments:
+            print(_USAGE)
+        elif "--version" in arguments or arguments == ["-v"]:
+            print(f"bisheng (ascrun bundled toolchain), on {HostCompiler().command[0]}")
+        elif arguments == ["--print-runtime"]:
+            sys.stdout.buffer.write(os.fsencode("\n".join(Cache(HostCompiler()).dependencies()) + "\n"))
+        elif len(arguments) == 2 and arguments[0] == "--remove-stale":
+            depfile.remove_stale_objects(arguments[1])
+        else:
+            Build(parse(arguments)).run()
+    except ToolFailed as failure:
+        return failure.exit_code
+    except (DriverError, OSError) as error:
+        print(f"bisheng: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+class Build:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.compiler = HostCompiler()
+        self.cache = Cache(self.compiler)
+
+    def run(self) -> None:
+        options = self.options
+        if options.action in ("link", "archive"):
+            self._combine()
+            return
+        for source, language in options.sources:
+            if options.action == "preprocess":
+                builtins = ["-include", BUILTINS] if language == ASC else []
+                output = ["-o", options.output] if options.output else []
+                run([*self._front_end(source, language, builtins), "-E", *output])
+            elif options.action == "check":
+                self._compile(source, language, ["-fsyntax-only"], [])
+            else:
+                self._compile_object(source, language)
+
+    def _flags(self, language: str) -> list[str]:
+        if language == "c":
+            return self.options.flags
+        # Fusing a*b+c, which GCC does on aarch64, would make a result depend on the host.
+        defaults = ["-ffp-contract=off", "-fno-strict-aliasing"] if language == ASC else []
+        has_standard = any(flag.startswith("-std=") for flag in self.options.flags)
+        return [*([] if has_standard else ["-std=c++17"]), *defaults, *self.options.flags]
+
+    def _front_end(self, source: str, language: str, extra: list[str]) -> list[str]:
+        macros = ["-DASCENDC_CPU_DEBUG=1"] if self.options.mode == "cpu" else []
+        if language == ASC and (arch := self.options.arch):
+            macros += [f"-D__NPU_ARCH__={arch_number(arch)}", f"-D__CCE_AICORE__={ARCHS[arch]}"]
+        named = ["-x", "c++" if language == ASC else language, source]
+        return [*self.compiler.command, *extra, *macros, *self._flags(language), "-isystem", INCLUDE, *named]
+
+    def _compile_object(self, source: str, language: str) -> None:
+        options = self.options
+        output = options.output or os.path.splitext(os.path.basename(source))[0] + ".o"
+        if not {"-MD", "-MMD"} & set(options.depfile_flags):
+            self._compile(source, language, ["-c", "-o", output], [])
+            return
+        path = options.depfile or os.path.splitext(output)[0] + ".d"
+        target = [] if {"-MT", "-MQ"} & set(options.depfile_flags) else ["-MQ", output]
+        self._compile(source, language, ["-c", "-o", output], [*options.depfile_flags, *target, "-MF", path])
+        depfile.extend(path, self.cache.dependencies(), phony="-MP" in options.depfile_flags)
+
+    def _compile(self, source: str, language: str, action: list[str], depfile_flags: list[str]) -> None:
+        if language != ASC:
+            run([*self._front_end(source, language, depfile_flags), *action])
+            return
+        flags = self._flags(language)
+        text = run(
+            [*self._front_end(source, ASC, [*self.cache.prelude_flags(flags), *depfile_flags]), "-E"], capture=True
+        )
+        # The arch is not part of the precompiled header, which both archs share.
+        text += b'\n# 1 "<bundled toolchain>" 3\n__attribute__((constructor(102))) static void AscrunStart() '
+        text += b"{ AscrunCompiledArch(%d); }\n" % arch_number(self.options.arch or "")
+        quiet = ["-Wno-unused-command-line-argument", "-Wno-gnu-line-marker"] if self.compiler.is_clang else []
+        command = [*self.compiler.command, *_without_forced_includes(flags), *quiet, *action]
+        run([*command, "-x", "c++-cpp-output", "-"], stdin=launches.rewrite(text))
+
+    def _combine(self) -> None:
+        import tempfile
+
+        options = self.options
+        with tempfile.TemporaryDirectory(prefix="bisheng-") as scratch:
+            inputs = []
+            for position, (word, language) in enumerate(options.inputs):
+                if language == LINKER_INPUT:
+                    inputs.append(word)
+                    continue
+                inputs.append(os.path.join(scratch, f"{position}-{os.path.basename(word)}.o"))
+                pic = ["-fPIC"] if options.links("-shared") else []
+                options.flags += [flag for flag in pic if flag not in options.flags]
+                self._compile(word, language, ["-c", "-o", inputs[-1]], [])
+            output = options.output or "a.out"
+            if options.action == "archive":
+                if os.path.exists(output):
+                    os.remove(output)
+                run(["ar", "rcs", output, *(word for word in inputs if word.endswith(".o"))])
+            else:
+                self._link(inputs, output)
+
+    def _link(self, inputs: list[str], output: str) -> None:
+        options = self.options
+        runtime = self.cache.runtime_folder()
+        # DT_RPATH, unlike DT_RUNPATH, also serves the libraries that the program loads.
+        search = ["-L", runtime, "-Xlinker", "-rpath", "-Xlinker", runtime, "-Wl,--disable-new-dtags"]
+        libraries = ["-lascrun_runtime", "-pthread"]
+        if options.arch:
+            libraries.insert(0, f"-lascrun_{options.arch}")
+        if options.mode == "sim":
+            libraries.insert(0, "-lruntime_camodel")
+        libraries = [each for each in libraries if each not in inputs]
+        run(
+            [
+                *self.compiler.command,
+                *_without_forced_includes(options.flags),
+                *search,
+                *inputs,
+                *libraries,
+                "-o",
+                output,
+            ]
+        )
+
+
+def _without_forced_includes(flags: list[str]) -> list[str]:
+    forced = {index + step for index, flag in enumerate(flags) if flag in ("-include", "-imacros") for step in (0, 1)}
+    return [flag for index, flag in enumerate(flags) if index not in forced]

@@ -1,0 +1,159 @@
+// Cast. It computes in long double, which holds every 64-bit integer exactly on x86_64 and aarch64.
+#include "basic_api/kernel_operator_vec_vconv_intf.h"
+#include "lanes.h"
+
+namespace ascrun {
+namespace {
+
+using AscendC::RoundMode;
+
+constexpr uint32_t ModeBit(RoundMode mode) { return 1U << static_cast<int>(mode); }
+
+constexpr uint32_t NONE = ModeBit(RoundMode::CAST_NONE);
+constexpr uint32_t ODD = ModeBit(RoundMode::CAST_ODD);
+constexpr uint32_t ROUNDING = ModeBit(RoundMode::CAST_RINT) | ModeBit(RoundMode::CAST_FLOOR) |
+                              ModeBit(RoundMode::CAST_CEIL) | ModeBit(RoundMode::CAST_ROUND) |
+                              ModeBit(RoundMode::CAST_TRUNC);
+
+// The round modes that each arch has for a conversion.
+struct Conversion {
+    types::Set from;
+    types::Set to;
+    uint32_t on2201;
+    uint32_t on3510;
+};
+
+uint32_t SupportedModes(Type from, Type to, int arch)
+{
+    using namespace types;
+    // The reference lists no CAST_NONE for some narrowing conversions on dav-3510, but defines it as CAST_RINT.
+    static const Conversion conversions[] = {
+        {B8, F16, NONE, NONE},
+        {I8, I16 | I32, 0, NONE},
+        {U8, U16 | U32, 0, NONE},
+        {I16, F16, ROUNDING | NONE, ROUNDING | NONE},
+        {I16, F32, NONE, NONE},
+        {I16, U8 | B32, 0, NONE},
+        {U16, U8 | U32, 0, NONE},
+        {F16, B8, ROUNDING | NONE, ROUNDING | NONE},
+        {F16, I16 | I32, ROUNDING, ROUNDING},
+        {F16, BF16, 0, ROUNDING},
+        {F16 | BF16, F32, NONE, NONE},
+        {BF16, I32, ROUNDING, ROUNDING},
+        {BF16, F16, 0, ROUNDING},
+        {I32, I16 | I64, NONE, NONE},
+        {I32, F32, ROUNDING | NONE, ROUNDING | NONE},
+        {B32, U8 | B16, 0, NONE},
+        {F32, F16, ROUNDING | NONE | ODD, ROUNDING | NONE | ODD},
+        {F32, I16 | I32 | I64 | BF16 | F32, ROUNDING, ROUNDING},
+        {I64, I32, NONE, NONE},
+        {I64, F32, ROUNDING, ROUNDING},
+        {I64, F64, 0, ROUNDING},
+        {F64, BF16 | F32, 0, ROUNDING},
+        {F64, I32 | I64, 0, ModeBit(RoundMode::CAST_TRUNC)},
+    };
+    for (const Conversion& each : conversions) {
+        if ((each.from & Of(from)) != 0 && (each.to & Of(to)) != 0) {
+            return arch == 2201 ? each.on2201 : each.on3510;
+        }
+    }
+    return 0;
+}
+
+long double ToWholeNumber(long double value, RoundMode mode)
+{
+    switch (mode) {
+        case RoundMode::CAST_FLOOR: return std::floor(value);
+        case RoundMode::CAST_CEIL: return std::ceil(value);
+        case RoundMode::CAST_ROUND: return std::round(value);
+        case RoundMode::CAST_TRUNC: return std::trunc(value);
+        case RoundMode::CAST_ODD: {
+            const long double inner = std::trunc(value);
+            return inner == value || std::fmod(inner, 2) != 0 ? inner : inner + std::copysign(1.0L, value);
+        }
+        default: return std::rint(value);
+    }
+}
+
+// The values that a type can hold. Whatever lies outside is saturated.
+class Target {
+public:
+    explicit Target(Type type) : isInteger_(IsInteger(type))
+    {
+        if (isInteger_) {
+            const long double span = std::ldexp(1.0L, 8 * SizeOf(type) - (IsUnsigned(type) ? 0 : 1));
+            lowest_ = IsUnsigned(type) ? 0 : -span;
+            highest_ = span - 1;
+            return;
+        }
+        const int exponentBits = type == Type::F16 ? 5 : type == Type::F64 ? 11 : 8;
+        const int maxExponent = (1 << (exponentBits - 1)) - 1;
+        mantissaBits_ = 8 * SizeOf(type) - 1 - exponentBits;
+        minExponent_ = 1 - maxExponent;
+        highest_ = std::ldexp(2 - std::ldexp(1.0L, -mantissaBits_), maxExponent);
+        lowest_ = -highest_;
+    }
+
+    long double Fit(long double value, RoundMode mode) const
+    {
+        if (isInteger_) {
+            return std::isnan(value) ? 0 : std::clamp(ToWholeNumber(value, mode), lowest_, highest_);
+        }
+        if (!std::isfinite(value) || value == 0) {
+            return value;
+        }
+        // Store rounds to nearest even by itself. It passes through double, which is exact for all but 64-bit integers,
+        // and those are never converted to a 16-bit type.
+        if (mode != RoundMode::CAST_NONE && mode != RoundMode::CAST_RINT) {
+            const int lastDigit = std::max(std::ilogb(value), minExponent_) - mantissaBits_;
+            value = std::ldexp(ToWholeNumber(std::ldexp(value, -lastDigit), mode), lastDigit);
+        }
+        return std::clamp(value, lowest_, highest_);
+    }
+
+private:
+    bool isInteger_;
+    int mantissaBits_ = 0;
+    int minExponent_ = 0;
+    long double lowest_;
+    long double highest_;
+};
+
+void CheckConversion(Type from, Type to, RoundMode mode, Site site)
+{
+    static const char* const modeNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
+    const int arch = RequireCore("Cast", site).chip.arch;
+    if (from == Type::I32 && to == Type::F16) {
+        Fault(site, "Cast from int32_t to half needs real CANN: the bundled toolchain has no SetDeqScale");
+    }
+    if (mode > RoundMode::CAST_ODD) {
+        Fault(site, "Cast: %d is not a round mode", static_cast<int>(mode));
+    }
+    if ((SupportedModes(from, to, arch) & ModeBit(mode)) == 0) {
+        Fault(site, "Cast does not support %s to %s with CAST_%s on dav-%d", NameOf(from), NameOf(to),
+              modeNames[static_cast<int>(mode)], arch);
+    }
+}
+
+} // namespace
+
+void Convert(const Operand& dst, const Operand& src, RoundMode mode, const Extent& extent, Site site)
+{
+    CheckConversion(src.type, dst.type, mode, site);
+    const Lanes lanes("Cast", extent, std::max(SizeOf(dst.type), SizeOf(src.type)), site);
+    const Core& core = Issue(
+        "Cast", PIPE_V, site,
+        {{"dst", dst.place, true, lanes.Footprint(dst)}, {"src", src.place, false, lanes.Footprint(src)}});
+    const Target target(dst.type);
+    long double values[Lanes::MAX];
+    for (int64_t repeat = 0; repeat < lanes.Repeats(); ++repeat) {
+        const int64_t count = lanes.Read(core, src, repeat, values);
+        for (int64_t lane = 0; lane < count; ++lane) {
+            // From float to float, the instruction rounds to a whole number.
+            values[lane] = src.type == dst.type ? ToWholeNumber(values[lane], mode) : target.Fit(values[lane], mode);
+        }
+        lanes.Write(core, dst, repeat, values);
+    }
+}
+
+} // namespace ascrun

@@ -1,0 +1,104 @@
+// The parts of the runtime library that its files share: the chip, the running block, and the instruction.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "ascrun/builtins.h"
+#include "ascrun/operand.h"
+
+namespace AscendC {
+class TPipe;
+}
+
+namespace ascrun {
+
+// Fresh memory is filled with these bytes. Each is finite and not zero in every element type, and they differ so that
+// an output that nothing wrote never equals a golden buffer that nothing read into.
+constexpr uint8_t FRESH_UB = 0x49;
+constexpr uint8_t FRESH_HOST = 0x4B;
+constexpr uint8_t FRESH_DEVICE = 0x4D;
+
+constexpr Site NO_SITE(nullptr, 0);
+
+constexpr int64_t RoundUpToBlock(int64_t bytes) { return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES; }
+
+// Prints a `[bundled] warning: ` line, once for each format and site.
+void Warn(Site site, const char* format, ...) __attribute__((format(printf, 2, 3)));
+std::string Format(const char* format, ...) __attribute__((format(printf, 1, 2)));
+
+struct Chip {
+    const char* soc;
+    int arch;
+    uint32_t cubeCores;
+    uint32_t vectorCores;
+    uint32_t ubBytes;
+    uint32_t ubReserved;
+    bool isDefault;
+};
+
+const Chip& CurrentChip();
+
+// SetFlag calls minus WaitFlag calls of one event.
+struct EventBalance {
+    pipe_t from;
+    pipe_t to;
+    int32_t id;
+    int64_t balance;
+    Site unmatchedWait;
+};
+
+// All the state of one running block. Nothing else changes while a block runs, but for global memory.
+struct Core {
+    const Chip& chip;
+    const LaunchConfig& launch;
+    int64_t block;
+    uint8_t* ub;
+    AscendC::TPipe* pipe = nullptr;
+    std::vector<EventBalance> events = {};
+    std::string trace = {};
+    uint64_t steps = 0;
+};
+
+// The block that this thread runs, or null in host code.
+Core* RunningCore();
+Core& RequireCore(const char* name, Site site);
+void CheckEventsAtEnd(const Core& core);
+
+// Bytes [begin, end), counted from an operand's address.
+struct Range {
+    int64_t begin;
+    int64_t end;
+};
+using Ranges = std::vector<Range>;
+
+void Append(Ranges& ranges, int64_t begin, int64_t bytes);
+Ranges Strided(int64_t count, int64_t bytes, int64_t stride);
+
+// The bytes of one operand that an instruction touches. An access with no ranges is not checked.
+struct Access {
+    Access(const char* role, const Local& place, bool write, Ranges ranges, uint32_t alignment = BLOCK_BYTES)
+        : role(role), local(&place), write(write), ranges(std::move(ranges)), alignment(alignment) {}
+
+    // A copy of whole blocks may run into the padding that the allocator adds after the last block.
+    Access(const char* role, const Global& place, bool write, Ranges ranges, uint32_t alignment, bool wholeBlocks)
+        : role(role), global(&place), write(write), ranges(std::move(ranges)), alignment(alignment),
+          wholeBlocks(wholeBlocks) {}
+
+    const char* role;
+    const Local* local = nullptr;
+    const Global* global = nullptr;
+    bool write;
+    Ranges ranges;
+    uint32_t alignment;
+    bool wholeBlocks = false;
+};
+
+// Every copy, vector instruction, scalar access and synchronisation passes through here before it takes effect.
+Core& Issue(const char* name, pipe_t pipe, Site site, std::initializer_list<Access> accesses);
+
+const char* PipeName(pipe_t pipe);
+
+} // namespace ascrun

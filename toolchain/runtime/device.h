@@ -1,0 +1,32 @@
+// The one device: its allocations and streams.
+#pragma once
+
+#include <cstdint>
+
+#include "core.h"
+
+namespace ascrun {
+
+struct Allocation {
+    uintptr_t begin;
+    uint64_t bytes;
+    bool onDevice;
+    Site site;
+};
+
+// Each allocation has this many bytes of margin on either side.
+constexpr uint64_t MARGIN_BYTES = 512;
+
+void* Allocate(uint64_t bytes, bool onDevice, Site site);
+bool Release(void* pointer, bool onDevice);
+
+// The allocation that holds an address, or has it in its margin.
+bool FindAllocation(uintptr_t address, Allocation& found);
+std::string Describe(const Allocation& allocation);
+
+// Finds writes through raw pointers that landed just outside a device allocation.
+void CheckMargins(const LaunchConfig& launch);
+
+void NoteLaunch(const LaunchConfig& launch);
+
+} // namespace ascrun

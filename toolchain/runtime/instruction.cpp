@@ -1,0 +1,131 @@
+// The checks that every instruction passes, and the scalar unit's access to tensors.
+#include "device.h"
+#include "trace.h"
+
+namespace ascrun {
+namespace {
+
+Range Hull(const Ranges& ranges)
+{
+    Range hull = ranges.front();
+    for (const Range& range : ranges) {
+        hull = {std::min(hull.begin, range.begin), std::max(hull.end, range.end)};
+    }
+    return hull;
+}
+
+const char* Verb(const Access& access) { return access.write ? "writes" : "reads"; }
+
+void CheckLocal(const char* name, const Access& access, Site site)
+{
+    const Local& place = *access.local;
+    if (!place.IsSet()) {
+        Fault(site, "%s: %s is a LocalTensor that was never allocated", name, access.role);
+    }
+    if (place.address % access.alignment != 0) {
+        Fault(site, "%s: %s is misaligned: UB address %ld is not a multiple of %u bytes", name, access.role,
+              place.address, access.alignment);
+    }
+    const Range hull = Hull(access.ranges);
+    const int64_t offset = place.address - place.begin;
+    if (offset + hull.begin < 0 || place.address + hull.end > place.end) {
+        Fault(site, "%s: %s is out of bounds: it %s bytes [%ld, %ld) of a UB buffer of %ld bytes", name, access.role,
+              Verb(access), offset + hull.begin, offset + hull.end, place.end - place.begin);
+    }
+}
+
+void CheckGlobal(const char* name, const Access& access, Site site)
+{
+    const Global& place = *access.global;
+    const Range hull = Hull(access.ranges);
+    Allocation allocation{0, 0, false, NO_SITE};
+    // The tensor's own base decides, since a far overrun could land in the next allocation.
+    if (!FindAllocation(place.base, allocation) && !FindAllocation(place.address + hull.begin, allocation)) {
+        Fault(site, "%s: %s is out of bounds: %s", name, access.role,
+              place.base == 0 ? "its GlobalTensor has no address" : "it is not in a live device allocation");
+    }
+    if (!allocation.onDevice) {
+        Fault(site, "%s: %s is host memory, which a kernel cannot reach", name, access.role);
+    }
+    const int64_t begin = place.address - allocation.begin + hull.begin;
+    const int64_t end = place.address - allocation.begin + hull.end;
+    const int64_t bytes = allocation.bytes;
+    if (begin < 0 || end < begin || end > (access.wholeBlocks ? RoundUpToBlock(bytes) : bytes)) {
+        Fault(site, "%s: %s is out of bounds: it %s bytes [%ld, %ld) of %s", name, access.role, Verb(access), begin,
+              end, Describe(allocation).c_str());
+    }
+    if (place.address % access.alignment != 0) {
+        Fault(site, "%s: %s is misaligned: its GM address is not a multiple of %u bytes", name, access.role,
+              access.alignment);
+    }
+    if (end > bytes) {
+        Warn(site, "%s: %s %s %ld bytes of the padding after %s", name, access.role, Verb(access), end - bytes,
+             Describe(allocation).c_str());
+    } else if (place.declaredEnd != 0 && place.address + hull.end > place.declaredEnd) {
+        Warn(site, "%s: %s %s %lu bytes past the size given to SetGlobalBuffer", name, access.role, Verb(access),
+             place.address + hull.end - place.declaredEnd);
+    }
+}
+
+// Clamps a wild index to one that is still out of bounds, but whose byte offset cannot wrap around.
+int64_t ElementOffset(uint64_t index, uint32_t bytes)
+{
+    constexpr int64_t limit = int64_t{1} << 48;
+    return std::clamp(static_cast<int64_t>(index), -limit, limit) * bytes;
+}
+
+} // namespace
+
+void Append(Ranges& ranges, int64_t begin, int64_t bytes)
+{
+    if (!ranges.empty() && ranges.back().end == begin) {
+        ranges.back().end += bytes;
+    } else if (bytes > 0) {
+        ranges.push_back({begin, begin + bytes});
+    }
+}
+
+Ranges Strided(int64_t count, int64_t bytes, int64_t stride)
+{
+    Ranges ranges;
+    for (int64_t piece = 0; piece < count; ++piece) {
+        Append(ranges, piece * stride, bytes);
+    }
+    return ranges;
+}
+
+const char* PipeName(pipe_t pipe)
+{
+    static const char* const names[] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL"};
+    return pipe <= PIPE_ALL ? names[pipe] : "FIX";
+}
+
+Core& Issue(const char* name, pipe_t pipe, Site site, std::initializer_list<Access> accesses)
+{
+    Core& core = RequireCore(name, site);
+    if (IsTracing()) {
+        TraceInstruction(core, name, pipe, site, accesses);
+    }
+    for (const Access& access : accesses) {
+        if (!access.ranges.empty()) {
+            (access.local != nullptr ? CheckLocal : CheckGlobal)(name, access, site);
+        }
+    }
+    return core;
+}
+
+void* Element(const char* name, const Local& tensor, uint64_t index, uint32_t bytes, bool write, Site site)
+{
+    const int64_t offset = ElementOffset(index, bytes);
+    const Core& core = Issue(name, PIPE_S, site, {{"the element", tensor, write, {{offset, offset + bytes}}, 1}});
+    return core.ub + tensor.address + offset;
+}
+
+void* Element(const char* name, const Global& tensor, uint64_t index, uint32_t bytes, bool write, Site site)
+{
+    const int64_t offset = ElementOffset(index, bytes);
+    Issue(name, PIPE_S, site, {{"the element", tensor, write, {{offset, offset + bytes}}, 1, false}});
+    return reinterpret_cast<void*>(tensor.address + offset);
+}
+
+} // namespace ascrun

@@ -1,0 +1,70 @@
+// Which bytes of an operand a vector instruction reaches. It works in repeats, each of up to 256 bytes of its widest
+// operand; a mask picks lanes of a repeat, and strides place the 32-byte blocks and the repeats.
+#pragma once
+
+#include "ascrun/vector.h"
+#include "numbers.h"
+
+namespace ascrun {
+
+class Lanes {
+public:
+    static constexpr int64_t MAX = REPEAT_BYTES;
+
+    Lanes(const char* name, const Extent& extent, uint32_t widestElementBytes, Site site);
+
+    int64_t Repeats() const { return repeats_; }
+    int64_t PerRepeat() const { return perRepeat_; }
+
+    // No ranges for a scalar.
+    Ranges Footprint(const Operand& operand) const;
+
+    // The active lanes of one repeat, packed. Returns how many there are.
+    template <typename Wide>
+    int64_t Read(const Core& core, const Operand& operand, int64_t repeat, Wide* values) const
+    {
+        int64_t done = 0;
+        for (const Range& run : RunsOf(repeat)) {
+            if (operand.scalar == nullptr) {
+                Load(operand.type, core.ub + operand.place.address + Offset(operand, repeat, run.begin),
+                     run.end - run.begin, values + done);
+            }
+            done += run.end - run.begin;
+        }
+        if (operand.scalar != nullptr) {
+            Load(operand.type, operand.scalar, 1, values);
+            std::fill(values + 1, values + std::max<int64_t>(done, 1), values[0]);
+        }
+        return done;
+    }
+
+    template <typename Wide>
+    void Write(const Core& core, const Operand& operand, int64_t repeat, const Wide* values) const
+    {
+        for (const Range& run : RunsOf(repeat)) {
+            Store(operand.type, values, run.end - run.begin,
+                  core.ub + operand.place.address + Offset(operand, repeat, run.begin));
+            values += run.end - run.begin;
+        }
+    }
+
+    // The lane number of the n-th active lane of a repeat.
+    int64_t LaneOf(int64_t repeat, int64_t packed) const;
+
+private:
+    // More than any UB has blocks.
+    static constexpr int64_t MAX_REPEATS = 65535;
+
+    const Ranges& RunsOf(int64_t repeat) const { return isCount_ && repeat == repeats_ - 1 ? lastRuns_ : runs_; }
+    int64_t Offset(const Operand& operand, int64_t repeat, int64_t lane) const;
+
+    bool isCount_;
+    int64_t count_;
+    int64_t perRepeat_;
+    int64_t repeats_;
+    // Ranges of lanes. With a mask, none crosses a block of any operand.
+    Ranges runs_;
+    Ranges lastRuns_;
+};
+
+} // namespace ascrun

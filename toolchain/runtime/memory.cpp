@@ -1,0 +1,88 @@
+// Device and page-locked host allocations.
+#include <map>
+#include <mutex>
+
+#include "device.h"
+
+namespace ascrun {
+namespace {
+
+constexpr uint64_t MAX_ALLOCATION_BYTES = uint64_t{1} << 40;
+
+std::mutex allocationsMutex;
+
+// Never destroyed, since a program's static destructors may free device memory.
+std::map<uintptr_t, Allocation>& Allocations()
+{
+    static auto& allocations = *new std::map<uintptr_t, Allocation>;
+    return allocations;
+}
+
+bool IsUntouched(uintptr_t margin)
+{
+    const auto* bytes = reinterpret_cast<const uint8_t*>(margin);
+    return bytes[0] == FRESH_DEVICE && std::memcmp(bytes, bytes + 1, MARGIN_BYTES - 1) == 0;
+}
+
+} // namespace
+
+void* Allocate(uint64_t bytes, bool onDevice, Site site)
+{
+    const uint64_t total = RoundUpToBlock(std::min(bytes, MAX_ALLOCATION_BYTES)) + 2 * MARGIN_BYTES;
+    void* storage = nullptr;
+    if (bytes > MAX_ALLOCATION_BYTES || posix_memalign(&storage, MARGIN_BYTES, total) != 0) {
+        return nullptr;
+    }
+    std::memset(storage, onDevice ? FRESH_DEVICE : FRESH_HOST, total);
+    const uintptr_t begin = reinterpret_cast<uintptr_t>(storage) + MARGIN_BYTES;
+    const std::lock_guard<std::mutex> lock(allocationsMutex);
+    Allocations().emplace(begin, Allocation{begin, bytes, onDevice, site});
+    return reinterpret_cast<void*>(begin);
+}
+
+bool Release(void* pointer, bool onDevice)
+{
+    const std::lock_guard<std::mutex> lock(allocationsMutex);
+    const auto found = Allocations().find(reinterpret_cast<uintptr_t>(pointer));
+    if (found == Allocations().end() || found->second.onDevice != onDevice) {
+        return false;
+    }
+    Allocations().erase(found);
+    std::free(static_cast<uint8_t*>(pointer) - MARGIN_BYTES);
+    return true;
+}
+
+bool FindAllocation(uintptr_t address, Allocation& found)
+{
+    const std::lock_guard<std::mutex> lock(allocationsMutex);
+    auto next = Allocations().upper_bound(address + MARGIN_BYTES);
+    if (next == Allocations().begin()) {
+        return false;
+    }
+    found = (--next)->second;
+    return address < found.begin + found.bytes + MARGIN_BYTES;
+}
+
+std::string Describe(const Allocation& allocation)
+{
+    std::string text = Format("a %s allocation of %lu bytes", allocation.onDevice ? "device" : "host", allocation.bytes);
+    if (allocation.site.file != nullptr) {
+        const char* slash = std::strrchr(allocation.site.file, '/');
+        text += Format(" (made on line %d of %s)", allocation.site.line, slash ? slash + 1 : allocation.site.file);
+    }
+    return text;
+}
+
+void CheckMargins(const LaunchConfig& launch)
+{
+    const std::lock_guard<std::mutex> lock(allocationsMutex);
+    for (const auto& [begin, allocation] : Allocations()) {
+        if (allocation.onDevice &&
+            !(IsUntouched(begin - MARGIN_BYTES) && IsUntouched(begin + RoundUpToBlock(allocation.bytes)))) {
+            Fault(launch.site, "a raw pointer wrote outside %s, in kernel %s", Describe(allocation).c_str(),
+                  launch.kernel);
+        }
+    }
+}
+
+} // namespace ascrun

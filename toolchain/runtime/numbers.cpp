@@ -1,0 +1,84 @@
+#include "numbers.h"
+
+namespace ascrun {
+namespace {
+
+template <typename Visitor>
+void WithElementType(Type type, Visitor visit)
+{
+    switch (type) {
+        case Type::I8: return visit(int8_t{});
+        case Type::U8: return visit(uint8_t{});
+        case Type::I16: return visit(int16_t{});
+        case Type::U16: return visit(uint16_t{});
+        case Type::I32: return visit(int32_t{});
+        case Type::U32: return visit(uint32_t{});
+        case Type::I64: return visit(int64_t{});
+        case Type::U64: return visit(uint64_t{});
+        case Type::F16: return visit(half{});
+        case Type::BF16: return visit(bfloat16_t{});
+        case Type::F32: return visit(float{});
+        case Type::F64: return visit(double{});
+    }
+}
+
+} // namespace
+
+uint32_t SizeOf(Type type)
+{
+    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8};
+    return sizes[static_cast<int>(type)];
+}
+
+const char* NameOf(Type type)
+{
+    static const char* const names[] = {"int8_t",  "uint8_t",  "int16_t", "uint16_t",   "int32_t", "uint32_t",
+                                        "int64_t", "uint64_t", "half",    "bfloat16_t", "float",   "double"};
+    return names[static_cast<int>(type)];
+}
+
+void RequireType(const char* name, Type type, types::Set on2201, types::Set on3510, Site site)
+{
+    const int arch = RequireCore(name, site).chip.arch;
+    if ((types::Of(type) & (arch == 2201 ? on2201 : on3510)) == 0) {
+        Fault(site, "%s does not support %s on dav-%d", name, NameOf(type), arch);
+    }
+}
+
+// Integers are computed on only as integers, so the conversions from floating point to them are never compiled.
+template <typename Wide>
+void Load(Type type, const void* elements, int64_t count, Wide* values)
+{
+    WithElementType(type, [=](auto sample) {
+        using T = decltype(sample);
+        if constexpr (std::is_integral_v<T> || !std::is_integral_v<Wide>) {
+            for (int64_t index = 0; index < count; ++index) {
+                values[index] = static_cast<Wide>(static_cast<const T*>(elements)[index]);
+            }
+        }
+    });
+}
+
+template <typename Wide>
+void Store(Type type, const Wide* values, int64_t count, void* elements)
+{
+    WithElementType(type, [=](auto sample) {
+        using T = decltype(sample);
+        if constexpr (std::is_integral_v<T> || !std::is_integral_v<Wide>) {
+            for (int64_t index = 0; index < count; ++index) {
+                static_cast<T*>(elements)[index] = static_cast<T>(values[index]);
+            }
+        }
+    });
+}
+
+template void Load(Type, const void*, int64_t, double*);
+template void Load(Type, const void*, int64_t, long double*);
+template void Load(Type, const void*, int64_t, int64_t*);
+template void Load(Type, const void*, int64_t, uint64_t*);
+template void Store(Type, const double*, int64_t, void*);
+template void Store(Type, const long double*, int64_t, void*);
+template void Store(Type, const int64_t*, int64_t, void*);
+template void Store(Type, const uint64_t*, int64_t, void*);
+
+} // namespace ascrun

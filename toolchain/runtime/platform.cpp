@@ -1,0 +1,118 @@
+// Which chip the program runs on, and the platform query.
+#include <strings.h>
+
+#include "core.h"
+#include "tiling/platform/platform_ascendc.h"
+
+namespace ascrun {
+namespace {
+
+const Chip CHIPS[] = {
+#include "chip_table.inc"
+};
+
+constexpr uint32_t MAX_UB_BYTES = 1U << 30;
+
+int compiledArch = 0;
+int linkedArch = 0;
+
+bool ChipFromEnvironment(Chip& chip)
+{
+    const char* text = std::getenv("ASCRUN_CHIP");
+    if (text == nullptr || *text == '\0') {
+        return false;
+    }
+    static char soc[64];
+    int length = 0;
+    std::sscanf(text, "%63[^,],dav-%9d,%*[^,],%9u,%9u,%10u,%9u%n", soc, &chip.arch, &chip.cubeCores, &chip.vectorCores,
+                &chip.ubBytes, &chip.ubReserved, &length);
+    if (length == 0 || text[length] != '\0' || chip.ubBytes > MAX_UB_BYTES || chip.ubReserved >= chip.ubBytes ||
+        static_cast<int32_t>(chip.cubeCores | chip.vectorCores) < 0) {
+        Fault(NO_SITE, "ASCRUN_CHIP=%s is not soc,arch,compute_unit,cube_cores,vector_cores,ub_bytes,ub_reserved", text);
+    }
+    chip.soc = soc;
+    return true;
+}
+
+Chip ChooseChip()
+{
+    const int arch = compiledArch != 0 ? compiledArch : linkedArch;
+    Chip chosen = {};
+    if (ChipFromEnvironment(chosen) && (arch == 0 || chosen.arch == arch)) {
+        return chosen;
+    }
+    for (const Chip& chip : CHIPS) {
+        if (chip.isDefault && (arch == 0 || chip.arch == arch)) {
+            return chip;
+        }
+    }
+    Fault(NO_SITE, "the chip table has no default SoC for dav-%d", arch);
+}
+
+} // namespace
+
+const Chip& CurrentChip()
+{
+    static const Chip chip = ChooseChip();
+    // A library with kernels can be loaded after the device was opened.
+    if (compiledArch != 0 && compiledArch != chip.arch) {
+        Fault(NO_SITE, "kernels built for dav-%d were loaded, but the device is %s (dav-%d)", compiledArch, chip.soc,
+              chip.arch);
+    }
+    return chip;
+}
+
+} // namespace ascrun
+
+void AscrunCompiledArch(int arch)
+{
+    if (ascrun::compiledArch != 0 && ascrun::compiledArch != arch) {
+        ascrun::Fault(ascrun::NO_SITE, "the program mixes code built for dav-%d and for dav-%d", ascrun::compiledArch,
+                      arch);
+    }
+    ascrun::compiledArch = arch;
+}
+
+void AscrunDefaultArch(int arch) { ascrun::linkedArch = arch; }
+
+namespace platform_ascendc {
+
+uint32_t PlatformAscendC::GetCoreNumAic() const { return chip_->cubeCores; }
+uint32_t PlatformAscendC::GetCoreNumAiv() const { return chip_->vectorCores; }
+NpuArch PlatformAscendC::GetCurNpuArch() const { return static_cast<NpuArch>(chip_->arch); }
+
+SocVersion PlatformAscendC::GetSocVersion() const
+{
+    return GetCurNpuArch() == NpuArch::DAV_3510 ? SocVersion::ASCEND950 : SocVersion::ASCEND910B;
+}
+
+void PlatformAscendC::GetCoreMemSize(CoreMemType memory, uint64_t& bytes, ascrun::Site site) const
+{
+    if (memory != CoreMemType::UB) {
+        ascrun::Fault(site, "GetCoreMemSize of memory other than the UB needs real CANN");
+    }
+    bytes = chip_->ubBytes - chip_->ubReserved;
+}
+
+PlatformAscendC* PlatformAscendCManager::GetInstance()
+{
+    static PlatformAscendC platform(ascrun::CurrentChip());
+    return &platform;
+}
+
+PlatformAscendC* PlatformAscendCManager::GetInstance(const char* soc)
+{
+    if (soc == nullptr || strcasecmp(soc, ascrun::CurrentChip().soc) == 0) {
+        return GetInstance();
+    }
+    static auto& platforms = *new std::vector<PlatformAscendC>(std::begin(ascrun::CHIPS), std::end(ascrun::CHIPS));
+    for (size_t index = 0; index < platforms.size(); ++index) {
+        if (strcasecmp(soc, ascrun::CHIPS[index].soc) == 0) {
+            return &platforms[index];
+        }
+    }
+    ascrun::Warn(ascrun::NO_SITE, "GetInstance: the chip table has no dav-2201 or dav-3510 SoC named %s", soc);
+    return nullptr;
+}
+
+} // namespace platform_ascendc
