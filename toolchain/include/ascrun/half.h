@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace ascrun {
+// A namespace of their own keeps the runtime's names out of the lookup of calls that pass a half.
+namespace ascrun::floats {
 
 template <int ExponentBits>
 class SmallFloat {
@@ -97,6 +98,12 @@ template <int E>
 constexpr SmallFloat<E> operator*(SmallFloat<E> left, SmallFloat<E> right) { return left *= right; }
 template <int E>
 constexpr SmallFloat<E> operator/(SmallFloat<E> left, SmallFloat<E> right) { return left /= right; }
+
+} // namespace ascrun::floats
+
+namespace ascrun {
+
+using floats::SmallFloat;
 
 template <typename T>
 constexpr bool IS_SMALL_FLOAT = std::is_same_v<T, SmallFloat<5>> || std::is_same_v<T, SmallFloat<8>>;

@@ -1,4 +1,4 @@
-// printf, DumpTensor and Trap.
+// printf, DumpTensor, Trap and ascendc_assert.
 #pragma once
 
 #include "ascrun/builtins.h"
@@ -21,3 +21,17 @@ void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, ASCRUN_
 [[noreturn]] inline void Trap(ASCRUN_SITE) { ascrun::Fault(site, "Trap was called"); }
 
 } // namespace AscendC
+
+namespace ascrun {
+
+template <typename... Values>
+[[noreturn]] void FailAssertion(Site site, const char* condition, const char* format = "", Values... values)
+{
+    ::printf(format, values...);
+    Fault(site, "ascendc_assert(%s) failed", condition);
+}
+
+} // namespace ascrun
+
+#define ascendc_assert(condition, ...) \
+    ((condition) ? void() : ::ascrun::FailAssertion(::ascrun::Site(__FILE__, __LINE__), #condition, ##__VA_ARGS__))

@@ -30,6 +30,8 @@ def main(arguments: list[str]) -> int:
             print(f"bisheng (ascrun bundled toolchain), on {HostCompiler().command[0]}")
         elif arguments == ["--print-runtime"]:
             sys.stdout.buffer.write(os.fsencode("\n".join(Cache(HostCompiler()).dependencies()) + "\n"))
+        elif any(word.startswith(("-print-", "-dumpversion", "-dumpmachine")) for word in arguments):
+            run([*HostCompiler().command, *arguments])
         elif len(arguments) == 2 and arguments[0] == "--remove-stale":
             depfile.remove_stale_objects(arguments[1])
         else:
