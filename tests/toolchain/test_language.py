@@ -60,7 +60,12 @@ def test_tiling_data_has_the_layout_of_the_matching_struct(lines):
 
 
 def test_acl_calls_give_their_statuses(lines):
-    assert lines("acl") == ["0 100002 107001 0 0 0 100000 100000 207001 ", "1 1 out of memory", "02010102", "c000 1.5"]
+    assert lines("acl") == [
+        "0 100002 107001 0 0 0 100000 100000 207001 ",
+        "1 1 out of memory",
+        "02010102",
+        "c000 1.5 48",
+    ]
 
 
 def test_the_mode_and_arch_show_in_the_macros(lines):

@@ -57,6 +57,13 @@ def test_a_fault_ends_the_trace_with_the_instruction_and_the_message(simulate, t
     assert "out of bounds" in fault["args"]["message"]
 
 
+def test_a_fault_on_the_host_replaces_the_trace_of_an_earlier_run(simulate, tmp_path):
+    simulate()
+    assert simulate(blocks=0).returncode == FAULT_EXIT_CODE
+    (fault,) = slices(tmp_path / "sim_log" / "trace.json")
+    assert "with 0 blocks" in fault["args"]["message"]
+
+
 def test_a_huge_kernel_gives_a_bounded_trace_that_says_what_it_omits(simulate, tmp_path):
     done = simulate(blocks=40, barriers=10095)
     assert done.returncode == 0

@@ -254,7 +254,12 @@ aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attribute, int64_t* 
     if (deviceId != 0) {
         return NoSuchDevice();
     }
-    return Answer(value, attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? CurrentChip().vectorCores : CurrentChip().cubeCores);
+    switch (attribute) {
+        case ACL_DEV_ATTR_AICORE_CORE_NUM:
+        case ACL_DEV_ATTR_CUBE_CORE_NUM: return Answer(value, CurrentChip().cubeCores);
+        case ACL_DEV_ATTR_VECTOR_CORE_NUM: return Answer(value, CurrentChip().vectorCores);
+    }
+    return Refuse(ACL_ERROR_INVALID_PARAM, "aclrtGetDeviceInfo knows only the numbers of cores");
 }
 
 aclError aclrtSynchronizeDevice()
@@ -336,13 +341,13 @@ aclError aclrtMallocHost(void** pointer, size_t size) { return Malloc(pointer, s
 aclError aclrtFree(void* pointer)
 {
     return Release(pointer, true) ? ACL_SUCCESS
-                                  : Refuse(ACL_ERROR_INVALID_PARAM, "aclrtFree of what is no live device allocation");
+                                  : Refuse(ACL_ERROR_INVALID_PARAM, "aclrtFree of no live device allocation");
 }
 
 aclError aclrtFreeHost(void* pointer)
 {
     return Release(pointer, false) ? ACL_SUCCESS
-                                   : Refuse(ACL_ERROR_INVALID_PARAM, "aclrtFreeHost of what is no live host allocation");
+                                   : Refuse(ACL_ERROR_INVALID_PARAM, "aclrtFreeHost of no live host allocation");
 }
 
 aclError AscrunMemcpy(const char* file, int line, void* dst, size_t dstSize, const void* src, size_t count,

@@ -14,7 +14,11 @@ struct Side {
     int64_t stride;
 
     Side(int64_t bytes, int64_t gap) : bytes(bytes), stride(bytes + gap) {}
-    Ranges Of(const Transfer& transfer) const { return Strided(transfer.bytes == 0 ? 0 : transfer.count, bytes, stride); }
+
+    Ranges Of(const Transfer& transfer) const
+    {
+        return Strided(transfer.bytes == 0 ? 0 : transfer.count, bytes, stride);
+    }
 };
 
 void CheckTransfer(const char* name, const Transfer& transfer, Site site)

@@ -83,7 +83,7 @@ void Elementwise(Operation operation, const Operand& dst, const Operand& a, cons
                              {{"dst", dst.place, true, lanes.Footprint(dst)},
                               {hasTwoTensors ? "src0" : "src", a.place, false, lanes.Footprint(a)},
                               {"src1", b.place, false, hasTwoTensors ? lanes.Footprint(b) : Ranges()}});
-    const auto run = !IsInteger(dst.type) ? Run<double> : IsUnsigned(dst.type) ? Run<uint64_t> : Run<int64_t>;
+    const auto run = ForWideType(dst.type, Run<double>, Run<int64_t>, Run<uint64_t>);
     run(operation, core, lanes, dst, a, b);
 }
 

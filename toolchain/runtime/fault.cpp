@@ -60,8 +60,8 @@ void Fault(Site site, const char* format, ...)
     const std::string message = Locate(FormatList(format, values), site);
     va_end(values);
     Report("error", message);
-    if (Core* core = RunningCore(); core != nullptr && IsTracing()) {
-        TraceBlock(*core, message.c_str());
+    if (IsTracing()) {
+        RunningCore() != nullptr ? TraceBlock(*RunningCore(), message.c_str()) : TraceHostFault(message.c_str());
     }
     // Not exit(): the program's exit handlers could print a verdict, or change the code.
     _exit(FAULT_EXIT_CODE);

@@ -55,15 +55,15 @@ void RunKernel(const LaunchConfig& config, void (*runBlock)(void*), void* contex
     NoteLaunch(config);
     // What the host has printed so far should outlive a kernel that crashes.
     std::fflush(stdout);
+    if (IsTracing()) {
+        TraceStartOfLaunch();
+    }
 
     const Chip& chip = CurrentChip();
     std::vector<UbBlock> ub(RoundUpToBlock(chip.ubBytes) / BLOCK_BYTES);
     for (int64_t block = 0; block < config.blocks; ++block) {
         Core core{chip, config, block, reinterpret_cast<uint8_t*>(ub.data())};
         RunBlock(core, runBlock, context);
-    }
-    if (IsTracing()) {
-        TraceEndOfLaunch();
     }
     CheckMargins(config);
 }

@@ -65,7 +65,8 @@ bool FindAllocation(uintptr_t address, Allocation& found)
 
 std::string Describe(const Allocation& allocation)
 {
-    std::string text = Format("a %s allocation of %lu bytes", allocation.onDevice ? "device" : "host", allocation.bytes);
+    const char* kind = allocation.onDevice ? "device" : "host";
+    std::string text = Format("a %s allocation of %lu bytes", kind, allocation.bytes);
     if (allocation.site.file != nullptr) {
         const char* slash = std::strrchr(allocation.site.file, '/');
         text += Format(" (made on line %d of %s)", allocation.site.line, slash ? slash + 1 : allocation.site.file);

@@ -1,4 +1,4 @@
-// Element types at run time. Instructions compute in a wide type, double or a 64-bit integer, and round when they store.
+// Element types at run time. Instructions compute in double or a 64-bit integer, and round when they store.
 #pragma once
 
 #include "core.h"
@@ -23,6 +23,12 @@ constexpr Set REALS = F16 | F32;
 
 constexpr bool IsInteger(Type type) { return (types::Of(type) & types::INTEGERS) != 0; }
 constexpr bool IsUnsigned(Type type) { return IsInteger(type) && static_cast<int>(type) % 2 != 0; }
+
+template <typename Function>
+Function ForWideType(Type type, Function onDouble, Function onSigned, Function onUnsigned)
+{
+    return !IsInteger(type) ? onDouble : IsUnsigned(type) ? onUnsigned : onSigned;
+}
 
 uint32_t SizeOf(Type type);
 const char* NameOf(Type type);

@@ -28,7 +28,8 @@ bool ChipFromEnvironment(Chip& chip)
                 &chip.ubBytes, &chip.ubReserved, &length);
     if (length == 0 || text[length] != '\0' || chip.ubBytes > MAX_UB_BYTES || chip.ubReserved >= chip.ubBytes ||
         static_cast<int32_t>(chip.cubeCores | chip.vectorCores) < 0) {
-        Fault(NO_SITE, "ASCRUN_CHIP=%s is not soc,arch,compute_unit,cube_cores,vector_cores,ub_bytes,ub_reserved", text);
+        Fault(NO_SITE, "ASCRUN_CHIP=%s is not soc,arch,compute_unit,cube_cores,vector_cores,ub_bytes,ub_reserved",
+              text);
     }
     chip.soc = soc;
     return true;

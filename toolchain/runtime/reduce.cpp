@@ -60,7 +60,10 @@ Wide Fold(Reduction reduction, Type type, Wide* values, int64_t count)
 }
 
 // The chip leaves partial results in the space that it may use. A kernel that reads it afterwards must not pass here.
-void Spoil(const Core& core, const Local& place, int64_t bytes) { std::memset(core.ub + place.address, FRESH_UB, bytes); }
+void Spoil(const Core& core, const Local& place, int64_t bytes)
+{
+    std::memset(core.ub + place.address, FRESH_UB, bytes);
+}
 
 template <typename Wide>
 void RunAll(Reduction reduction, const Core& core, const Lanes& lanes, const Local& dst, const Operand& src,
@@ -72,7 +75,8 @@ void RunAll(Reduction reduction, const Core& core, const Lanes& lanes, const Loc
     for (int64_t repeat = 0; repeat < lanes.Repeats(); ++repeat) {
         const int64_t count = lanes.Read(core, src, repeat, values);
         if (withIndex) {
-            positions[repeat] = repeat * lanes.PerRepeat() + lanes.LaneOf(repeat, FindExtreme(reduction, values, count));
+            const int64_t lane = lanes.LaneOf(repeat, FindExtreme(reduction, values, count));
+            positions[repeat] = repeat * lanes.PerRepeat() + lane;
         }
         partials[repeat] = Fold(reduction, src.type, values, count);
     }
@@ -152,7 +156,7 @@ void ReduceAll(Reduction reduction, const Local& dst, const Operand& src, const 
                               {"src", src.place, false, read},
                               {"sharedTmpBuffer", scratch, true, Strided(1, scratchBytes, 0)}});
     if (!read.empty()) {
-        const auto run = !IsInteger(src.type) ? RunAll<double> : IsUnsigned(src.type) ? RunAll<uint64_t> : RunAll<int64_t>;
+        const auto run = ForWideType(src.type, RunAll<double>, RunAll<int64_t>, RunAll<uint64_t>);
         run(reduction, core, lanes, dst, src, scratch, scratchBytes, withIndex);
     }
 }
@@ -188,7 +192,7 @@ void ReduceAxis(const AxisReduction& how, const Local& dst, const Operand& src, 
     RequireApart(name, "sharedTmpBuffer and src", given, givenBytes, src.place, srcBytes, site);
     RequireApart(name, "sharedTmpBuffer and dst", given, givenBytes, dst, dstBytes, site);
 
-    const auto run = !IsInteger(src.type) ? RunAxis<double> : IsUnsigned(src.type) ? RunAxis<uint64_t> : RunAxis<int64_t>;
+    const auto run = ForWideType(src.type, RunAxis<double>, RunAxis<int64_t>, RunAxis<uint64_t>);
     run(how, core, dst, src, rowStride);
     Spoil(core, given, givenBytes);
     Spoil(core, src.place, how.reusesSource ? srcBytes : 0);

@@ -44,8 +44,8 @@ void CheckEventsAtEnd(const Core& core)
 {
     for (const EventBalance& event : core.events) {
         if (event.balance < 0) {
-            Fault(event.unmatchedWait, "WaitFlag<%s_%s>(%d) has no SetFlag, and would wait for ever", PipeName(event.from),
-                  PipeName(event.to), event.id);
+            Fault(event.unmatchedWait, "WaitFlag<%s_%s>(%d) has no SetFlag, and would wait for ever",
+                  PipeName(event.from), PipeName(event.to), event.id);
         }
     }
 }

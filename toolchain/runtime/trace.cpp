@@ -103,7 +103,8 @@ bool OpenTrace()
             return false;
         }
         AppendToTrace("{\"otherData\":{\"toolchain\":\"bundled\",\"time\":\"one step per instruction, not cycles\"},\n"
-                      "\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":1,\"args\":{\"name\":\"block 0\"}}");
+                      "\"traceEvents\":[\n"
+                      "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":1,\"args\":{\"name\":\"block 0\"}}");
     }
     return traceFile.descriptor >= 0;
 }
@@ -162,10 +163,20 @@ void TraceBlock(Core& core, const char* fault)
     AppendToTrace(events);
 }
 
-void TraceEndOfLaunch()
+void TraceStartOfLaunch()
 {
     const std::lock_guard<std::mutex> lock(traceFile.mutex);
-    traceFile.launchStart = traceFile.latest + 1;
+    // Opened now, so that a crash in the first block leaves no trace of an earlier run.
+    OpenTrace();
+    traceFile.launchStart = traceFile.latest == 0 ? 0 : traceFile.latest + 1;
+}
+
+void TraceHostFault(const char* fault)
+{
+    const std::lock_guard<std::mutex> lock(traceFile.mutex);
+    if (OpenTrace()) {
+        AppendToTrace(Slice("fault", "fault", 0, KERNEL_THREAD, traceFile.latest, 1, "\"message\":" + Quote(fault)));
+    }
 }
 
 } // namespace ascrun

@@ -10,6 +10,7 @@ void TraceInstruction(Core& core, const char* name, pipe_t pipe, Site site, std:
 
 // Writes out what a block has recorded. `fault` is the message that stopped it, or null.
 void TraceBlock(Core& core, const char* fault);
-void TraceEndOfLaunch();
+void TraceStartOfLaunch();
+void TraceHostFault(const char* fault);
 
 } // namespace ascrun

@@ -18,15 +18,6 @@ inline int64_t GetTaskRatio() { return 1; }
 // On the chip this resets the mask and atomic registers, which nothing here can set.
 inline void InitSocState() {}
 
-template <typename T, typename U>
-constexpr auto DivCeil(T value, U divisor) { return (value + divisor - 1) / divisor; }
-
-template <typename T, typename U>
-constexpr auto AlignUp(T value, U alignment) { return DivCeil(value, alignment) * alignment; }
-
-template <typename T, typename U>
-struct IsSameType : std::is_same<T, U> {};
-
 } // namespace AscendC
 
 #define ASCEND_IS_AIV constexpr(true)

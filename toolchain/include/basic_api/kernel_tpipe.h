@@ -115,7 +115,7 @@ private:
     friend class TPipe;
 
     template <typename T>
-    static LocalTensor<T> Whole(const ascrun::Local& buffer) { return LocalTensor<T>(buffer, buffer.end - buffer.begin); }
+    static LocalTensor<T> Whole(const ascrun::Local& buffer) { return {buffer, uint64_t(buffer.end - buffer.begin)}; }
 
     ascrun::Queue queue_;
 };

@@ -37,7 +37,8 @@ else()
     # These Makefiles read no depfile, so a step before every target deletes the objects that are out of date.
     set(_asc_old_depfile "-MD -MF <OBJECT>.asc-deps")
     if(NOT TARGET asc_remove_stale)
-        add_custom_target(asc_remove_stale COMMAND "${CMAKE_ASC_COMPILER}" --remove-stale "${CMAKE_BINARY_DIR}" VERBATIM)
+        add_custom_target(asc_remove_stale
+                          COMMAND "${CMAKE_ASC_COMPILER}" --remove-stale "${CMAKE_BINARY_DIR}" VERBATIM)
         add_library(ASC::up_to_date INTERFACE IMPORTED GLOBAL)
         add_dependencies(ASC::up_to_date asc_remove_stale)
     endif()
