@@ -1,6 +1,7 @@
 """Compiling and linking: what `bisheng` does with a command line."""
 
 import os
+import re
 import sys
 
 from . import ARCHS, INCLUDE, DriverError, ToolFailed, arch_number, depfile, launches
@@ -104,7 +105,10 @@ class Build:
         # The arch is not part of the precompiled header, which both archs share.
         text += b'\n# 1 "<bundled toolchain>" 3\n__attribute__((constructor(102))) static void AscrunStart() '
         text += b"{ AscrunCompiledArch(%d); }\n" % arch_number(self.options.arch or "")
-        quiet = ["-Wno-unused-command-line-argument", "-Wno-gnu-line-marker"] if self.compiler.is_clang else []
+        quiet = []
+        if self.compiler.is_clang:
+            quiet = ["-Wno-unused-command-line-argument", "-Wno-gnu-line-marker"]
+            text = _unescape_line_markers(text)
         command = [*self.compiler.command, *_without_forced_includes(flags), *quiet, *action]
         run([*command, "-x", "c++-cpp-output", "-"], stdin=launches.rewrite(text))
 
@@ -152,6 +156,17 @@ class Build:
                 output,
             ]
         )
+
+
+def _unescape_line_markers(text: bytes) -> bytes:
+    """Clang writes a non-ASCII path in octal escapes, and then refuses to read them."""
+
+    def unescape(marker: re.Match[bytes]) -> bytes:
+        return re.sub(
+            rb"\\\\|\\([23][0-7]{2})", lambda each: bytes([int(each[1], 8)]) if each[1] else each[0], marker[0]
+        )
+
+    return re.sub(rb'(?m)^# \d+ ".*\\.*', unescape, text)
 
 
 def _without_forced_includes(flags: list[str]) -> list[str]:
