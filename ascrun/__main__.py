@@ -1,0 +1,3 @@
+from ascrun.cli.main import main
+
+main()

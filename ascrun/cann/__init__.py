@@ -1,0 +1,1 @@
+"""CANN installs and their environment."""

@@ -1,0 +1,50 @@
+"""Where an install keeps its tools."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ascrun.cann import installs
+from ascrun.core import process
+from ascrun.core.files import first_file, signature
+from ascrun.core.model import Toolchain
+
+_COMPILER_FOLDERS = (
+    "bin",
+    f"{installs.MACHINE_FOLDER}/ccec_compiler/bin",
+    "tools/ccec_compiler/bin",
+    "compiler/ccec_compiler/bin",
+    "tools/bisheng_compiler/bin",
+)
+_LEGACY_FOLDERS = ("compiler", "tools", installs.MACHINE_FOLDER, "ascendc_devkit")
+
+
+def compiler(home: Path) -> Path | None:
+    return first_file(home / folder / "bisheng" for folder in _COMPILER_FOLDERS)
+
+
+def asc_package(home: Path) -> Path | None:
+    folders = (home / "lib64/cmake", home / installs.MACHINE_FOLDER / "lib64/cmake")
+    return first_file(folder / name for folder in folders for name in ("asc-config.cmake", "ASCConfig.cmake"))
+
+
+def legacy_package(home: Path) -> Path | None:
+    return first_file(home / folder / "tikcpp/ascendc_kernel_cmake/ascendc.cmake" for folder in _LEGACY_FOLDERS)
+
+
+def msopgen(home: Path, environment: Mapping[str, str]) -> Path | None:
+    on_path = process.which("msopgen", environment)
+    own = [home / "bin/msopgen", home / "python/site-packages/bin/msopgen"]
+    return first_file([*own, *([Path(on_path)] if on_path else [])])
+
+
+def simulators(home: Path) -> list[str]:
+    return sorted(path.parent.parent.name for path in home.glob("tools/simulator/*/lib/libruntime_camodel.so"))
+
+
+def fingerprint(toolchain: Toolchain) -> list[str]:
+    """Changes when the install is upgraded or replaced, also under the same path and version."""
+    home = toolchain.home
+    files = (installs.info_file(home), compiler(home), asc_package(home), legacy_package(home))
+    return [toolchain.version, str(installs.identity(home)), *(signature(path) for path in files if path)]

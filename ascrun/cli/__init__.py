@@ -1,0 +1,1 @@
+"""Arguments in, rendering and exit codes out."""

@@ -1,0 +1,41 @@
+"""`ascrun devices`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ascrun.cli import options, output
+from ascrun.cli.options import Json
+from ascrun.core.errors import HostError
+
+_STYLES = {"free": "green", "busy": "yellow", "faulty": "red", "hidden": "dim"}
+
+
+def devices(json: Json = False) -> int:
+    """Show the NPUs of this host, by the logical id that --device takes."""
+    from ascrun.devices import probe
+    from ascrun.pipeline.plan import Planner
+
+    survey = Planner(options.request([Path()], {})).survey
+    if not survey.devices and probe.npu_sign():
+        raise HostError(
+            survey.fault, "`ascrun doctor` checks the driver. In a container, see that no other one holds the device."
+        )
+    rows: list[list[output.Part]] = [
+        [
+            str(card.id),
+            f"{card.npu_id}/{card.chip_id}",
+            card.soc or card.name or "?",
+            card.arch or "?",
+            card.health,
+            f"{card.memory_used_mb} / {card.memory_total_mb}" if card.memory_total_mb else "?",
+            (card.state, _STYLES[card.state]),
+        ]
+        for card in survey.devices
+    ]
+    if rows:
+        output.table(("id", "npu/chip", "soc", "arch", "health", "memory (MB)", "state"), rows)
+    else:
+        output.say(f"no NPU: {survey.fault}")
+    output.document({"devices": [card.to_json() for card in survey.devices]})
+    return 0

@@ -1,0 +1,36 @@
+"""`ascrun env`."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+
+from ascrun.cli import options, output
+from ascrun.cli.options import Flags, Json
+
+
+@options.shared("cann", "device")
+def env(flags: Flags, json: Json = False) -> int:
+    """Print the toolchain's environment for a shell: eval "$(ascrun env)"."""
+    from ascrun.cann import environment
+    from ascrun.devices import select
+    from ascrun.pipeline.plan import Planner
+
+    planner = Planner(options.request([Path()], flags))
+    settings = planner.settings(Path.cwd())
+    toolchain = planner.toolchain(next(iter(settings.axis("cann", False)), None))
+    wanted = environment.load(toolchain)
+    if devices := settings.get("device"):
+        select.check_within_mask(devices)
+        wanted.update(select.mask_for(devices))
+    changed, dropped = environment.difference(os.environ, wanted)
+    if json:
+        output.document({"toolchain": toolchain.to_json(), "set": changed, "unset": dropped})
+    else:
+        lines = [
+            *(f"unset {name}" for name in dropped),
+            *(f"export {name}={shlex.quote(value)}" for name, value in changed.items()),
+        ]
+        output.verbatim(lines)
+    return 0

@@ -1,0 +1,55 @@
+"""`ascrun init`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ascrun.cli import options, output
+from ascrun.cli.options import Flags, Json, ProjectPath
+from ascrun.core.errors import NothingFound, UsageError
+
+
+@options.shared("cann")
+def init(
+    flags: Flags,
+    path: ProjectPath = Path(),
+    cmake_presets: Annotated[
+        bool, typer.Option("--cmake-presets", help="Write CMakeUserPresets.json for an IDE instead.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing ascrun.toml.")] = False,
+    json: Json = False,
+) -> int:
+    """Save the inferred recipe as ascrun.toml, to be edited."""
+    from ascrun.core.files import real, shorten, write_atomically
+    from ascrun.core.recipe import Kind, Origin
+    from ascrun.pipeline import ide
+    from ascrun.pipeline.plan import Planner
+    from ascrun.project import config, config_writer, infer
+
+    planner = Planner(
+        options.request([path], flags), ignoring_config_in=real(path) if force and not cmake_presets else None
+    )
+    try:
+        recipes = planner.recipes()
+    except NothingFound:
+        recipes = [infer.without_cmake(real(path), Kind.COMMANDS, Origin())]
+    if len(recipes) > 1:
+        raise UsageError(
+            f"{path} holds {len(recipes)} projects", f"Name one of them, such as {shorten(recipes[0].path)}."
+        )
+    recipe = recipes[0]
+    if cmake_presets:
+        file = ide.export_presets(planner, recipe)
+    else:
+        existing = [recipe.folder / name for name in config.NAMES if os.path.lexists(recipe.folder / name)]
+        if existing and not force:
+            raise UsageError(f"{existing[0]} already exists", "--force replaces it.")
+        file = existing[0] if existing else recipe.folder / config_writer.file_name(recipe)
+        write_atomically(file, config_writer.render(recipe))
+    output.say(f"wrote {shorten(file)}")
+    output.document({"path": file})
+    return 0

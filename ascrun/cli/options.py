@@ -1,0 +1,116 @@
+"""The options that several commands share. Each is declared once, so that it means the same everywhere."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+
+import typer
+
+from ascrun.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from ascrun.pipeline.plan import Request
+
+Flags = dict[str, Any]
+
+ProjectPath = Annotated[
+    Path, typer.Argument(metavar="[PATH]", help="A project folder or a source file.", show_default=False)
+]
+Paths = Annotated[
+    list[Path] | None, typer.Argument(metavar="[PATH]...", help="Projects, or folders to search for them.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+
+def _option(kind: Any, *names: str, metavar: str | None = None, help: str, panel: str | None) -> Any:
+    return Annotated[kind, typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)]
+
+
+_TEXT, _TEXTS = str | None, list[str] | None
+_CASE, _HOW = "Which case", "How"
+_OPTIONS: dict[str, Any] = {
+    "mode": _option(
+        _TEXT, "--mode", "-m", metavar="npu|cpu|sim", help="Default: npu with CANN, else cpu.", panel=_CASE
+    ),
+    "arch": _option(
+        _TEXT,
+        "--arch",
+        "--npu-arch",
+        metavar="ARCH",
+        help="Such as dav-2201. Default: the device's, else the project's.",
+        panel=_CASE,
+    ),
+    "soc": _option(_TEXT, "--soc", metavar="SOC", help="A full chip name, such as Ascend910B4.", panel=_CASE),
+    "scenario": _option(_TEXT, "--scenario", "-s", metavar="N", help="One, several (1,3) or all.", panel=_CASE),
+    "target": _option(_TEXT, "--target", metavar="NAME", help="One CMake target.", panel=_CASE),
+    "defines": _option(_TEXTS, "-D", "--define", metavar="K=V", help="A CMake variable.", panel=_CASE),
+    "cann": _option(_TEXT, "--cann", metavar="PATH|VERSION|bundled", help="The toolchain.", panel=_CASE),
+    "preset": _option(_TEXT, "--preset", metavar="NAME", help="A named set of options.", panel=_CASE),
+    "force": _option(bool, "--force", help="Try what the project says it does not support.", panel=_CASE),
+    "include_dirs": _option(_TEXTS, "-I", metavar="DIR", help="A header folder, for a bare source file.", panel=_HOW),
+    "libraries": _option(_TEXTS, "-l", metavar="LIB", help="A library, for a bare source file.", panel=_HOW),
+    "jobs": _option(_TEXT, "-j", "--jobs", metavar="N", help="Parallel compiles. Default: every core.", panel=_HOW),
+    "timeout": _option(
+        _TEXT, "--timeout", metavar="SECONDS", help="Deadline for the program and for each script.", panel=_HOW
+    ),
+    "device": _option(_TEXT, "--device", metavar="ID", help="A logical id from `ascrun devices`.", panel=_HOW),
+    "python": _option(_TEXT, "--python", metavar="PATH", help="The Python for the project's scripts.", panel=_HOW),
+    "build_root": _option(
+        _TEXT, "--build-root", metavar="DIR", help="Build here, not in the project's build/.", panel=_HOW
+    ),
+    "strict": _option(bool, "--strict", help="Exit 1 when nothing checked the result.", panel=_HOW),
+}
+SELECTION = ("mode", "arch", "soc", "scenario", "target", "defines", "cann", "preset", "force", "device", "build_root")
+BUILDING = (*SELECTION, "include_dirs", "libraries", "jobs", "timeout", "python")
+_NOT_SETTINGS = ("force", "include_dirs", "libraries")
+
+
+def shared(*names: str) -> Callable[[Callable[..., int]], Callable[..., int]]:
+    """Give a command these options. It receives them together, as its `flags` parameter."""
+
+    def decorate(command: Callable[..., int]) -> Callable[..., int]:
+        @functools.wraps(command)
+        def wrapper(**values: Any) -> int:
+            flags = {name: values.pop(name) for name in names}
+            return command(flags=flags, **values)
+
+        hints = get_type_hints(command, include_extras=True)
+        own = inspect.signature(command).parameters.values()
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters = [it.replace(kind=keyword, annotation=hints[it.name]) for it in own if it.name != "flags"]
+        for name in names:
+            default = False if _OPTIONS[name].__origin__ is bool else None
+            parameters.append(inspect.Parameter(name, keyword, default=default, annotation=_OPTIONS[name]))
+        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return wrapper
+
+    return decorate
+
+
+def _defines(given: Sequence[str]) -> dict[str, str]:
+    if wrong := [text for text in given if "=" not in text]:
+        raise UsageError(f"-D {wrong[0]} has no value", f"Write -D {wrong[0]}=VALUE, such as -D {wrong[0]}=ON.")
+    return {name.strip(): value for name, _, value in (text.partition("=") for text in given)}
+
+
+def request(
+    paths: Sequence[Path], flags: Flags, whole_matrix: bool = False, arguments: tuple[str, ...] = ()
+) -> Request:
+    from ascrun.pipeline.plan import Request
+
+    options = {name: value for name, value in flags.items() if name not in _NOT_SETTINGS and value is not False}
+    options["defines"] = _defines(options.get("defines") or ()) or None
+    return Request(
+        paths,
+        options,
+        whole_matrix,
+        force=flags.get("force", False),
+        arguments=arguments,
+        include_dirs=[Path(path) for path in flags.get("include_dirs") or ()],
+        libraries=flags.get("libraries") or (),
+    )

@@ -1,0 +1,95 @@
+"""Where text goes. With --json, stdout holds one document and everything else goes to stderr."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, TextIO
+
+from ascrun.core.errors import AscrunError
+from ascrun.core.model import SCHEMA
+from ascrun.core.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# Text, or text and its style. Never markup, so that a user's "[red]" stays as it is.
+Part = str | tuple[str, str]
+
+_as_json = False
+
+
+def prepare(as_json: bool) -> None:
+    global _as_json
+    _as_json = as_json
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace", line_buffering=True)
+
+
+def wants_json() -> bool:
+    return _as_json
+
+
+def stream() -> TextIO:
+    return sys.stderr if _as_json else sys.stdout
+
+
+@cache
+def console(file: TextIO) -> Console:
+    from rich.console import Console
+
+    return Console(file=file, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(*parts: Part, file: TextIO | None = None) -> None:
+    file = file or stream()
+    styled = [(part, "") if isinstance(part, str) else part for part in parts]
+    cleaned = [(printable(text, width=100_000), style) for text, style in styled]
+    if file.isatty():
+        from rich.text import Text
+
+        console(file).print(Text.assemble(*cleaned))
+    else:
+        print("".join(text for text, _ in cleaned), file=file)
+
+
+def note(text: str) -> None:
+    say(("note: ", "cyan"), text, file=sys.stderr)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[Part]]) -> None:
+    """Plain aligned columns, which survive a narrow terminal and grep."""
+    from rich.cells import cell_len
+
+    lines: list[Sequence[Part]] = [[(title, "bold") for title in header], *rows]
+    lengths = [[cell_len(cell if isinstance(cell, str) else cell[0]) for cell in line] for line in lines]
+    widths = [max(column) for column in zip(*lengths, strict=True)]
+    for line, sizes in zip(lines, lengths, strict=True):
+        last = max(index for index, size in enumerate(sizes) if size)
+        padded = [(cell, " " * (widths[index] - sizes[index] + 2) * (index < last)) for index, cell in enumerate(line)]
+        say(*(part for pair in padded for part in pair))
+
+
+def document(fields: Mapping[str, Any]) -> None:
+    if _as_json:
+        print(json.dumps({"schema": SCHEMA, **fields}, indent=2, default=str))
+
+
+def refuse(error: AscrunError) -> None:
+    say(("error: ", "bold red"), error.message, file=sys.stderr)
+    if error.hint:
+        say(("  try: ", "cyan"), error.hint, file=sys.stderr)
+    document({"error": {"message": error.message, "hint": error.hint}})
+
+
+def verbatim(lines: Sequence[str]) -> None:
+    """Lines for a shell, byte for byte, whatever the locale."""
+    file = stream()
+    file.flush()
+    file.buffer.write(b"".join(os.fsencode(line) + b"\n" for line in lines))
+    file.flush()

@@ -1,0 +1,21 @@
+"""`ascrun presets`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ascrun.cli import options, output
+from ascrun.cli.options import Json, ProjectPath
+
+
+def presets(path: ProjectPath = Path(), json: Json = False) -> int:
+    """Show the named presets that --preset takes."""
+    from ascrun.core.files import real
+    from ascrun.pipeline.plan import Planner
+
+    named = Planner(options.request([path], {})).settings(real(path)).presets
+    output.table(
+        ("preset", "description"), [[name, layer.values.get("description", "")] for name, layer in named.items()]
+    )
+    output.document({"presets": {name: layer.values for name, layer in named.items()}})
+    return 0

@@ -1,0 +1,150 @@
+"""Showing a case as it runs: a live line in a terminal, plain lines elsewhere."""
+
+from __future__ import annotations
+
+import codecs
+import shlex
+import time
+from typing import TYPE_CHECKING
+
+from ascrun.cli import output
+from ascrun.core import events
+from ascrun.core.files import decode, read_tail, shorten
+from ascrun.core.model import Case, Result, Stage, Status
+from ascrun.core.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.live import Live
+
+_PROGRAM_LINES = 20
+_STYLES = {
+    Status.PASSED: "bold green",
+    Status.BUILT: "bold blue",
+    Status.PLANNED: "",
+    Status.SKIPPED: "yellow",
+    Status.UNCHECKED: "bold yellow",
+    Status.FLAKY: "bold yellow",
+    Status.EXPECTED_FAILURE: "bold yellow",
+}
+
+
+def status_part(status: Status) -> output.Part:
+    return status.value, _STYLES.get(status, "bold red")
+
+
+def toolchain_text(case: Case) -> str:
+    toolchain = case.toolchain
+    return (
+        f"{toolchain.label} at {toolchain.home}"
+        if toolchain.kind == "cann"
+        else f"{toolchain.label} toolchain, no NPU involved"
+    )
+
+
+class Progress:
+    def __init__(self, verbose: bool) -> None:
+        self._verbose = verbose
+        self._live: Live | None = None
+        self._stage: Stage | None = None
+        self._started = 0.0
+        self._last_line = ""
+        self._shown_log: object = None
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self.listener = events.Listener(self._handle, whole_output=verbose)
+
+    def __enter__(self) -> Progress:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stop_live()
+        if error[0] and self._stage and self._stage.log:
+            output.say(f"  {self._stage.name} was stopped; its output so far: {shorten(self._stage.log)}")
+
+    def _handle(self, event: events.Event) -> None:
+        match event:
+            case events.CaseStarted(case):
+                output.say((case.id, "bold"), (f"  {case.chip.soc}, {toolchain_text(case)}", "dim"))
+            case events.StageStarted(stage):
+                self._begin(stage)
+            case events.Output(_, data) if self._verbose:
+                output.stream().write(self._decoder.decode(data))
+                output.stream().flush()
+            case events.Output(_, data):
+                self._last_line = (decode(data[-2000:]).strip().splitlines() or [self._last_line])[-1]
+            case events.StageFinished(stage):
+                self._end(stage)
+            case events.Note(text):
+                output.note(text)
+            case events.CaseFinished(result):
+                self._stop_live()
+                self._stage = None
+                self._conclude(result)
+
+    def _begin(self, stage: Stage) -> None:
+        self._stage, self._started, self._last_line = stage, time.monotonic(), ""
+        if self._verbose:
+            output.say((f"$ cd {shlex.quote(str(stage.folder))} && {shlex.join(stage.command)}", "bold"))
+        elif output.stream().isatty():
+            from rich.live import Live
+
+            self._live = Live(
+                console=output.console(output.stream()),
+                get_renderable=self._render,
+                transient=True,
+                refresh_per_second=8,
+            )
+            self._live.start()
+
+    def _render(self) -> RenderableType:
+        from rich.text import Text
+
+        name = self._stage.name if self._stage else ""
+        running = f"  {name:<10}{time.monotonic() - self._started:6.1f} s  "
+        return Text.assemble((running, "cyan"), (printable(self._last_line), "dim"), no_wrap=True, overflow="ellipsis")
+
+    def _stop_live(self) -> None:
+        if self._live:
+            self._live.stop()
+            self._live = None
+
+    def _end(self, stage: Stage) -> None:
+        self._stop_live()
+        self._stage = None
+        output.say(f"  {stage.name:<10}", (f"{stage.seconds:6.1f} s", "dim"))
+        if stage.name == "run" and stage.log and not self._verbose:
+            # What the program printed is what its author wants to see.
+            lines = printable(read_tail(stage.log)).strip("\n").splitlines()
+            if len(lines) > _PROGRAM_LINES:
+                output.say((f"    | ... earlier lines: {shorten(stage.log)}", "dim"))
+            for line in lines[-_PROGRAM_LINES:]:
+                output.say(("    | ", "dim"), line)
+            self._shown_log = stage.log
+
+    def _conclude(self, result: Result) -> None:
+        if result.status is Status.BUILT:
+            reason = ", ".join(map(shorten, result.executables)) or shorten(result.case.build_dir)
+        else:
+            reason = result.reason
+        device = f" on device {','.join(map(str, result.devices))}" if result.devices else ""
+        output.say(status_part(result.status), f" ({result.case.toolchain.label}{device}): ", reason)
+        if (
+            result.detail
+            and (result.log is None or result.log != self._shown_log)
+            and result.detail not in result.reason
+        ):
+            for line in result.detail.splitlines():
+                output.say(("    | ", "dim"), line)
+        for hint in result.hints:
+            output.say(("  try: ", "cyan"), hint.fix)
+        if result.log:
+            output.say(("  log: ", "cyan"), shorten(result.log))
+        if result.run_dir:
+            output.say(
+                (
+                    "  run folder: "
+                    + shorten(result.run_dir)
+                    + (f"   python: {result.python}" if result.python else ""),
+                    "dim",
+                )
+            )

@@ -1,0 +1,1 @@
+"""Build folders and CMake."""

@@ -1,0 +1,245 @@
+"""Bringing a case's build folder up to date."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ascrun.cann import tools
+from ascrun.cmake import commands, diagnose, evidence, file_api, folder, freshness, tool
+from ascrun.cmake.file_api import Model
+from ascrun.core.errors import UsageError, suggest
+from ascrun.core.files import is_file, real
+from ascrun.core.model import Case, Status
+from ascrun.core.recipe import Argv, Kind
+from ascrun.core.stages import Stages, Stop, describe_exit
+
+# CMake reads these once, at the first configure.
+_COMPILER_VARIABLES = ("CC", "CXX", "ASC", "CFLAGS", "CXXFLAGS", "ASCFLAGS", "LDFLAGS", "CPATH", "CPLUS_INCLUDE_PATH")
+_NOT_OUTPUT = (folder.LOGS, folder.RUNS)
+_LIBRARIES = ("SHARED_LIBRARY", "MODULE_LIBRARY")
+
+
+@dataclass
+class Built:
+    programs: dict[str, Path] = field(default_factory=dict)
+    libraries: list[Path] = field(default_factory=list)
+    sources: list[Path] = field(default_factory=list)  # of the programs, where their verdict lines are looked for
+    include_dirs: list[Path] = field(default_factory=list)
+
+
+class Builder:
+    """Use it with the build folder locked. `lock` is passed on, so that a build that outlives us keeps it."""
+
+    def __init__(self, stages: Stages, lock: int, python: str | None) -> None:
+        self._stages = stages
+        self._case = stages.case
+        self._dir = stages.case.build_dir
+        self._lock = lock
+        self._python = python
+        self._state = folder.State(self._dir)
+        (self._dir / folder.LOGS).mkdir(exist_ok=True)
+
+    def step(self, name: str, argv: Argv) -> None:
+        stage = self._stages.run(name, argv, self._dir, self._dir / folder.LOGS, inherit=(self._lock,))
+        if stage.exit_code != 0 and stage.log:
+            error = diagnose.first_error(stage.log)
+            reason = f"{name} failed: {diagnose.headline(error)}" if error else describe_exit(stage)
+            raise Stop(Status.BUILD_FAILED, reason, detail=error, log=stage.log)
+
+    def with_commands(self, steps: list[Argv]) -> Built:
+        """Nothing is known of what such commands read, so they run every time, in an empty folder."""
+        recipe = self._case.recipe
+        self._state.start_over()
+        if recipe.kind is Kind.SOURCE:
+            commands.bare_program(self._case).parent.mkdir()
+        for argv in steps:
+            self.step("build", argv)
+        if recipe.kind is Kind.SOURCE:
+            program = commands.bare_program(self._case)
+            return self._checked(Built({program.name: program}, [], list(recipe.sources), list(recipe.include_dirs)))
+        wanted = [self._case.target] if self._case.target else recipe.executables
+        sources = [Path(path) for path in freshness.project_files(recipe.folder)]
+        return self._checked(Built({name: self._dir / name for name in wanted}, sources=sources))
+
+    def with_cmake(self, fresh: bool) -> Built:
+        case = self._case
+        cmake = tool.find(self._stages.environment)
+        # Legacy kernels are merged in place by sub-builds, which a second build of the same folder gets wrong.
+        incremental = cmake.tracks_headers and case.recipe.kind is not Kind.LEGACY
+        identity = self._identity(cmake)
+        inputs = self._state.get("inputs") or {}
+        unchanged = self._state.get("finished") and freshness.is_current(inputs) and self._listed(inputs)
+        if fresh or self._state.get("identity") != identity or not (incremental or unchanged):
+            self._explain_restart(identity, fresh)
+            self._state.start_over()
+            self._state.put(identity=identity)
+        model = self._configure(cmake)
+        names = self._targets(model)
+        evidence.check(case, model, names)
+        folder.link_compile_commands(self._dir)
+        built = self._describe(model, names)
+        if case.recipe.kind is not Kind.LEGACY or not self._state.get("finished") or _missing(built):
+            self._build(cmake, model, names, incremental)
+        return self._checked(built)
+
+    def _listed(self, inputs: dict[str, str]) -> bool:
+        return self._state.get("incremental") or inputs.keys() >= set(freshness.project_files(self._case.recipe.folder))
+
+    def _identity(self, cmake: tool.CMake) -> dict[str, object]:
+        """What the folder's contents are tied to. When any of it changes, nothing in there can be trusted."""
+        environment = self._stages.environment
+        return {
+            "the project has moved": [str(self._case.recipe.root), str(real(self._dir))],
+            "the toolchain has changed": [str(self._case.toolchain.home), *tools.fingerprint(self._case.toolchain)],
+            "CMake has changed": [cmake.program, list(cmake.version), cmake.generator],
+            "the compiler settings have changed": [environment.get(name) for name in _COMPILER_VARIABLES],
+        }
+
+    def _explain_restart(self, identity: dict[str, object], fresh: bool) -> None:
+        before = self._state.get("identity")
+        reasons = [reason for reason, value in identity.items() if before and before.get(reason) != value]
+        if reasons and not fresh:
+            self._stages.note(f"{reasons[0]}: building from scratch")
+
+    def _configure(self, cmake: tool.CMake) -> Model:
+        case = self._case
+        read_variables = (*case.recipe.reads_environment, *case.environment)
+        request = [
+            commands.defines(case, False, self._python),
+            {name: _digest(self._stages.environment.get(name)) for name in read_variables if name != "PATH"},
+        ]
+        done = self._state.get("configured")
+        if done and done["request"] == request and is_file(self._dir / "CMakeCache.txt"):
+            model = Model.from_json(done["model"])
+            if freshness.is_current(done["inputs"]) and done["sources"] == _source_names(model, case):
+                return model
+        if self._state.get("configuring") or (done and case.recipe.kind is Kind.LEGACY):
+            # A configure that was killed or failed can leave a compiler half detected.
+            identity = self._state.get("identity")
+            self._state.start_over()
+            self._state.put(identity=identity)
+        self._state.put(configured=None, configuring=True)
+        started = freshness.clock(self._dir)
+        model = self._run_configure(cmake, add_arch=not case.recipe.forwards_arch)
+        if case.recipe.forwards_arch and evidence.lacks_arch(list(model.targets.values())):
+            model = self._run_configure(cmake, add_arch=True)
+        folder.write_compile_commands(self._dir, model)
+        inputs = freshness.snapshot(model.inputs, started)
+        record = {"request": request, "inputs": inputs, "sources": _source_names(model, case), "model": model.to_json()}
+        self._state.put(configured=record, configuring=False)
+        return model
+
+    def _run_configure(self, cmake: tool.CMake, add_arch: bool) -> Model:
+        # The cache would keep a removed -D, and a default that was since edited. Objects are not touched.
+        (self._dir / "CMakeCache.txt").unlink(missing_ok=True)
+        file_api.ask(self._dir)
+        self.step("configure", commands.configure(self._case, cmake, add_arch, self._python))
+        return file_api.read(self._dir, commands.source_dir(self._case))
+
+    def _targets(self, model: Model) -> list[str]:
+        case = self._case
+        if case.recipe.kind is Kind.SOURCE:
+            return [commands.BARE_TARGET]
+        own = [
+            target
+            for target in model.targets.values()
+            if case.recipe.kind is not Kind.LEAF or real(Path(target.folder)) == real(case.recipe.folder)
+        ]
+        if case.target:
+            named = [it.name for it in own if case.target in (it.name, *map(os.path.basename, it.artifacts))]
+            if not named:
+                raise UsageError(
+                    f"there is no target {case.target!r} for {case.arch}", suggest(case.target, [it.name for it in own])
+                )
+            return named[:1]
+        if not own and case.recipe.kind is Kind.LEAF:
+            raise UsageError(
+                f"the tree defines no target in {case.recipe.folder} for {case.arch}", "Try another --arch."
+            )
+        return [target.name for target in own if target.type != "UTILITY"]
+
+    def _build(self, cmake: tool.CMake, model: Model, names: list[str], incremental: bool) -> None:
+        case = self._case
+        self._drop_stale_output(model)
+        started = freshness.clock(self._dir)
+        self._state.put(finished=False, building_since=started, incremental=incremental)
+        argv = commands.build(case, cmake, names if builds_one_target(case) else [], self._stages.listener.whole_output)
+        try:
+            self.step("build", argv)
+            if case.recipe.kind is Kind.LEGACY:
+                self.step("install", commands.install(case, cmake))
+        except Stop as stop:
+            if stop.status is Status.BUILD_FAILED:
+                self._record_inputs(started, incremental, finished=False)
+            raise
+        self._record_inputs(started, incremental, finished=True)
+
+    def _record_inputs(self, started: int, incremental: bool, finished: bool) -> None:
+        read = {name for names in freshness.objects(self._dir, _NOT_OUTPUT).values() for name in names}
+        if not incremental:
+            read.update(freshness.project_files(self._case.recipe.folder))
+        # Generated files and the toolchain's own cache are rewritten by the build itself, and make sees that.
+        made_here = {name for name in read if name.startswith((f"{self._dir}/", _cache_home()))}
+        self._state.put(inputs=freshness.snapshot(read - made_here, started), finished=finished, building_since=None)
+
+    def _drop_stale_output(self, model: Model) -> None:
+        recorded = self._state.get("inputs") or {}
+        changed = {path for path, text in recorded.items() if not freshness.is_current({path: text})}
+        killed_at = self._state.get("building_since")
+        if not changed and killed_at is None:
+            return
+        objects = freshness.objects(self._dir, _NOT_OUTPUT)
+        for path, names in objects.items():
+            if changed.intersection(names):
+                path.unlink()
+        if killed_at is not None:
+            artifacts = [Path(path) for target in model.targets.values() for path in target.artifacts]
+            for path in (*objects, *artifacts):
+                if path.is_relative_to(self._dir) and is_file(path) and path.stat().st_ctime_ns >= killed_at:
+                    path.unlink()
+
+    def _describe(self, model: Model, names: list[str]) -> Built:
+        targets = model.with_needs(names)
+        programs = [model.targets[name] for name in names if model.targets[name].type == "EXECUTABLE"]
+        home = self._case.toolchain.home
+        include_dirs = dict.fromkeys(Path(path) for target in targets for path in target.include_dirs)
+        return Built(
+            programs={target.name: Path(target.artifacts[0]) for target in programs},
+            libraries=[Path(it.artifacts[0]) for it in targets if it.type in _LIBRARIES and it.artifacts],
+            sources=[Path(entry.source) for target in targets for entry in target.compiles],
+            include_dirs=[path for path in include_dirs if not path.is_relative_to(home)],
+        )
+
+    def _checked(self, built: Built) -> Built:
+        if missing := _missing(built):
+            raise Stop(
+                Status.BUILD_FAILED, f"the build succeeded, but did not produce {missing}", "Name it with --target."
+            )
+        return built
+
+
+def builds_one_target(case: Case) -> bool:
+    """A legacy project is installed, which needs all of it."""
+    return case.recipe.kind is Kind.LEAF or (bool(case.target) and case.recipe.kind not in (Kind.LEGACY, Kind.SOURCE))
+
+
+def _missing(built: Built) -> Path | None:
+    return next((path for path in built.programs.values() if not is_file(path)), None)
+
+
+def _source_names(model: Model, case: Case) -> list[str]:
+    folders = {os.path.dirname(entry.source) for target in model.targets.values() for entry in target.compiles}
+    return freshness.source_names(path for path in folders if not Path(path).is_relative_to(case.build_dir))
+
+
+def _cache_home() -> str:
+    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ascrun", "toolchain")
+
+
+def _digest(value: str | None) -> str | None:
+    """A variable may hold a secret, so its value is not stored."""
+    import hashlib
+
+    return None if value is None else hashlib.sha256(os.fsencode(value)).hexdigest()[:16]

@@ -1,0 +1,116 @@
+"""Whether the requested mode and arch took effect, read from the real compile and link commands.
+
+Configure and build exit 0 when they did not: CANN 8.5 ignores both cpu and sim, 9.0.0-beta.1 ignores cpu, and
+projects hard-code an arch.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+
+from ascrun.cmake import commands
+from ascrun.cmake.file_api import Compile, Model, Target
+from ascrun.core.chips import spell_arch
+from ascrun.core.errors import AscrunError, BuildError, HostError
+from ascrun.core.model import Case
+from ascrun.core.recipe import Kind
+
+_ARCH_FLAG = re.compile(r"(?<![\w-])--(?:npu-arch|cce-aicore-arch)[= ]\"?([\w-]+)")
+_MODE_FLAG = re.compile(r"(?<![\w-])--run-mode[= ](\w+)")
+_SIMULATOR = re.compile(r"(-l|/lib)runtime_camodel\b")
+_CPU_LIBRARY = re.compile(r"(-l|/lib)(cpudebug|tikcpp_debug|tikicpulib)")
+_LINKED = ("EXECUTABLE", "SHARED_LIBRARY", "MODULE_LIBRARY")
+
+
+def _kernels(targets: Sequence[Target]) -> list[Compile]:
+    compiles = [entry for target in targets for entry in target.compiles]
+    return [entry for entry in compiles if entry.language == "ASC" or _ARCH_FLAG.search(entry.command)]
+
+
+def lacks_arch(targets: Sequence[Target]) -> Compile | None:
+    return next((entry for entry in _kernels(targets) if not _ARCH_FLAG.search(entry.command)), None)
+
+
+def check(case: Case, model: Model, names: list[str]) -> None:
+    targets = model.with_needs(names)
+    if case.recipe.kind is Kind.LEGACY:
+        _check_switches(case, model)
+    _check_arch(case, targets)
+    for name in names:
+        if model.targets[name].type in _LINKED or case.mode != "sim":
+            _check_mode(case, model, model.with_needs([name]))
+
+
+def _overridden(case: Case, model: Model, value: str) -> str | None:
+    """How the project replaced one of our switches that carry `value`, if it did."""
+    for name, wanted in commands.switches(case).items():
+        if wanted == value and model.cache.get(name, wanted).lower() != wanted.lower():
+            return f"it forces {name} to {model.cache[name]}"
+        if wanted == value and (override := case.recipe.overridden.get(name)) and override[0].lower() != wanted.lower():
+            return f"{override[1].describe(case.recipe.folder)} sets {name} to {override[0]}"
+    return None
+
+
+def _check_switches(case: Case, model: Model) -> None:
+    """Legacy kernels are compiled in sub-builds that CMake does not describe, so only the variables can be checked."""
+    for value in (case.mode, case.chip.soc):
+        if how := _overridden(case, model, value):
+            raise BuildError(f"the project overrides the requested {value}: {how}", "Make that a CACHE default.")
+
+
+def _check_arch(case: Case, targets: Sequence[Target]) -> None:
+    for entry in _kernels(targets):
+        source = os.path.basename(entry.source)
+        passed = [spell_arch(name) or name for name in _ARCH_FLAG.findall(entry.command)]
+        if not passed:
+            raise BuildError(
+                f"{source} would be compiled without --npu-arch, and the project drops the one that ascrun adds",
+                "Add --npu-arch=${CMAKE_ASC_ARCHITECTURES} to its compile options.",
+            )
+        # Which of two different values the compiler takes is not documented, so any other value is refused.
+        if other := next((arch for arch in passed if arch != case.arch), None):
+            raise BuildError(
+                f"the project overrides the requested arch: {source} is compiled for {other}, not {case.arch}",
+                f"Use --arch {other}, or have CMakeLists.txt pass --npu-arch=${{CMAKE_ASC_ARCHITECTURES}}.",
+            )
+
+
+def _modes_seen(targets: Sequence[Target]) -> set[str]:
+    links = " ".join(target.link for target in targets)
+    linked = "cpu" if _CPU_LIBRARY.search(links) else "sim" if _SIMULATOR.search(links) else "npu"
+    kernels = _kernels(targets)
+    if not kernels:
+        return {linked}
+    simulated = _SIMULATOR.search(links) or "sim" in _MODE_FLAG.findall(links)
+    on_cpu = ("cpu" in _MODE_FLAG.findall(entry.command) for entry in kernels)
+    return {"cpu" if cpu else "sim" if simulated else "npu" for cpu in on_cpu}
+
+
+def _check_mode(case: Case, model: Model, targets: Sequence[Target]) -> None:
+    seen = _modes_seen(targets)
+    if seen == {case.mode}:
+        return
+    if seen == {"npu"} and not _kernels(targets) and "npu" not in case.toolchain.modes:
+        return  # host code alone, and a toolchain that cannot reach an NPU
+    raise _refusal(case, model, next(iter(seen - {case.mode})), has_kernels=bool(_kernels(targets)))
+
+
+def _refusal(case: Case, model: Model, actual: str, has_kernels: bool) -> AscrunError:
+    outcome = f"the result would be {'an' if actual == 'npu' else 'a'} {actual} binary"
+    if how := _overridden(case, model, case.mode):
+        return BuildError(
+            f"the project overrides {case.mode} mode ({how}): {outcome}",
+            f"Use --mode {actual}, or make that a CACHE default.",
+        )
+    if actual != "npu":
+        return BuildError(f"the project's own flags override {case.mode} mode: {outcome}", f"Use --mode {actual}.")
+    if case.recipe.kind is Kind.LEGACY or not has_kernels:
+        return BuildError(
+            f"the project has no {case.mode} mode with {case.toolchain.label}: {outcome}", "Use --mode npu."
+        )
+    return HostError(
+        f"{case.toolchain.label} ignores {case.mode} mode: {outcome}",
+        f"Use --mode npu, CANN 9.0.1 or newer, or --cann bundled for {case.mode} mode without CANN.",
+    )

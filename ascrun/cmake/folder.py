@@ -1,0 +1,91 @@
+"""Build folders: where they are, what they remember, and cleaning them."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ascrun.cmake.file_api import Model
+from ascrun.core import locks
+from ascrun.core.files import entries, is_file, read_json, write_atomically, write_json
+
+LOGS = "_logs"
+RUNS = "_runs"
+_STATE = ".ascrun-state.json"
+_STATE_VERSION = 1
+_COMPILE_COMMANDS = "compile_commands.json"
+
+
+class State:
+    """What was done in a build folder. A step's entry is dropped before the step and written after it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        stored = read_json(folder / _STATE)
+        self._entries: dict[str, Any] = stored if stored.get("version") == _STATE_VERSION else {}
+
+    def get(self, name: str) -> Any:
+        return self._entries.get(name)
+
+    def put(self, **values: Any) -> None:
+        self._entries.update(values, version=_STATE_VERSION)
+        write_json(self._folder / _STATE, self._entries)
+
+    def start_over(self) -> None:
+        """Drop all build output. The runs stay, since a failed one holds its inputs."""
+        self._entries = {}
+        self.put()
+        locks.empty(self._folder, keep=(RUNS, LOGS, _STATE))
+
+
+def write_compile_commands(build_dir: Path, model: Model) -> None:
+    """CMake's own export leaves out ASC sources under Makefiles. clangd must also be told that they are C++."""
+    listed = []
+    for entry in (entry for target in model.targets.values() for entry in target.compiles):
+        compiler = shlex.quote(model.cache.get(f"CMAKE_{entry.language}_COMPILER", "c++"))
+        language = "-x c++ " * (entry.language not in ("C", "CXX"))
+        command = f"{compiler} {entry.arguments} {language}-c {shlex.quote(entry.source)}"
+        listed.append({"directory": str(build_dir), "file": entry.source, "command": command})
+    write_atomically(build_dir / _COMPILE_COMMANDS, json.dumps(listed, indent=1, ensure_ascii=False))
+
+
+def link_compile_commands(build_dir: Path) -> None:
+    """clangd looks for build/compile_commands.json beside the sources."""
+    link = build_dir.parent / _COMPILE_COMMANDS
+    wanted = f"{build_dir.name}/{_COMPILE_COMMANDS}"
+    if not is_file(build_dir / _COMPILE_COMMANDS) or (os.path.lexists(link) and not _is_our_link(link)):
+        return
+    if not link.is_symlink() or os.readlink(link) != wanted:
+        partial = build_dir / f".{_COMPILE_COMMANDS}.link"
+        # Some mounted file systems have no links, and the build is good without this one.
+        with contextlib.suppress(OSError):
+            partial.unlink(missing_ok=True)
+            partial.symlink_to(wanted)
+            partial.replace(link)
+
+
+def _is_our_link(link: Path) -> bool:
+    if not link.is_symlink():
+        return False
+    target = Path(os.readlink(link))
+    owner = link.parent / target.parent
+    return len(target.parts) == 2 and target.name == _COMPILE_COMMANDS and (locks.is_ours(owner) or not owner.exists())
+
+
+def made_by_us(build_root: Path) -> list[Path]:
+    return [path for path in entries(build_root) if not path.is_symlink() and locks.is_ours(path)]
+
+
+def remove(folder: Path, on_wait: Callable[[], None]) -> None:
+    with locks.locked(folder, 3600, on_wait):
+        locks.remove(folder)
+    link = folder.parent / _COMPILE_COMMANDS
+    if _is_our_link(link) and not link.exists():
+        link.unlink(missing_ok=True)
+    with contextlib.suppress(OSError):
+        folder.parent.rmdir()

@@ -1,0 +1,67 @@
+"""Which cmake and which build program to use."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import re
+import sysconfig
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ascrun.core import process
+from ascrun.core.errors import HostError
+from ascrun.core.files import first_file
+
+MINIMUM = (3, 16)
+
+
+@dataclass(frozen=True)
+class CMake:
+    program: str
+    version: tuple[int, ...]
+    generator: str
+    build_program: str
+
+    @property
+    def tracks_headers(self) -> bool:
+        """Before 3.20, CMake does not read the dependency files of a language that it does not know."""
+        return self.version >= (3, 20)
+
+
+def _own_scripts() -> Path:
+    return Path(sysconfig.get_path("scripts"))
+
+
+def _shipped(name: str) -> Path | None:
+    """The program in the Python package of the same name, which comes with ascrun."""
+    package = importlib.util.find_spec(name)
+    inside = [Path(package.origin).parent / "data" / "bin" / name] if package and package.origin else []
+    return first_file([*inside, _own_scripts() / name])
+
+
+def _version(program: str, environment: Mapping[str, str]) -> tuple[int, ...]:
+    code, output = process.capture([program, "--version"], environment, 30)
+    match = re.search(rb"version (\d+)\.(\d+)\.(\d+)", output)
+    return tuple(map(int, match.groups())) if code == 0 and match else ()
+
+
+def find(environment: Mapping[str, str]) -> CMake:
+    # With ascrun's environment active, the cmake that came with it would hide the user's.
+    folders = environment.get("PATH", os.defpath).split(":")
+    hiding = _own_scripts() if importlib.util.find_spec("cmake") else None
+    users = {"PATH": ":".join(folder for folder in folders if Path(folder) != hiding)}
+    program = process.which("cmake", users)
+    version: tuple[int, ...]
+    if program is None or (version := _version(program, environment)) < MINIMUM:
+        shipped = _shipped("cmake")
+        if shipped is None or (version := _version(str(shipped), environment)) < MINIMUM:
+            raise HostError("CMake 3.16 or newer was not found", "Install it: pip install cmake")
+        program = str(shipped)
+    # Makefiles are what the vendor tests, and its legacy and operator projects work with nothing else.
+    if make := process.which("make", environment):
+        return CMake(program, version, "Unix Makefiles", make)
+    if ninja := process.which("ninja", environment) or _shipped("ninja"):
+        return CMake(program, version, "Ninja", str(ninja))
+    raise HostError("neither make nor ninja was found", "Install make.")

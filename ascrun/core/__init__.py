@@ -1,0 +1,1 @@
+"""The data model, errors, events, locks, and the one module that starts processes."""

@@ -1,0 +1,179 @@
+"""What flows through ascrun: a frozen `Case` goes in and a `Result` comes out."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+from ascrun.core.chips import Chip
+from ascrun.core.recipe import Argv, Comparison, Markers, Recipe
+
+SCHEMA = 1
+MODES = ("npu", "cpu", "sim")
+
+
+class Status(str, Enum):
+    PASSED = "passed"
+    BUILT = "built"
+    PLANNED = "planned"
+    SKIPPED = "skipped"
+    EXPECTED_FAILURE = "expected-failure"
+    UNCHECKED = "unchecked"
+    FLAKY = "flaky"
+    FAILED = "failed"
+    CRASHED = "crashed"
+    TIMEOUT = "timeout"
+    ERROR = "error"
+    BUILD_FAILED = "build-failed"
+
+    def __str__(self) -> str:
+        return self.value
+
+    def exit_code(self, strict: bool = False) -> int:
+        if self in (Status.UNCHECKED, Status.FLAKY):
+            return int(strict)
+        if self in (Status.FAILED, Status.CRASHED, Status.TIMEOUT):
+            return 1
+        return {Status.ERROR: 3, Status.BUILD_FAILED: 4}.get(self, 0)
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """A CANN install, or the bundled toolchain, described by what it can do."""
+
+    kind: str
+    version: str
+    home: Path
+    script: Path
+    found_by: str = ""
+    modes: tuple[str, ...] = MODES  # the first is the default
+    archs: tuple[str, ...] = ()  # empty: any
+    cann_version: str = ""  # what a project's minimum version is held against; empty: not comparable
+    variables: Mapping[str, str] = field(default_factory=dict)
+    problem: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"CANN {self.version}" if self.kind == "cann" else self.kind
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, "version": self.version, "home": str(self.home)}
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a case is not attempted. `exit_code` is what `build` and `run` end with; `list` shows it as skipped."""
+
+    reason: str
+    hint: str
+    exit_code: int
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    recipe: Recipe
+    toolchain: Toolchain
+    mode: str
+    chip: Chip
+    scenario: str | None
+    target: str | None
+    defines: Mapping[str, str]
+    build_dir: Path
+    timeouts: Mapping[str, float]
+    markers: Markers
+    environment: Mapping[str, str] = field(default_factory=dict)
+    arguments: Argv = ()
+    comparisons: tuple[Comparison, ...] = ()
+    python: str | None = None
+    jobs: int = 1
+    device_ids: tuple[int, ...] = ()  # empty: any free card
+    device_count: int = 1
+    tags: tuple[str, ...] = ()
+    strict: bool = False
+    expected_failure: str = ""
+    refusal: Refusal | None = None
+
+    @property
+    def arch(self) -> str:
+        return self.chip.arch
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    command: Argv
+    exit_code: int | None = None  # negative: the signal that ended it; None: not run, or out of time
+    seconds: float = 0.0
+    log: Path | None = None
+    folder: Path | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        paths = {"log": _text(self.log), "folder": _text(self.folder)}
+        return {**asdict(self), **paths, "command": list(self.command), "seconds": round(self.seconds, 3)}
+
+
+@dataclass(frozen=True)
+class Hint:
+    id: str
+    cause: str
+    fix: str
+
+
+@dataclass(frozen=True)
+class Result:
+    case: Case
+    status: Status
+    reason: str = ""
+    hints: tuple[Hint, ...] = ()
+    detail: str = ""  # lines worth showing with the reason: a compiler error, or a map of wrong elements
+    log: Path | None = None  # the log that decided a failure
+    stages: tuple[Stage, ...] = ()
+    executables: tuple[Path, ...] = ()
+    run_dir: Path | None = None
+    devices: tuple[int, ...] = ()
+    python: str | None = None
+    host: str = field(default_factory=lambda: os.uname().nodename)
+
+    def to_json(self) -> dict[str, Any]:
+        case = self.case
+        return {
+            "id": case.id,
+            "path": str(case.recipe.path),
+            "kind": case.recipe.kind.value,
+            "mode": case.mode,
+            "arch": case.arch,
+            "soc": case.chip.soc,
+            "scenario": case.scenario,
+            "target": case.target,
+            "defines": dict(case.defines),
+            "tags": list(case.tags),
+            "status": self.status.value,
+            "reason": self.reason,
+            "hints": [asdict(hint) for hint in self.hints],
+            "detail": self.detail,
+            "log": _text(self.log),
+            "toolchain": case.toolchain.to_json(),
+            "build_dir": str(case.build_dir),
+            "executables": [str(path) for path in self.executables],
+            "run_dir": _text(self.run_dir),
+            "python": self.python,
+            "host": self.host,
+            "device": self.devices[0] if self.devices else None,
+            "devices": list(self.devices),
+            "stages": [stage.to_json() for stage in self.stages],
+        }
+
+
+def _text(path: Path | None) -> str | None:
+    return None if path is None else str(path)
+
+
+def exit_code(results: Iterable[Result]) -> int:
+    """The lowest non-zero code among the cases; 5 when none was attempted."""
+    codes = [it.status.exit_code(it.case.strict) for it in results if it.status is not Status.SKIPPED]
+    return min(filter(None, codes), default=0) if codes else 5

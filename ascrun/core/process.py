@@ -1,0 +1,153 @@
+"""The one place that starts processes: no shell, no stdin, a deadline, and nothing left alive afterwards."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from ascrun.core import process_tree
+from ascrun.core.errors import HostError
+
+_POLL_SECONDS = 0.05
+_CHUNK_BYTES = 1 << 16
+_MAX_CAPTURE_BYTES = 8 << 20
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: Sequence[str]
+    environment: Mapping[str, str]
+    timeout: float
+    folder: Path | None = None
+    inherit: tuple[int, ...] = ()
+    # C's stdout is held back in 4 KB blocks when it goes to a file, and lost in a crash or a hang.
+    line_buffered: bool = False
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int | None  # negative: a signal; None: out of time
+    seconds: float
+
+
+def run(
+    command: Command, log: Path, on_output: Callable[[bytes], None] | None = None, whole_output: bool = False
+) -> Exit:
+    """Run with stdout and stderr in the log. The child writes the file itself, so no pipe can fill or be held."""
+    log.unlink(missing_ok=True)
+    with log.open("ab") as sink, log.open("rb") as source:
+
+        def forward() -> None:
+            if on_output is None:
+                return
+            size = os.fstat(source.fileno()).st_size
+            if not whole_output:
+                source.seek(max(source.tell(), size - _CHUNK_BYTES))
+            # Bounded for each call, so that a flood cannot outrun the deadline.
+            for _ in range(16):
+                if data := source.read(_CHUNK_BYTES):
+                    on_output(data)
+
+        outcome = _supervise(command, sink, forward)
+        while on_output is not None and source.tell() < os.fstat(source.fileno()).st_size:
+            forward()
+        return outcome
+
+
+def capture(argv: Sequence[str], environment: Mapping[str, str], timeout: float) -> tuple[int | None, bytes]:
+    """The exit code and the output of a short query."""
+    with tempfile.TemporaryFile() as sink:
+        outcome = _supervise(Command(argv, environment, timeout), sink, lambda: None)
+        sink.seek(0)
+        return outcome.code, sink.read(_MAX_CAPTURE_BYTES)
+
+
+def which(program: str, environment: Mapping[str, str]) -> str | None:
+    return shutil.which(program, path=environment.get("PATH", os.defpath))
+
+
+def signal_name(number: int) -> str:
+    try:
+        return f"{signal.Signals(number).name} ({signal.strsignal(number)})"
+    except ValueError:
+        return f"signal {number}"
+
+
+def _supervise(command: Command, sink: IO[bytes], tick: Callable[[], None]) -> Exit:
+    tree = process_tree.Tree(os.fstat(sink.fileno()))
+    started = time.monotonic()
+    child = None
+    try:
+        child = _start(command, sink, tree.variables(command.environment))
+        tree.follow(child.pid)
+        finished = _wait(child, started + command.timeout, tick)
+        seconds = time.monotonic() - started
+    finally:
+        with _signals_held():
+            tree.end(reap=child.poll if child else lambda: None)
+    return Exit(child.returncode if finished else None, seconds)
+
+
+def _start(command: Command, sink: IO[bytes], tag: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    argv = list(command.argv)
+    environment = {**command.environment, **tag}
+    program = str((command.folder or Path()) / argv[0]) if os.sep in argv[0] else argv[0]
+    if which(program, environment) is None:
+        state = "is not executable" if os.sep in program and os.path.exists(program) else "was not found"
+        raise HostError(f"{argv[0]} {state}", "`ascrun doctor` shows the tools that are missing.")
+    if command.line_buffered and (stdbuf := shutil.which("stdbuf", path=os.defpath)):
+        argv = [stdbuf, "-oL", *argv]
+        # stdbuf preloads a library, which AddressSanitizer refuses by default.
+        environment["ASAN_OPTIONS"] = "verify_asan_link_order=0:" + environment.get("ASAN_OPTIONS", "")
+    if command.folder is not None:
+        environment["PWD"] = str(command.folder)
+    try:
+        return subprocess.Popen(
+            argv,
+            cwd=command.folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=sink,
+            stderr=subprocess.STDOUT,
+            pass_fds=command.inherit,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        raise HostError(f"cannot start {command.argv[0]}: {error}") from None
+
+
+def _wait(child: subprocess.Popen[bytes], deadline: float, tick: Callable[[], None]) -> bool:
+    with contextlib.ExitStack() as stack:
+        exited, pause = select.poll(), 0.005
+        # A pidfd wakes us the moment the child ends. Kernels before 5.3, common on NPU hosts, have none.
+        with contextlib.suppress(AttributeError, OSError):
+            descriptor = os.pidfd_open(child.pid)
+            stack.callback(os.close, descriptor)
+            exited.register(descriptor, select.POLLIN)
+            pause = _POLL_SECONDS
+        while child.poll() is None:
+            if time.monotonic() >= deadline:
+                return False
+            exited.poll(1000 * pause)
+            tick()
+    return True
+
+
+@contextlib.contextmanager
+def _signals_held() -> Iterator[None]:
+    """A second Ctrl-C must not cut the clean-up short."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

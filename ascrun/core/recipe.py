@@ -1,0 +1,134 @@
+"""How a project is built, run and checked, whatever the mode, arch and toolchain."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+Argv = tuple[str, ...]
+
+SOURCE_SUFFIXES = (".asc", ".cce", ".cpp", ".cc", ".cxx", ".c", ".aicpu")
+HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".inc", ".inl", ".cuh")
+PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
+BUILT_IN_PLACEHOLDERS = (
+    "python",
+    "program",
+    "source",
+    "build",
+    "run",
+    "log",
+    "cann",
+    "mode",
+    "arch",
+    "soc",
+    "scenario",
+)
+
+
+class Kind(str, Enum):
+    CMAKE = "cmake"
+    LEGACY = "legacy"
+    SOURCE = "source"
+    LEAF = "leaf"
+    LIBRARY = "library"
+    COMMANDS = "commands"
+    OPERATOR = "operator"
+    CALLER = "caller"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a value was read."""
+
+    file: Path | None = None
+    line: int = 0
+    note: str = ""
+
+    def describe(self, relative_to: Path) -> str:
+        if self.file is None:
+            return self.note
+        shown = self.file.relative_to(relative_to) if self.file.is_relative_to(relative_to) else self.file
+        return f"{shown}{f':{self.line}' if self.line else ''}{f' ({self.note})' if self.note else ''}"
+
+
+@dataclass(frozen=True)
+class Markers:
+    """A project's own verdict lines, as plain text, on top of the known wordings."""
+
+    passing: tuple[str, ...] = ()
+    failing: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+    by_exit_code: bool = False
+
+
+@dataclass(frozen=True)
+class Comparison:
+    output: str
+    golden: str
+    dtype: str | None = None
+    shape: str | None = None  # such as "32x136"; like the other texts it may hold placeholders
+    rtol: float | None = None
+    atol: float | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Commands are templates: `{source}`, `{scenario}` and the like are filled in for each case."""
+
+    path: Path  # what the user names: the project's folder, or a bare source file
+    folder: Path
+    kind: Kind
+    root: Path  # the folder that CMake configures
+    executables: tuple[str, ...] = ()
+
+    archs: tuple[str, ...] = ()  # empty: the project does not say
+    modes: tuple[str, ...] = ()
+    default_arch: str | None = None
+    default_soc: str | None = None
+    min_cann: Mapping[str, str] = field(default_factory=dict)  # by arch, or "*"; ">" in front excludes the version
+    arch_variables: tuple[str, ...] = ()
+    mode_variables: tuple[str, ...] = ()
+
+    scenario_variable: str | None = None
+    scenarios: tuple[str, ...] = ()
+    default_scenario: str | None = None
+    scenario_archs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    scenario_modes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    defines: Mapping[str, str] = field(default_factory=dict)
+
+    sources: tuple[Path, ...] = ()
+    include_dirs: tuple[Path, ...] = ()
+    libraries: tuple[str, ...] = ()
+    build: tuple[Argv, ...] = ()
+    data: tuple[Argv, ...] = ()
+    run: Argv = ("{program}",)
+    verify: tuple[Argv, ...] = ()
+    files: Mapping[Path, str] = field(default_factory=dict)  # copied into the run folder, to the given place
+    modules: tuple[str, ...] = ()
+
+    # Read from the CMake files on every plan, and so never part of a config.
+    uses_asc_package: bool = False
+    forwards_arch: bool = True
+    program_places: Mapping[str, str] = field(default_factory=dict)  # in the build folder, until CMake says better
+    overridden: Mapping[str, tuple[str, Origin]] = field(
+        default_factory=dict
+    )  # switches that the project sets over our -D
+    reads_environment: tuple[str, ...] = ()
+
+    needs: str = ""  # why ascrun cannot carry this project out as it stands
+    doubts: tuple[str, ...] = ()
+    origins: Mapping[str, Origin] = field(default_factory=dict)
+
+    def archs_for(self, scenario: str | None) -> tuple[str, ...]:
+        return self.scenario_archs.get(scenario or "", self.archs)
+
+    def modes_for(self, scenario: str | None) -> tuple[str, ...]:
+        return self.scenario_modes.get(scenario or "", self.modes)
+
+
+def fill(template: Argv, values: Mapping[str, str]) -> Argv:
+    """The command with its placeholders filled in. Other braces stay as they are."""
+    return tuple(PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), word) for word in template)

@@ -1,0 +1,23 @@
+"""The data that ships with ascrun."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ascrun.core.files import parse_toml
+
+VERSION = "0.1.0"
+PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def shipped(name: str) -> Path:
+    """`toolchain`, `presets` or `examples`: inside the package in a wheel, beside it in a checkout."""
+    inside = PACKAGE / name
+    return inside if inside.is_dir() else PACKAGE.parent / name
+
+
+@cache
+def preset_data(name: str) -> dict[str, Any]:
+    return parse_toml((shipped("presets") / f"{name}.toml").read_text(encoding="utf-8"))

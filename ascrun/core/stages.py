@@ -1,0 +1,70 @@
+"""Running the stages of one case, and keeping their record."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ascrun.core import process
+from ascrun.core.events import Listener, Note, Output, StageFinished, StageStarted
+from ascrun.core.model import Case, Stage, Status
+from ascrun.core.recipe import Argv
+
+
+@dataclass
+class Stop(Exception):
+    """Ends a case with a status other than a pass."""
+
+    status: Status
+    reason: str
+    hint: str = ""
+    detail: str = ""
+    log: Path | None = None
+
+
+@dataclass
+class Stages:
+    case: Case
+    environment: dict[str, str]
+    listener: Listener
+    records: list[Stage] = field(default_factory=list)
+
+    def note(self, text: str) -> None:
+        self.listener.emit(Note(text))
+
+    def run(
+        self,
+        name: str,
+        argv: Argv,
+        folder: Path,
+        logs: Path,
+        *,
+        variables: Mapping[str, str] | None = None,
+        inherit: tuple[int, ...] = (),
+        line_buffered: bool = False,
+    ) -> Stage:
+        """Run one stage. Judging its exit code is the caller's job; a missed deadline stops the case."""
+        repeats = sum(record.name == name for record in self.records)
+        log = logs / (f"{name}-{repeats + 1}.log" if repeats else f"{name}.log")
+        started = Stage(name, argv, log=log, folder=folder)
+        timeout = self.case.timeouts[name]
+        environment = {**self.environment, **(variables or {})}
+        command = process.Command(argv, environment, timeout, folder, inherit, line_buffered)
+        self.records.append(started)
+        self.listener.emit(StageStarted(started))
+        outcome = process.run(
+            command, log, lambda data: self.listener.emit(Output(started, data)), self.listener.whole_output
+        )
+        stage = self.records[-1] = replace(started, exit_code=outcome.code, seconds=outcome.seconds)
+        self.listener.emit(StageFinished(stage))
+        if outcome.code is None:
+            hint = f"If it only needs longer, raise --timeout, or timeouts.{name} in ascrun.toml."
+            raise Stop(Status.TIMEOUT, f"{name} did not finish within {timeout:g} s", hint, log=log)
+        return stage
+
+
+def describe_exit(stage: Stage) -> str:
+    if stage.exit_code is not None and stage.exit_code < 0:
+        return f"{stage.name} was killed by {process.signal_name(-stage.exit_code)}"
+    return f"{stage.name} exited with code {stage.exit_code}"

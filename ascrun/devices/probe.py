@@ -1,0 +1,159 @@
+"""Asking the host which NPUs it has."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ascrun.core import process
+from ascrun.core.chips import ChipTable
+from ascrun.core.errors import UsageError
+from ascrun.core.files import decode, entries, first_file, is_file, system_path
+from ascrun.core.resources import preset_data
+from ascrun.core.text import printable
+from ascrun.devices import smi
+
+MASK_VARIABLE = "ASCEND_RT_VISIBLE_DEVICES"
+_SMI_PLACES = ("/usr/local/bin", "/usr/local/sbin", "/usr/local/Ascend/driver/tools")
+_SMI_SECONDS = 15.0
+
+
+@dataclass(frozen=True)
+class Device:
+    id: int  # logical, as ASCEND_RT_VISIBLE_DEVICES takes it
+    npu_id: int
+    chip_id: int
+    name: str
+    soc: str | None
+    arch: str | None
+    health: str
+    memory_used_mb: int | None
+    memory_total_mb: int | None
+    processes: int | None
+    visible: bool
+    busy: bool
+
+    @property
+    def faulty(self) -> bool:
+        # Working cards often show Warning or Alarm.
+        return self.health.lower() == "critical"
+
+    @property
+    def state(self) -> str:
+        flags = {"hidden": not self.visible, "faulty": self.faulty, "busy": self.busy}
+        return next((name for name, holds in flags.items() if holds), "free")
+
+    def to_json(self) -> dict[str, Any]:
+        return {**asdict(self), "available": self.state == "free", "state": self.state}
+
+
+@dataclass(frozen=True)
+class Survey:
+    devices: tuple[Device, ...] = ()
+    fault: str = ""  # why npu-smi gave no answer
+    smi_version: str = ""
+
+
+def find_smi() -> str | None:
+    fixed = first_file(system_path(folder) / "npu-smi" for folder in _SMI_PLACES)
+    return shutil.which("npu-smi") or (str(fixed) if fixed else None)
+
+
+def device_nodes() -> list[int]:
+    matches = (re.fullmatch(r"davinci(\d+)", path.name) for path in entries(system_path("/dev")))
+    return sorted(int(match[1]) for match in matches if match)
+
+
+def npu_sign() -> str | None:
+    """What shows that this host has an NPU, without starting anything."""
+    if nodes := device_nodes():
+        return f"/dev/davinci{nodes[0]}"
+    driver = system_path("/usr/local/Ascend/driver/version.info")
+    return find_smi() or (str(driver) if is_file(driver) else None)
+
+
+def visible_ids(mask: str | None) -> list[int] | None:
+    """The ids that the runtime takes from a mask: it stops, silently, at the first item that is not a number."""
+    if mask is None:
+        return None
+    ids = []
+    for item in mask.split(","):
+        if not re.fullmatch(r"[0-9]{1,9}", item):
+            break
+        ids.append(int(item))
+    return ids
+
+
+def survey(chips: ChipTable) -> Survey:
+    program = find_smi()
+    if program is None:
+        # A container may be given the device nodes alone. Its logical ids count from 0.
+        rows = [smi.Row(node, 0, "", logical_id=index) for index, node in enumerate(device_nodes())]
+        devices = tuple(_device(row, None, chips) for row in rows)
+        return Survey(devices, "" if devices else "npu-smi was not found, and there is no /dev/davinci device")
+    try:
+        return _survey(lambda *words: _ask(program, *words), chips)
+    except TimeoutError as error:
+        return Survey(fault=str(error))
+
+
+def _ask(program: str, *words: str) -> str:
+    setting = os.environ.get("ASCRUN_SMI_TIMEOUT") or _SMI_SECONDS
+    try:
+        seconds = float(setting)
+    except ValueError:
+        raise UsageError(f"ASCRUN_SMI_TIMEOUT is {setting!r}, not a number of seconds") from None
+    libraries = [system_path(f"/usr/local/Ascend/driver/lib64/{part}") for part in ("common", "driver")]
+    search = ":".join(filter(None, [os.environ.get("LD_LIBRARY_PATH"), *map(str, libraries)]))
+    code, output = process.capture([program, "info", *words], {**os.environ, "LD_LIBRARY_PATH": search}, seconds)
+    if code is None:
+        raise TimeoutError(f"npu-smi did not answer within {seconds:g} s, so the driver may be hung")
+    return decode(output)
+
+
+def _survey(ask: Callable[..., str], chips: ChipTable) -> Survey:
+    table = smi.parse_info(ask())
+    if table.fault:
+        return Survey(fault=f"npu-smi: {printable(table.fault)}")
+    mapped = {(row.npu_id, row.chip_id): row for row in smi.parse_map(ask("-m"))}
+    socs: dict[str, str | None] = {}
+    devices = []
+    for position, row in enumerate(sorted(table.rows, key=lambda row: (row.npu_id, row.chip_id))):
+        if known := mapped.get((row.npu_id, row.chip_id)):
+            row.logical_id, row.name = known.logical_id, row.name or known.name
+        elif row.logical_id is None:
+            row.logical_id = position
+        if row.name not in socs:
+            socs[row.name] = _soc(row, ask, chips)
+        devices.append(_device(row, socs[row.name], chips))
+    return Survey(tuple(sorted(devices, key=lambda device: device.id)), smi_version=table.version)
+
+
+def _soc(row: smi.Row, ask: Callable[..., str], chips: ChipTable) -> str | None:
+    if chip := chips.find(row.name):
+        return chip.soc
+    # A3 and 950 print only their family. The 950 rejects -c.
+    query = ("-t", "board", "-i", str(row.npu_id))
+    forms = [query] if "950" in row.name else [(*query, "-c", str(row.chip_id)), query]
+    name = next(filter(None, (smi.parse_board(ask(*form)) for form in forms)), None)
+    chip = chips.find(name or "")
+    return chip.soc if chip else name
+
+
+def _device(row: smi.Row, soc: str | None, chips: ChipTable) -> Device:
+    chip = chips.find(soc or "")
+    arch = chip.arch if chip else chips.family_arch(row.name)
+    mask = visible_ids(os.environ.get(MASK_VARIABLE))
+    limits = preset_data("chips")["idle_memory_mb"]
+    # A container does not see other containers' processes, but it sees their memory.
+    busy = bool(row.process_count) or (row.memory_used_mb or 0) > limits.get(arch, limits["other"])
+    logical_id = row.logical_id or 0
+    memory = (row.memory_used_mb, row.memory_total_mb)
+    visible = mask is None or logical_id in mask
+    return Device(
+        logical_id, row.npu_id, row.chip_id, row.name, soc, arch, row.health, *memory, row.process_count, visible, busy
+    )

@@ -1,0 +1,1 @@
+"""Run folders, verdicts and comparison."""

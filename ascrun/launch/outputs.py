@@ -1,0 +1,76 @@
+"""Our own checks of a run's output files, beside whatever the project checks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ascrun.core.errors import UsageError
+from ascrun.core.model import Status
+from ascrun.core.recipe import Comparison, fill
+from ascrun.core.stages import Stop
+from ascrun.project import schema
+from ascrun.project.data_types import float_type
+
+_ROLE = re.compile(r"(?i)golden|expected|output|out|actual|result|npu|cpu|[_-]")
+
+
+def run_comparisons(
+    comparisons: Sequence[Comparison], values: Mapping[str, str], folder: Path, written: Collection[Path]
+) -> list[str]:
+    """The [[compare]] tables of the config. Returns a line for each that holds."""
+    from ascrun.launch.compare import compare
+
+    lines = []
+    for wanted in comparisons:
+        output, golden, dtype, shape = fill(
+            (wanted.output, wanted.golden, wanted.dtype or "", wanted.shape or ""), values
+        )
+        if folder / output not in written:
+            state = "was there before the program ran" if (folder / output).exists() else "was not written"
+            raise Stop(Status.FAILED, f"{output} {state}")
+        try:
+            layout = (schema.dtype(dtype) if dtype else None, schema.shape(shape) if shape else ())
+        except schema.Invalid as error:
+            raise UsageError(f"[[compare]] for {output}: {error.problem}", error.hint) from None
+        outcome = compare(folder / output, folder / golden, *layout, wanted.rtol, wanted.atol)
+        if not outcome.ok:
+            raise Stop(Status.FAILED, f"{output}: {outcome.summary}".replace(f"{folder}/", ""), detail=outcome.detail)
+        lines.append(f"{output}: {outcome.summary}")
+    return lines
+
+
+def reject_nan(
+    generators: Sequence[Path], verifiers: Sequence[Path], made: Collection[Path], written: Collection[Path]
+) -> None:
+    """Many checks test `error > limit`, which NaN never is, and so pass an output full of NaN."""
+    for output, golden in _pairs(made, written):
+        dtype = float_type(golden.name, generators, verifiers)
+        if dtype is None and golden.suffix != ".npy":
+            continue
+        from ascrun.launch.compare import compare
+
+        outcome = compare(output, golden, None if golden.suffix == ".npy" else dtype, only_nan=True)
+        if outcome.wrong:
+            reason = f"NaN against a number in {outcome.wrong:,} of {outcome.total:,} elements of {output.name}"
+            raise Stop(Status.FAILED, f"{reason} (as {outcome.dtype}, against {golden.name})", detail=outcome.detail)
+
+
+def _pairs(made: Collection[Path], written: Collection[Path]) -> Iterator[tuple[Path, Path]]:
+    """Each golden file and the output of the same size that belongs to it: by name, or as the only one."""
+    everything = sorted(path for path in {*made, *written} if path.suffix in (".bin", ".npy") and path.is_file())
+    goldens = [path for path in everything if re.search(r"(?i)golden|expected", path.name)]
+    outputs = [
+        path
+        for path in everything
+        if path in written and path not in goldens and "input" not in (path.parent.name, path.name[:5])
+    ]
+    for golden in goldens:
+        fitting = [
+            path for path in outputs if path.suffix == golden.suffix and path.stat().st_size == golden.stat().st_size
+        ]
+        named = [path for path in fitting if _ROLE.sub("", path.stem) == _ROLE.sub("", golden.stem)]
+        chosen = named or (fitting if len(goldens) == 1 else [])
+        if len(chosen) == 1:
+            yield chosen[0], golden

@@ -1,0 +1,91 @@
+"""The fresh folder of each run."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from ascrun.core import locks
+from ascrun.core.errors import UsageError
+from ascrun.core.files import entries, read_json, signature, write_json
+from ascrun.core.model import SCHEMA, Result, Status
+
+RECORD = "result.json"
+KEEP_GOOD = 3
+KEEP_BAD = 20
+_GOOD = (Status.PASSED.value, Status.UNCHECKED.value, Status.EXPECTED_FAILURE.value)
+
+
+def _numbered(runs: Path) -> list[Path]:
+    return sorted((path for path in entries(runs) if path.name.isdecimal()), key=lambda path: int(path.name))
+
+
+def next_path(runs: Path) -> Path:
+    earlier = _numbered(runs)
+    return runs / f"{int(earlier[-1].name) + 1 if earlier else 1:04}"
+
+
+def create(runs: Path) -> Path:
+    """Call it with the build folder locked."""
+    folder = next_path(runs)
+    locks.claim(folder)
+    for name in ("input", "output"):
+        (folder / name).mkdir()
+    return folder
+
+
+def copy_in(folder: Path, files: Mapping[Path, str]) -> None:
+    """Copies, not links, so that nothing the program writes reaches the sources."""
+    for source, place in files.items():
+        target = folder / place
+        if source.is_dir():
+            for top, folders, names in os.walk(source):
+                # Not our own build folders, which would copy the run into itself.
+                folders[:] = [name for name in folders if name != "__pycache__" and not locks.is_ours(Path(top, name))]
+                for file in (Path(top, name) for name in names):
+                    if file.is_file():
+                        _copy(file, target / file.relative_to(source))
+        elif source.is_file():
+            _copy(source, target / source.name if target.is_dir() else target)
+        else:
+            raise UsageError(f"{source} does not exist", "Correct project.files in ascrun.toml.")
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+    target.chmod(source.stat().st_mode & 0o777 | 0o600)
+
+
+def python_on_path(folder: Path, python: str) -> Path:
+    """A folder for PATH in which `python3` is the chosen one. Its own folder could hide other programs."""
+    shims = folder / ".bin"
+    shims.mkdir()
+    for name in ("python", "python3"):
+        # A script and not a link: a virtual environment's Python finds its packages by its own path.
+        (shims / name).write_text(f'#!/bin/sh\nexec {shlex.quote(python)} "$@"\n', errors="surrogateescape")
+        (shims / name).chmod(0o755)
+    return shims
+
+
+def contents(folder: Path) -> dict[Path, str]:
+    return {Path(top, name): signature(Path(top, name)) for top, _, names in os.walk(folder) for name in names}
+
+
+def record(result: Result) -> None:
+    """Save the result in its run folder, and prune the older ones."""
+    if result.run_dir is None or not locks.is_ours(result.run_dir):
+        return
+    write_json(result.run_dir / RECORD, {"schema": SCHEMA, "cases": [result.to_json()]})
+    runs = [path for path in _numbered(result.run_dir.parent) if locks.is_ours(path)]
+    good = [path for path in runs if _status(path) in _GOOD]
+    bad = [path for path in runs if path not in good]
+    for path in (*good[:-KEEP_GOOD], *bad[:-KEEP_BAD]):
+        locks.remove(path)
+
+
+def _status(run: Path) -> object:
+    return (read_json(run / RECORD).get("cases") or [{}])[0].get("status")

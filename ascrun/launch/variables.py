@@ -1,0 +1,89 @@
+"""What a case adds to the toolchain's environment."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ascrun.cann.environment import prepend
+from ascrun.core.model import Case
+from ascrun.core.recipe import Kind, fill
+
+
+def placeholders(case: Case, **paths: Path | str | None) -> dict[str, str]:
+    """The values for a recipe's templates. `paths` are those known so far: python, program, run and log."""
+    defines = {name.partition(":")[0]: value for name, value in case.defines.items()}
+    return {
+        **defines,
+        "source": str(case.recipe.folder),
+        "build": str(case.build_dir),
+        "cann": str(case.toolchain.home),
+        "mode": case.mode,
+        "arch": case.arch,
+        "soc": case.chip.soc,
+        "scenario": case.scenario or "",
+        **{name: str(path) for name, path in paths.items() if path},
+    }
+
+
+def for_case(case: Case, toolchain_environment: Mapping[str, str]) -> dict[str, str]:
+    """The environment of every stage."""
+    chip = case.chip
+    facts = (
+        chip.soc,
+        chip.arch,
+        chip.compute_unit,
+        chip.cube_cores,
+        chip.vector_cores,
+        chip.ub_bytes,
+        chip.ub_reserved,
+    )
+    environment = {**toolchain_environment, "ASCRUN_CHIP": ",".join(map(str, facts))}
+    # The vendor's container images preset SOC_VERSION, and some projects prefer it to what they are told.
+    if "SOC_VERSION" in environment:
+        environment["SOC_VERSION"] = chip.soc
+    # Started from a Makefile, our own make would inherit flags such as -n, -k or -i.
+    for name in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL"):
+        environment.pop(name, None)
+    if case.mode == "npu" and "LD_LIBRARY_PATH" in environment:
+        # Left over from a simulator session, these would run an npu binary on the simulator.
+        folders = environment["LD_LIBRARY_PATH"].split(":")
+        environment["LD_LIBRARY_PATH"] = ":".join(folder for folder in folders if "/tools/simulator/" not in folder)
+    values = placeholders(case)
+    for name, template in case.environment.items():
+        value = fill((template,), values)[0]
+        for reference in (f"${{{name}}}", f"${name}"):
+            value = value.replace(reference, environment.get(name, ""))
+        environment[name] = value.strip(":") if name.endswith("PATH") else value
+    return environment
+
+
+def for_scripts(run_dir: Path) -> dict[str, str]:
+    # No __pycache__ among the sources, and no output lost when a script is stopped.
+    return {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1", "ASCRUN_RUN_DIR": str(run_dir)}
+
+
+def for_program(case: Case, environment: Mapping[str, str], run_dir: Path, libraries: Sequence[Path]) -> dict[str, str]:
+    folders = list(dict.fromkeys(library.parent for library in libraries))
+    variables = {}
+    if case.recipe.kind is Kind.LIBRARY:
+        variables.update(prepend(environment, "PYTHONPATH", *folders))
+    if case.recipe.kind is Kind.LEGACY:
+        folders += _legacy_libraries(case)
+    if case.recipe.kind is Kind.COMMANDS:
+        folders.append(case.build_dir)
+    if folders:
+        variables.update(prepend(environment, "LD_LIBRARY_PATH", *folders))
+    if case.mode == "sim":
+        variables["CAMODEL_LOG_PATH"] = str(run_dir / "sim_log")
+    return variables
+
+
+def _legacy_libraries(case: Case) -> list[Path]:
+    """The legacy CMake files set no RPATH."""
+    tools, soc = case.toolchain.home / "tools", case.chip.soc
+    installed = [case.build_dir / "out" / name for name in ("lib", "lib64")]
+    # CANN 8.1 has no folder for Ascend910B4-1.
+    simulator = [tools / "simulator" / name / "lib" for name in dict.fromkeys((soc, soc.partition("-")[0]))]
+    on_cpu = [tools / "tikicpulib/lib", tools / "tikicpulib/lib" / soc]
+    return installed + {"npu": [], "sim": simulator, "cpu": on_cpu + simulator}[case.mode]

@@ -1,0 +1,206 @@
+"""One case from start to verdict."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ascrun.cann import environment
+from ascrun.cmake import commands, folder
+from ascrun.cmake.builder import Builder, Built
+from ascrun.core import locks
+from ascrun.core.errors import AscrunError, BuildError, HostError, UsageError
+from ascrun.core.events import CaseFinished, CaseStarted, Listener
+from ascrun.core.files import shorten
+from ascrun.core.model import Case, Hint, Result, Status
+from ascrun.core.recipe import Argv, Kind, fill
+from ascrun.core.stages import Stages, Stop
+from ascrun.devices import select
+from ascrun.devices.probe import Survey
+from ascrun.launch import python, run_folder, variables
+from ascrun.launch.launcher import Launcher, Program
+
+_WRONG_RESULT = (Status.FAILED, Status.CRASHED, Status.TIMEOUT, Status.BUILD_FAILED)
+
+
+@dataclass
+class Host:
+    """What the cases of one command share."""
+
+    survey: Callable[[], Survey]
+    listener: Listener = field(default_factory=Listener)
+    _environments: dict[Path, dict[str, str]] = field(default_factory=dict)
+
+    def environment(self, case: Case) -> dict[str, str]:
+        home = case.toolchain.home
+        if home not in self._environments:
+            self._environments[home] = environment.load(case.toolchain)
+        return variables.for_case(case, self._environments[home])
+
+
+def execute(case: Case, host: Host, *, launch: bool, fresh: bool = False) -> Result:
+    """Build the case and, with `launch`, run and judge it. Only bad arguments and interrupts are raised."""
+    host.listener.emit(CaseStarted(case))
+    result = refused(case) if case.refusal else _Attempt(case, host, launch, fresh).run()
+    host.listener.emit(CaseFinished(result))
+    return result
+
+
+def refused(case: Case, as_skip: bool = False) -> Result:
+    assert case.refusal is not None
+    lacking = case.refusal.exit_code == HostError.exit_code and not as_skip
+    return Result(
+        case,
+        Status.ERROR if lacking else Status.SKIPPED,
+        case.refusal.reason,
+        _hints(case.refusal.reason, case.refusal.hint),
+    )
+
+
+def _hints(cause: str, fix: str) -> tuple[Hint, ...]:
+    return (Hint("next-step", cause, fix),) if fix else ()
+
+
+def needs_python(case: Case, launch: bool) -> bool:
+    recipe = case.recipe
+    steps = [*recipe.build, *((*recipe.data, recipe.run, *recipe.verify) if launch else ())]
+    in_commands = any("{python}" in word or word.startswith("python") for step in steps for word in step)
+    return in_commands or recipe.kind is Kind.LIBRARY or (launch and bool(recipe.modules or recipe.files))
+
+
+def own_build_steps(case: Case, chosen_python: str | None) -> list[Argv]:
+    """The build of a project that has no CMake."""
+    if case.recipe.kind is Kind.SOURCE:
+        return [commands.compile_bare_source(case)]
+    return [fill(template, variables.placeholders(case, python=chosen_python)) for template in case.recipe.build]
+
+
+class _Attempt:
+    def __init__(self, case: Case, host: Host, launch: bool, fresh: bool) -> None:
+        self._case = case
+        self._host = host
+        self._launch = launch
+        self._fresh = fresh
+        self._stages = Stages(case, {}, host.listener)
+        self._result = Result(case, Status.BUILT)
+
+    def run(self) -> Result:
+        case = self._case
+        with self._recording():
+            self._stages.environment.update(self._host.environment(case))
+            self._check_host()
+            waiting = f"waiting for another ascrun that is using {shorten(case.build_dir)}"
+            with locks.locked(case.build_dir, sum(case.timeouts.values()), lambda: self._stages.note(waiting)) as lock:
+                with self._recording():
+                    built = self._build(lock)
+                    if self._launch:
+                        self._start(built)
+                self._result = _against_expectation(self._result)
+                run_folder.record(self._result)
+        return self._result
+
+    def _update(self, **changes: object) -> None:
+        self._result = replace(self._result, **changes)  # type: ignore[arg-type]
+
+    @contextmanager
+    def _recording(self) -> Iterator[None]:
+        """Turns whatever stopped the case into its result."""
+        try:
+            yield
+        except Stop as stop:
+            self._update(
+                status=stop.status,
+                reason=stop.reason,
+                detail=stop.detail,
+                log=stop.log,
+                hints=_hints(stop.reason, stop.hint),
+            )
+        except (HostError, BuildError) as error:
+            status = Status.ERROR if isinstance(error, HostError) else Status.BUILD_FAILED
+            self._update(status=status, reason=error.message, hints=_hints(error.message, error.hint))
+        except OSError as error:
+            fault = as_host_error(error)
+            self._update(status=Status.ERROR, reason=fault.message, hints=_hints(fault.message, fault.hint))
+        self._update(stages=tuple(self._stages.records))
+
+    def _check_host(self) -> None:
+        """Before the build, so that nobody waits for a compile only to hear that the run is impossible."""
+        case = self._case
+        if self._launch and case.mode == "npu":
+            select.candidates(self._host.survey(), case.device_ids, case.arch, case.device_count)
+        if needs_python(case, self._launch):
+            chosen = python.require(case.python, case.recipe.modules, self._stages.environment)
+            if chosen.instead_of:
+                self._stages.note(f"scripts run with ascrun's own Python, since {chosen.instead_of} has no NumPy")
+            self._update(python=chosen.program)
+
+    def _build(self, lock: int) -> Built:
+        builder = Builder(self._stages, lock, self._result.python)
+        if commands.uses_cmake(self._case):
+            built = builder.with_cmake(self._fresh)
+        else:
+            built = builder.with_commands(own_build_steps(self._case, self._result.python))
+        self._update(executables=tuple(built.programs.values()))
+        return built
+
+    def _start(self, built: Built) -> None:
+        case = self._case
+        path = _program(case, built) if any("{program}" in word for word in case.recipe.run) else None
+        run_dir = run_folder.create(case.build_dir / folder.RUNS)
+        self._update(run_dir=run_dir)
+        program = Program(path, built.libraries, built.sources, built.include_dirs)
+        status, reason = Launcher(self._stages, program, run_dir, self._result.python, self._hold_devices).verdict()
+        self._update(status=status, reason=reason)
+
+    @contextmanager
+    def _hold_devices(self) -> Iterator[Mapping[str, str]]:
+        case = self._case
+        if case.mode != "npu":
+            yield {}
+            return
+        cards = select.candidates(self._host.survey(), case.device_ids, case.arch, case.device_count)[
+            : case.device_count
+        ]
+        for card in cards:
+            if card.busy:
+                self._stages.note(f"device {card.id} is in use by something else ({card.memory_used_mb} MB)")
+        self._update(devices=tuple(sorted(card.id for card in cards)))
+        yield select.mask_for(self._result.devices)
+
+
+def _program(case: Case, built: Built) -> Path:
+    expected = [built.programs[name] for name in case.recipe.executables if name in built.programs]
+    candidates = expected or list(built.programs.values())
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        raise UsageError(
+            f"the project builds several programs: {', '.join(built.programs)}", "Choose one with --target."
+        )
+    raise UsageError(
+        "the project builds no program to run",
+        "Use `ascrun build`, or give the command as commands.run in ascrun.toml.",
+    )
+
+
+def _against_expectation(result: Result) -> Result:
+    why = result.case.expected_failure
+    if why and result.status in _WRONG_RESULT:
+        return replace(result, status=Status.EXPECTED_FAILURE, reason=f"{why} ({result.reason})")
+    if why and result.status is Status.PASSED:
+        reason = f"it passed, although it is listed as an expected failure: {why}"
+        return replace(
+            result, status=Status.FAILED, reason=reason, hints=_hints(reason, "Remove the entry from ascrun.toml.")
+        )
+    return result
+
+
+def as_host_error(error: OSError) -> AscrunError:
+    place = f": {error.filename}" if error.filename else ""
+    fixes = {errno.ENOSPC: "Free some space (`ascrun clean`), or choose", errno.EDQUOT: "Free some space, or choose"}
+    return HostError(
+        f"{error.strerror or error}{place}", f"{fixes.get(error.errno or 0, 'Choose')} another place with --build-root."
+    )

@@ -1,0 +1,73 @@
+"""The names of a case and of its build folder."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ascrun.core.chips import Chip
+from ascrun.core.files import up_to_repository_root
+from ascrun.core.model import Case, Toolchain
+from ascrun.core.recipe import Kind, Recipe
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(os.fsencode(repr(parts))).hexdigest()[:8]
+
+
+def _plain(text: str) -> str:
+    """Fit for a folder name. Where that loses something, a digest keeps different texts apart."""
+    safe = re.sub(r"[^A-Za-z0-9_.]+", "_", text)[:32]
+    return safe if safe == text else f"{safe}{_digest(text)}"
+
+
+def project_name(recipe: Recipe) -> str:
+    """The path within the repository, so that it is the same wherever ascrun is started."""
+    top = up_to_repository_root(recipe.folder)[-1]
+    if not os.path.lexists(top / ".git"):
+        here = Path.cwd()
+        top = here if recipe.folder.is_relative_to(here) else recipe.root.parent
+    return recipe.path.name if recipe.path == top else str(recipe.path.relative_to(top))
+
+
+def case_id(
+    recipe: Recipe,
+    target: str | None,
+    mode: str,
+    chip: Chip,
+    scenario: str | None,
+    varying: Mapping[str, str],
+    toolchain: Toolchain | None,
+) -> str:
+    parts = [mode, chip.arch, *([f"scenario={scenario}"] if scenario is not None else [])]
+    parts += [f"{name}={value}" for name, value in varying.items()]
+    parts += [toolchain.label.replace("CANN ", "cann=")] if toolchain else []
+    return f"{project_name(recipe)}{f':{target}' if target else ''}[{','.join(parts)}]"
+
+
+def build_root(recipe: Recipe, given: Path | None) -> Path:
+    """A --build-root may serve many projects, so each gets a folder of its own in it."""
+    return given / f"{_plain(recipe.root.name)}-{_digest(str(recipe.root))}" if given else recipe.root / "build"
+
+
+def build_folder(
+    recipe: Recipe, mode: str, chip: Chip, scenario: str | None, defines: Mapping[str, str], toolchain: Toolchain | None
+) -> str:
+    """<mode>-<arch>[-<variant>]. `toolchain` is None for the machine's default one, which keeps the short name."""
+    parts = [mode, chip.arch]
+    parts += [_plain(chip.soc)] if recipe.kind is Kind.LEGACY else []
+    parts += [_plain(recipe.path.stem)] if recipe.kind is Kind.SOURCE else []
+    parts += [f"s{_plain(scenario)}"] if scenario is not None else []
+    if defines or toolchain:
+        parts.append(_digest(sorted(defines.items()), toolchain and str(toolchain.home)))
+    return "-".join(parts)
+
+
+def matching(folders: Sequence[Path], cases: Sequence[Case], by_mode: bool, by_arch: bool) -> list[Path]:
+    """The build folders of these cases' modes or archs, whatever their variant."""
+    modes = "|".join({case.mode for case in cases}) if by_mode else r"\w+"
+    archs = "|".join({case.arch for case in cases}) if by_arch else r"dav-\d+"
+    return [folder for folder in folders if re.fullmatch(rf"({modes})-({archs})(-.*)?", folder.name)]

@@ -1,0 +1,80 @@
+"""Why a case is not worth attempting."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ascrun.cann import tools, version
+from ascrun.core.errors import HostError, UsageError
+from ascrun.core.model import Case, Refusal
+from ascrun.core.recipe import Kind
+
+_FORCE = "--force tries anyway."
+
+
+def find(case: Case, force: bool) -> Refusal | None:
+    return _by_toolchain(case) or (None if force else _by_project(case)) or _by_package(case)
+
+
+def _by_toolchain(case: Case) -> Refusal | None:
+    toolchain = case.toolchain
+    real_cann = "Install CANN, or name it with --cann PATH"
+    if case.mode not in toolchain.modes:
+        return Refusal(
+            f"{case.mode} mode needs a real CANN, and the toolchain is {toolchain.label} ({toolchain.found_by})",
+            f"{real_cann}; or use --mode {' or '.join(toolchain.modes)}.",
+            HostError.exit_code,
+        )
+    if toolchain.archs and case.arch not in toolchain.archs:
+        reason = f"{case.arch} needs a real CANN: the {toolchain.label} toolchain has {' and '.join(toolchain.archs)}"
+        return Refusal(reason, f"{real_cann}.", HostError.exit_code)
+    return None
+
+
+def _by_project(case: Case) -> Refusal | None:
+    recipe = case.recipe
+
+    def unsupported(what: str, value: str, supported: tuple[str, ...], per_scenario: bool) -> Refusal:
+        subject = f"scenario {case.scenario}" if per_scenario else "the project"
+        origin = recipe.origins.get(f"{what}s of scenario {case.scenario}" if per_scenario else f"{what}s")
+        where = f", says {origin.describe(recipe.folder)}" if origin else ""
+        reason = f"{subject} does not support {value}: only {', '.join(supported)}{where}"
+        return Refusal(reason, f"Use --{what} {supported[0]}. {_FORCE}", UsageError.exit_code)
+
+    if recipe.needs:
+        return Refusal(recipe.needs, _FORCE if recipe.run else "", UsageError.exit_code)
+    if (archs := recipe.archs_for(case.scenario)) and case.arch not in archs:
+        return unsupported("arch", case.arch, archs, case.scenario in recipe.scenario_archs)
+    if (modes := recipe.modes_for(case.scenario)) and case.mode not in modes:
+        return unsupported("mode", f"{case.mode} mode", modes, case.scenario in recipe.scenario_modes)
+    minimum = recipe.min_cann.get(case.arch) or recipe.min_cann.get("*")
+    if minimum and not version.satisfies(case.toolchain.cann_version, minimum):
+        needed = f"a CANN newer than {minimum[1:]}" if minimum.startswith(">") else f"CANN {minimum} or newer"
+        reason = f"the project needs {needed} on {case.arch}, and this is {case.toolchain.label}"
+        return Refusal(reason, f"Choose another install with --cann. {_FORCE}", UsageError.exit_code)
+    return None
+
+
+def _by_package(case: Case) -> Refusal | None:
+    """The two generations of projects each need their own CMake files."""
+    toolchain, recipe = case.toolchain, case.recipe
+    if recipe.kind is Kind.LEGACY and not tools.legacy_package(toolchain.home):
+        reason = f"a legacy ascendc.cmake project needs a real CANN, and {toolchain.label} has no ascendc.cmake"
+        return Refusal(reason, "Choose an install with --cann.", HostError.exit_code)
+    needs_asc = recipe.uses_asc_package or (recipe.kind is Kind.SOURCE and case.mode != "npu")
+    if (
+        needs_asc
+        and not tools.asc_package(toolchain.home)
+        and toolchain.cann_version
+        and not version.satisfies(toolchain.cann_version, "8.3.RC1.alpha001")
+    ):
+        reason = f"{toolchain.label} has no ASC package for CMake, which this project needs in {case.mode} mode"
+        return Refusal(reason, "Choose CANN 8.5 or newer with --cann, or use --cann bundled.", HostError.exit_code)
+    return None
+
+
+def require_one_supported(cases: Sequence[Case]) -> None:
+    """Among several cases an unsupported one is skipped. When that is all there is, the request was wrong."""
+    refused = [case.refusal for case in cases if case.refusal and case.refusal.exit_code == UsageError.exit_code]
+    if len(refused) == len(cases):
+        raise UsageError(refused[0].reason, refused[0].hint)

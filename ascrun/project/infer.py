@@ -1,0 +1,236 @@
+"""A project's recipe, from its own files."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ascrun.core.chips import ChipTable
+from ascrun.core.files import entries, is_dir, is_file, read_text_or_empty, up_to_repository_root
+from ascrun.core.recipe import Argv, Kind, Origin, Recipe
+from ascrun.project import readme as readme_reader
+from ascrun.project import scripts, sources, steps, support
+from ascrun.project.cmake_condition import UNKNOWN
+from ascrun.project.cmake_model import LISTS, Target
+from ascrun.project.cmake_view import View
+from ascrun.project.readme import Readme
+
+_DEFAULT_LIBRARIES = ("tiling_api", "platform", "m", "dl")
+_OPERATOR = r"\b(npu_op_package|npu_op_kernel_library|opbuild|add_ops_compile_options)\s*\("
+_CALLER = r"\b(cust_opapi|nnopbase|acl_op_compiler)\b"
+_SHARED_FOLDERS = ("include", "common", "inc", "utils")
+_PYTHON_PACKAGES = {"Torch": "torch", "pybind11": "pybind11"}
+BY_DEPLOY = "operator packages and their callers are the job of `ascrun deploy`"
+NEEDS_COMMANDS = "its steps cannot be inferred; give them under [commands] in ascrun.toml (`ascrun init` starts one)"
+
+
+def cmake_project(view: View, chips: ChipTable) -> Recipe:
+    folder = view.folder
+    readme = readme_reader.read(folder)
+    generator = steps.find_script(folder, steps.GENERATOR)
+    supported = support.infer(view, readme, scripts.read(generator) if generator else None, chips)
+    defines, targets = _default_targets(view, supported)
+    programs = [target for target in targets.values() if target.executable and target.certain]
+    own_sources = sources.with_headers(path for target in targets.values() for path in target.sources)
+    facts = steps.Facts(
+        folder,
+        readme,
+        [program.name for program in programs],
+        own_sources,
+        supported.scenario_variable,
+        view.arch_variables,
+    )
+    has_program = any(target.executable for target in targets.values())
+    test = None if has_program else steps.python_test(facts)
+    kind, why = _kind(view, is_library=test is not None)
+    switches = [*view.mode_variables, *view.arch_variables, *(["SOC_VERSION"] if view.is_legacy else [])]
+    soc = view.default("SOC_VERSION") if view.is_legacy else None
+    chip = chips.find(soc.value) if soc else None
+    recipe = Recipe(
+        path=folder,
+        folder=folder,
+        kind=kind,
+        root=view.root,
+        executables=tuple(program.name for program in programs),
+        archs=supported.archs,
+        modes=supported.modes,
+        default_arch=chip.arch if chip else view.default_arch,
+        default_soc=chip.soc if chip else None,
+        arch_variables=view.arch_variables,
+        mode_variables=view.mode_variables,
+        scenario_variable=supported.scenario_variable,
+        scenarios=supported.scenarios,
+        default_scenario=supported.default_scenario,
+        scenario_archs=supported.scenario_archs,
+        scenario_modes=supported.scenario_modes,
+        files=_installed_files(view, defines) if kind is Kind.LEAF else {},
+        modules=tuple(
+            name for package, name in _PYTHON_PACKAGES.items() if view.mentions(rf"find_package\({package}\b")
+        ),
+        uses_asc_package=view.uses_asc,
+        program_places={program.name: program.place for program in programs},
+        forwards_arch=view.forwards_arch,
+        overridden={name: (setting.value, setting.origin) for name, setting in view.forced(switches).items()},
+        reads_environment=view.environment,
+        needs=_needs(kind, readme),
+        doubts=tuple(supported.doubts),
+        origins={"kind": why, **supported.origins, **({"executables": programs[0].origin} if programs else {})},
+    )
+    return _finish(recipe, readme, test or steps.infer(facts), built_modules=targets)
+
+
+def _default_targets(view: View, supported: support.Support) -> tuple[dict[str, str], dict[str, Target]]:
+    """The targets of the default scenario, for the first arch that has any."""
+    scenario = {supported.scenario_variable: supported.default_scenario or ""} if supported.scenario_variable else {}
+    fixed = {**scenario, **view.with_mode((supported.modes or ("npu",))[0])}
+    found = ((defines, view.targets(defines)) for defines in view.each_arch(fixed))
+    return next(((defines, targets) for defines, targets in found if targets), (fixed, {}))
+
+
+def _kind(view: View, is_library: bool) -> tuple[Kind, Origin]:
+    lists = Origin(view.folder / LISTS)
+    if view.folder != view.root:
+        return Kind.LEAF, Origin(view.root / LISTS, note="the tree's root")
+    if origin := view.mentions(_OPERATOR):
+        return Kind.OPERATOR, origin
+    if any(re.search(_OPERATOR, read_text_or_empty(path / LISTS)) for path in view.external_projects):
+        return Kind.OPERATOR, lists
+    if not view.uses_asc and not view.is_legacy and (origin := view.mentions(_CALLER)):
+        return Kind.CALLER, origin
+    if view.is_legacy:
+        return Kind.LEGACY, view.mentions(r"ascendc\.cmake|tikicpulib") or lists
+    return (Kind.LIBRARY if is_library else Kind.CMAKE), view.mentions(r"find_package\s*\(\s*ASC") or lists
+
+
+def is_operator(folder: Path) -> bool:
+    return is_dir(folder / "op_host") and is_dir(folder / "op_kernel")
+
+
+def _needs(kind: Kind, readme: Readme) -> str:
+    if converter := next((command for command in readme.commands if command.program == "atc"), None):
+        return f"it runs atc first (README line {converter.origin.line}), so {NEEDS_COMMANDS}"
+    return BY_DEPLOY if kind in (Kind.OPERATOR, Kind.CALLER) else ""
+
+
+def _installed_files(view: View, defines: Mapping[str, str]) -> dict[Path, str]:
+    """What a leaf installs beside its programs, by its place relative to them."""
+    rules = [
+        (words, words[words.index("DESTINATION") + 1])
+        for words, _ in view.installs(defines)
+        if "DESTINATION" in words[:-1]
+    ]
+    beside = next((destination for words, destination in rules if words[0] == "TARGETS"), None)
+    files = {}
+    for words, destination in rules:
+        place = os.path.relpath("/" + destination, "/" + (beside or destination))
+        if words[0] not in ("FILES", "PROGRAMS", "DIRECTORY") or UNKNOWN in place:
+            continue
+        for name in words[1 : words.index("DESTINATION")]:
+            source = Path(os.path.normpath(view.folder / name))
+            # With a trailing slash, CMake installs what the folder holds and not the folder.
+            target = place if name.endswith("/") else os.path.join(place, source.name)
+            if os.path.exists(source):
+                files[source] = os.path.normpath(target) if not place.startswith("..") else source.name
+    return files
+
+
+def source_file(file: Path) -> Recipe:
+    folder = file.parent
+    readme = readme_reader.read(folder)
+    include_dirs = _shared_include_dirs(file)
+    found = steps.infer(steps.Facts(folder, readme, [file.stem], sources.with_headers([file])))
+    recipe = Recipe(
+        file,
+        folder,
+        Kind.SOURCE,
+        folder,
+        (file.stem,),
+        archs=tuple(sorted(readme.products)),
+        sources=(file,),
+        include_dirs=tuple(include_dirs),
+        libraries=_DEFAULT_LIBRARIES,
+        origins={"kind": Origin(file, note="a source file with no CMake project")},
+    )
+    return _finish(recipe, readme, found)
+
+
+def _shared_include_dirs(file: Path) -> list[Path]:
+    """The repository's shared folders that hold a header which the file includes and does not have beside it."""
+    missing = [name for name in sources.read(file).includes if not is_file(file.parent / name)]
+    parents = up_to_repository_root(file.parent)
+    # Outside a repository the chain reaches /usr and the like, which are not the project's.
+    parents = (
+        parents if os.path.lexists(parents[-1] / ".git") else [path for path in parents[:3] if len(path.parts) > 2]
+    )
+    candidates = [parent / name for parent in parents for name in _SHARED_FOLDERS]
+    chosen = (next((folder for folder in candidates if is_file(folder / name)), None) for name in missing)
+    return list(dict.fromkeys(folder for folder in chosen if folder))
+
+
+def without_cmake(folder: Path, kind: Kind, why: Origin) -> Recipe:
+    """An operator's definition, or a folder that only its own scripts can build."""
+    readme = readme_reader.read(folder)
+    recipe = Recipe(
+        folder,
+        folder,
+        kind,
+        folder,
+        archs=tuple(sorted(readme.products)),
+        modes=("npu",) if readme.products else (),
+        needs=BY_DEPLOY if kind is Kind.OPERATOR else NEEDS_COMMANDS,
+        origins={"kind": why},
+    )
+    return _finish(recipe, readme, steps.Steps(run=()))
+
+
+def _finish(recipe: Recipe, readme: Readme, found: steps.Steps, built_modules: Iterable[str] = ()) -> Recipe:
+    """Add what every kind has: commands, the minimum CANN version, data files and Python modules."""
+    files = {**_data_files(recipe.folder, found), **recipe.files}
+    for script in found.started_by_program:
+        if not any(script.is_relative_to(source) for source in files):
+            files.update(_beside_and_below(script, recipe.folder))
+    minimum = {arch: version for arch, (version, _) in readme.products.items() if version}
+    origins = {**recipe.origins, **found.origins}
+    if minimum:
+        origins["min_cann"] = readme.products[next(iter(minimum))][1]
+    paths = [*script_paths(recipe.folder, (*found.data, found.run, *found.verify)), *found.started_by_program]
+    modules = {name: origin for path in paths for name, origin in scripts.third_party_modules(path).items()}
+    origins.update({f"module {name}": origin for name, origin in modules.items()})
+    needed = {*recipe.modules, *modules, *(["pytest"] if "pytest" in found.run else [])} - set(built_modules)
+    return replace(
+        recipe,
+        data=found.data,
+        run=found.run,
+        verify=found.verify,
+        defines=found.defines,
+        min_cann=minimum,
+        files=files,
+        modules=tuple(sorted(needed)),
+        doubts=(*readme.doubts, *recipe.doubts, *found.doubts),
+        origins=origins,
+    )
+
+
+def _beside_and_below(script: Path, folder: Path) -> dict[Path, str]:
+    """A script that the program starts, where the program will look for it if it runs from the project's folder."""
+    if script.parent != folder:
+        return {script.parent: script.parent.name}
+    return {helper.path: helper.path.name for helper in scripts.with_helpers(script)}
+
+
+def _data_files(folder: Path, found: steps.Steps) -> dict[Path, str]:
+    """Inputs and golden files that are kept with the sources. With a generator they are leftovers."""
+    if found.data or found.started_by_program:
+        return {}
+    golden = [path for path in entries(folder / "output") if re.search(r"(?i)golden|expect", path.name)]
+    paths = [*(folder / name for name in ("input", "data") if is_dir(folder / name)), *golden]
+    return {path: path.relative_to(folder).as_posix() for path in paths}
+
+
+def script_paths(folder: Path, commands: Iterable[Argv]) -> list[Path]:
+    """The Python files of the project that these commands name."""
+    words = (word for command in commands for word in command if word.endswith(".py"))
+    return [path for word in words if is_file(path := folder / word.removeprefix("{source}/"))]

@@ -1,0 +1,155 @@
+"""What a project's Python scripts take and need, read from their syntax tree."""
+
+from __future__ import annotations
+
+import ast
+import sys
+import warnings
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from ascrun.core.files import is_dir, is_file, read_text_or_empty, signature
+from ascrun.core.recipe import Origin
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One argparse argument."""
+
+    names: tuple[str, ...]
+    required: bool
+    choices: tuple[str, ...]
+    origin: Origin
+
+    @property
+    def positional(self) -> bool:
+        return not self.names[0].startswith("-")
+
+
+@dataclass
+class Script:
+    path: Path
+    parameters: list[Parameter] = field(default_factory=list)
+    argv_count: int = 0  # the highest sys.argv index that it reads
+    imports: dict[str, Origin] = field(default_factory=dict)  # those that happen on every run
+    strings: list[str] = field(default_factory=list)  # without docstrings
+    names: set[str] = field(default_factory=set)
+    test_functions: bool = False
+    parsed: bool = True
+
+    @property
+    def runs_itself(self) -> bool:
+        return not self.test_functions or "__name__" in self.names
+
+
+def syntax_tree(text: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def read(path: Path) -> Script:
+    return _read(path, signature(path))
+
+
+@lru_cache(maxsize=64)
+def _read(path: Path, _version: str) -> Script:
+    return parse(read_text_or_empty(path), path)
+
+
+def parse(text: str, path: Path) -> Script:
+    tree = syntax_tree(text)
+    if tree is None:
+        # Perhaps syntax newer than our Python. Quoted text outside comments is still worth having.
+        lines = (line for line in text.splitlines() if not line.lstrip().startswith("#"))
+        strings = [part for line in lines for part in line.replace("'", '"').split('"')[1::2]]
+        return Script(path, strings=strings, parsed=False)
+    script = Script(path)
+    for statement in tree.body:
+        _note_statement(script, statement)
+    docstrings = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr):
+            docstrings.add(id(node.value))
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and id(node) not in docstrings:
+            script.strings.append(node.value)
+        elif isinstance(node, ast.Name | ast.Attribute):
+            script.names.add(node.id if isinstance(node, ast.Name) else node.attr)
+        elif isinstance(node, ast.Subscript) and last_name(node.value) == "argv":
+            if isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, int):
+                script.argv_count = max(script.argv_count, node.slice.value)
+        elif isinstance(node, ast.Call) and last_name(node.func) == "add_argument":
+            _note_parameter(script, node)
+    script.parameters.sort(key=lambda parameter: parameter.origin.line)
+    return script
+
+
+def last_name(node: ast.expr) -> str:
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def _note_statement(script: Script, statement: ast.stmt) -> None:
+    modules = []
+    if isinstance(statement, ast.Import):
+        modules = [alias.name for alias in statement.names]
+    elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:
+        modules = [statement.module]
+    elif isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        script.test_functions |= statement.name.startswith(("test_", "Test"))
+    # After sys.path is changed, an import may be of a module that is not installed anywhere.
+    if isinstance(statement, ast.Expr) and "attr='path'" in ast.dump(statement) and "id='sys'" in ast.dump(statement):
+        script.names.add("sys.path")
+    if "sys.path" not in script.names:
+        for module in modules:
+            script.imports.setdefault(module.partition(".")[0], Origin(script.path, statement.lineno))
+
+
+def _note_parameter(script: Script, call: ast.Call) -> None:
+    names = tuple(str(node.value) for node in call.args if isinstance(node, ast.Constant) and node.value)
+    if not names:
+        return
+    keywords = {keyword.arg: keyword.value for keyword in call.keywords}
+    stated = keywords.get("required")
+    optional = names[0].startswith("-") or "nargs" in keywords
+    required = bool(stated.value) if isinstance(stated, ast.Constant) else not optional
+    script.parameters.append(
+        Parameter(names, required, _choices(keywords.get("choices")), Origin(script.path, call.lineno))
+    )
+
+
+def _choices(node: ast.expr | None) -> tuple[str, ...]:
+    if isinstance(node, ast.List | ast.Tuple):
+        return tuple(str(item.value) for item in node.elts if isinstance(item, ast.Constant))
+    if isinstance(node, ast.Call) and last_name(node.func) == "range":
+        bounds = [item.value for item in node.args if isinstance(item, ast.Constant) and isinstance(item.value, int)]
+        if 0 < len(bounds) == len(node.args) <= 2:
+            return tuple(map(str, range(*bounds)[:256]))
+    return ()
+
+
+def with_helpers(path: Path) -> list[Script]:
+    """The script, and the modules beside it that it imports."""
+    found = {path: read(path)}
+    queue = [path]
+    while queue:
+        for module in found[queue.pop()].imports:
+            helper = path.parent / f"{module}.py"
+            if helper not in found and is_file(helper):
+                found[helper] = read(helper)
+                queue.append(helper)
+    return list(found.values())
+
+
+def third_party_modules(path: Path) -> dict[str, Origin]:
+    return {
+        module: origin
+        for script in with_helpers(path)
+        for module, origin in script.imports.items()
+        if module not in sys.stdlib_module_names
+        and not is_file(path.parent / f"{module}.py")
+        and not is_dir(path.parent / module)
+    }

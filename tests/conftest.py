@@ -1,0 +1,33 @@
+import os
+import shutil
+import tempfile
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.machine import Machine
+
+settings.register_profile(
+    "quick", derandomize=True, max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    """One cache for the whole run, so that the bundled runtime is compiled once. Workers inherit the variable."""
+    if "ASCRUN_TEST_CACHE" not in os.environ:
+        cache = os.environ["ASCRUN_TEST_CACHE"] = tempfile.mkdtemp(prefix="ascrun-test-cache-")
+        config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
+
+
+@pytest.fixture
+def bare(tmp_path):
+    """A machine with no CANN and no NPU."""
+    return Machine(tmp_path)
+
+
+@pytest.fixture
+def host(bare):
+    """A machine with CANN 9.1.0 and no NPU."""
+    bare.add_cann()
+    return bare

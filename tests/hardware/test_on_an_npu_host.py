@@ -1,0 +1,36 @@
+"""`make test-hardware`: the examples on this host's real CANN and NPU."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.machine import ASCRUN
+
+pytestmark = pytest.mark.hardware
+
+
+def ascrun(*arguments):
+    done = subprocess.run([ASCRUN, *map(str, arguments), "--json"], stdout=subprocess.PIPE, check=False)
+    return json.loads(done.stdout)
+
+
+def test_every_device_is_recognised():
+    devices = ascrun("devices").get("devices")
+    assert devices and all(device["soc"] and device["arch"] for device in devices)
+
+
+@pytest.mark.parametrize("mode", ["npu", "sim", "cpu"])
+@pytest.mark.parametrize("template", ["add", "reduce_max"])
+def test_an_example_passes(tmp_path, template, mode):
+    ascrun("new", tmp_path / template, "--template", template)
+    (case,) = ascrun("run", tmp_path / template, "--mode", mode)["cases"]
+    assert case["toolchain"]["kind"] == "cann"
+    assert case["status"] == "passed", case["reason"]
+
+
+def test_a_wrong_kernel_fails(tmp_path):
+    ascrun("new", tmp_path / "add")
+    kernel = tmp_path / "add/add.asc"
+    kernel.write_text(kernel.read_text().replace("AscendC::Add(", "AscendC::Sub("))
+    assert ascrun("run", tmp_path / "add", "--mode", "npu")["cases"][0]["status"] == "failed"

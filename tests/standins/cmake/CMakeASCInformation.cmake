@@ -1,0 +1,27 @@
+# release.cmake says which switches this release acts on. It ignores the others without a word, as the real ones do.
+include("${CMAKE_CURRENT_LIST_DIR}/release.cmake")
+
+set(CMAKE_ASC_OUTPUT_EXTENSION .o)
+set(CMAKE_INCLUDE_FLAG_ASC -I)
+set(CMAKE_DEPFILE_FLAGS_ASC "-MD -MT <DEP_TARGET> -MF <DEP_FILE>")
+set(CMAKE_ASC_DEPFILE_FORMAT gcc)
+set(CMAKE_ASC_DEPENDS_USE_COMPILER TRUE)
+set(CMAKE_ASC_FLAGS_DEBUG -g)
+set(CMAKE_ASC_COMPILE_OBJECT "<CMAKE_ASC_COMPILER> <DEFINES> <INCLUDES> -fPIC <FLAGS> -o <OBJECT> -c -x asc <SOURCE>")
+set(CMAKE_ASC_LINK_EXECUTABLE "<CMAKE_ASC_COMPILER> <FLAGS> <LINK_FLAGS> <OBJECTS> -o <TARGET> <LINK_LIBRARIES>")
+set(CMAKE_ASC_CREATE_SHARED_LIBRARY "<CMAKE_ASC_COMPILER> -shared <LINK_FLAGS> -o <TARGET> <OBJECTS> <LINK_LIBRARIES>")
+
+if("arch" IN_LIST STANDIN_HONOURS AND CMAKE_ASC_ARCHITECTURES)
+    string(APPEND CMAKE_ASC_FLAGS " --npu-arch=${CMAKE_ASC_ARCHITECTURES}")
+endif()
+if(CMAKE_ASC_RUN_MODE IN_LIST STANDIN_HONOURS)
+    if(NOT CMAKE_ASC_ARCHITECTURES MATCHES "^dav-(2002|2201|3510)$")
+        message(FATAL_ERROR "Unsupported ASC architecture for simulator: ${CMAKE_ASC_ARCHITECTURES}")
+    elseif(CMAKE_ASC_RUN_MODE STREQUAL "sim")
+        link_libraries(runtime_camodel)
+    else()
+        # Before 9.1 there is no space in front, so flags given with -DCMAKE_ASC_FLAGS run into these.
+        string(APPEND CMAKE_ASC_FLAGS "${STANDIN_SEPARATOR}-g --run-mode=cpu")
+        link_libraries(cpudebug)
+    endif()
+endif()
