@@ -1,4 +1,7 @@
+// The operator tools read the names and numbers of the types and formats from this file.
 #pragma once
+
+#include "graph/ge_error_codes.h"
 
 namespace ge {
 
@@ -15,25 +18,40 @@ enum DataType {
     DT_UINT64 = 10,
     DT_DOUBLE = 11,
     DT_BOOL = 12,
+    DT_STRING = 13,
+    DT_COMPLEX64 = 16,
+    DT_COMPLEX128 = 17,
     DT_BF16 = 27,
     DT_UNDEFINED = 28,
+    DT_INT4 = 29,
 };
 
-// In bytes, or -1 for a type with no size.
+enum Format {
+    FORMAT_NCHW = 0,
+    FORMAT_NHWC = 1,
+    FORMAT_ND = 2,
+    FORMAT_NC1HWC0 = 3,
+    FORMAT_FRACTAL_Z = 4,
+    FORMAT_NC1HWC0_C04 = 12,
+    FORMAT_HWCN = 16,
+    FORMAT_NDHWC = 27,
+    FORMAT_FRACTAL_NZ = 29,
+    FORMAT_NCDHW = 30,
+    FORMAT_NDC1HWC0 = 32,
+    FORMAT_FRACTAL_Z_3D = 33,
+    FORMAT_NC = 35,
+    FORMAT_NCL = 47,
+};
+
+// In bytes, or -1 for a type with no size. One expression, since CANN 8 projects compile host code as C++11.
 constexpr int GetSizeByDataType(DataType type)
 {
-    switch (type) {
-        case DT_INT8: case DT_UINT8: case DT_BOOL:
-            return 1;
-        case DT_FLOAT16: case DT_BF16: case DT_INT16: case DT_UINT16:
-            return 2;
-        case DT_FLOAT: case DT_INT32: case DT_UINT32:
-            return 4;
-        case DT_DOUBLE: case DT_INT64: case DT_UINT64:
-            return 8;
-        default:
-            return -1;
-    }
+    return type == DT_INT8 || type == DT_UINT8 || type == DT_BOOL                              ? 1
+           : type == DT_FLOAT16 || type == DT_BF16 || type == DT_INT16 || type == DT_UINT16    ? 2
+           : type == DT_FLOAT || type == DT_INT32 || type == DT_UINT32                         ? 4
+           : type == DT_DOUBLE || type == DT_INT64 || type == DT_UINT64 || type == DT_COMPLEX64 ? 8
+           : type == DT_COMPLEX128                                                             ? 16
+                                                                                               : -1;
 }
 
 } // namespace ge

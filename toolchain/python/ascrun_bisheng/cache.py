@@ -9,6 +9,10 @@ from collections.abc import Callable
 from . import ARCHS, CHIP_TABLE, HOME, INCLUDE, DriverError, ToolFailed, arch_number
 from .host import HostCompiler, run
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 RUNTIME = "libascrun_runtime.so"
 BUILTINS = os.path.join(INCLUDE, "ascrun", "builtins.h")
 
@@ -132,8 +136,7 @@ def _changes_precompiled_header(flag: str) -> bool:
     return flag.startswith(("-std=", "-O", "-g", "-f", "-m", "-pthread", "-D_GLIBCXX", "-D_FORTIFY", "-D_FILE_OFFSET"))
 
 
-def _chip_table() -> str:
-    """The chips of the supported archs, as C++ initialisers."""
+def read_chip_table() -> "dict[str, Any]":
     if sys.version_info >= (3, 11):
         import tomllib
     else:
@@ -142,7 +145,12 @@ def _chip_table() -> str:
         except ImportError as error:
             raise DriverError("Python 3.10 needs tomli; set ASCRUN_TOOLCHAIN_PYTHON to a Python with it") from error
 
-    table = tomllib.loads(_read(CHIP_TABLE).decode())
+    return tomllib.loads(_read(CHIP_TABLE).decode())
+
+
+def _chip_table() -> str:
+    """The chips of the supported archs, as C++ initialisers."""
+    table = read_chip_table()
     rows = [
         f'{{"{soc}", {arch_number(chip["arch"])}, {chip["cube_cores"]}, {chip["vector_cores"]}, {chip["ub_bytes"]}, '
         f"{chip.get('ub_reserved', 0)}, {str(soc == table['default_soc'][chip['arch']]).lower()}}},\n"

@@ -9,6 +9,11 @@ namespace ascrun {
 struct Chip;
 }
 
+// What a tiling context hands out. It is never defined: a pointer to one is the address of a Chip.
+namespace fe {
+class PlatFormInfos;
+}
+
 enum class NpuArch : uint32_t { DAV_1001 = 1001, DAV_2002 = 2002, DAV_2201 = 2201, DAV_3002 = 3002, DAV_3510 = 3510 };
 
 namespace platform_ascendc {
@@ -19,6 +24,7 @@ enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950
 class PlatformAscendC {
 public:
     explicit PlatformAscendC(const ascrun::Chip& chip) : chip_(&chip) {}
+    explicit PlatformAscendC(fe::PlatFormInfos* info) : chip_(reinterpret_cast<const ascrun::Chip*>(info)) {}
 
     uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
     uint32_t GetCoreNumAic() const;
