@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-hardware
+.PHONY: demo test lint bench test-hardware
 
 demo: $(VENV)/.installed
 	$(BIN)/ascrun run examples/reduce_max
@@ -15,6 +15,9 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)/.installed
+	$(BIN)/python -m benchmarks $(ONLY)
 
 # For a host with a real CANN and an NPU.
 test-hardware: $(VENV)/.installed

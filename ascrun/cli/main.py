@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import signal
 import sys
@@ -11,30 +12,34 @@ from typing import Annotated, NoReturn
 import typer
 
 from ascrun import __version__
-from ascrun.cli import build, clean, compare, devices, doctor, env, init, listing, new, output, presets
+from ascrun.cli import output
 from ascrun.core.errors import AscrunError, HostError, Terminated, UsageError
 
-app = typer.Typer(
-    name="ascrun",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-_WORK, _PROJECT, _MACHINE = "Build and run", "Projects", "This machine"
-app.command(rich_help_panel=_WORK)(build.build)
-app.command(rich_help_panel=_WORK)(build.run)
-app.command(rich_help_panel=_WORK)(clean.clean)
-app.command(rich_help_panel=_WORK)(compare.compare)
-app.command(rich_help_panel=_PROJECT)(new.new)
-app.command("list", rich_help_panel=_PROJECT)(listing.list_cases)
-app.command(rich_help_panel=_PROJECT)(init.init)
-app.command(rich_help_panel=_PROJECT)(presets.presets)
-app.command(rich_help_panel=_MACHINE)(doctor.doctor)
-app.command(rich_help_panel=_MACHINE)(devices.devices)
-app.command(rich_help_panel=_MACHINE)(env.env)
-
-_TAKE_PROGRAM_ARGUMENTS = ("run",)
+_WORK, _PROJECT, _WHY, _NIGHT, _MACHINE = "Build and run", "Projects", "Find out why", "Regressions", "This machine"
+# Name: its module in this package, the function or group of commands there, and its panel in the help.
+_COMMANDS = {
+    "build": ("build", "build", _WORK),
+    "run": ("build", "run", _WORK),
+    "deploy": ("deploy", "deploy", _WORK),
+    "ops": ("ops", "app", _WORK),
+    "clean": ("clean", "clean", _WORK),
+    "new": ("new", "new", _PROJECT),
+    "list": ("listing", "list_cases", _PROJECT),
+    "init": ("init", "init", _PROJECT),
+    "presets": ("presets", "presets", _PROJECT),
+    "test": ("suite", "test", _NIGHT),
+    "report": ("report", "report", _NIGHT),
+    "cluster": ("cluster", "app", _NIGHT),
+    "explain": ("explain", "explain", _WHY),
+    "compare": ("compare", "compare", _WHY),
+    "debug": ("debug", "debug", _WHY),
+    "sanitize": ("sanitize", "sanitize", _WHY),
+    "profile": ("profile", "profile", _WHY),
+    "doctor": ("doctor", "doctor", _MACHINE),
+    "devices": ("devices", "devices", _MACHINE),
+    "env": ("env", "env", _MACHINE),
+}
+_TAKE_PROGRAM_ARGUMENTS = ("run", "debug", "sanitize", "profile")
 
 
 def _show_version(wanted: bool) -> None:
@@ -43,11 +48,31 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _top(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Build, run and check Ascend C operators with one command."""
+
+
+def _application(arguments: list[str]) -> typer.Typer:
+    """With only the command that was named, since setting one up takes longer than many take to run."""
+    app = typer.Typer(
+        name="ascrun",
+        callback=_top,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in arguments[:1] if arguments and arguments[0] in _COMMANDS else _COMMANDS:
+        module, attribute, panel = _COMMANDS[name]
+        if importlib.util.find_spec(f"ascrun.cli.{module}") is None:
+            continue
+        command = getattr(importlib.import_module(f"ascrun.cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
+    return app
 
 
 def _terminate(number: int, _frame: FrameType | None) -> NoReturn:
@@ -55,7 +80,7 @@ def _terminate(number: int, _frame: FrameType | None) -> NoReturn:
 
 
 def _invoke(arguments: list[str], program_arguments: list[str]) -> int:
-    command = typer.main.get_command(app)
+    command = typer.main.get_command(_application(arguments))
     try:
         code = command.main(arguments, "ascrun", obj=tuple(program_arguments), standalone_mode=False)
     except typer.TyperException as error:

@@ -62,10 +62,15 @@ _OPTIONS: dict[str, Any] = {
     "build_root": _option(
         _TEXT, "--build-root", metavar="DIR", help="Build here, not in the project's build/.", panel=_HOW
     ),
+    "ccache": _option(bool, "--ccache", help="Compile through ccache, and show its hits.", panel=_HOW),
+    "prefix": _option(
+        _TEXT, "--prefix", metavar="DIR", help="Where operator packages are. Default: your own prefix.", panel=_HOW
+    ),
+    "vendor": _option(_TEXT, "--vendor", metavar="NAME", help="The package's vendor name.", panel=_HOW),
     "strict": _option(bool, "--strict", help="Exit 1 when nothing checked the result.", panel=_HOW),
 }
 SELECTION = ("mode", "arch", "soc", "scenario", "target", "defines", "cann", "preset", "force", "device", "build_root")
-BUILDING = (*SELECTION, "include_dirs", "libraries", "jobs", "timeout", "python")
+BUILDING = (*SELECTION, "include_dirs", "libraries", "jobs", "timeout", "python", "ccache", "prefix")
 _NOT_SETTINGS = ("force", "include_dirs", "libraries")
 
 

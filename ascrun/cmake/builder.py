@@ -11,7 +11,7 @@ from ascrun.cmake import commands, diagnose, evidence, file_api, folder, freshne
 from ascrun.cmake.file_api import Model
 from ascrun.core.errors import UsageError, suggest
 from ascrun.core.files import is_file, real
-from ascrun.core.model import Case, Status
+from ascrun.core.model import Case, Package, Status
 from ascrun.core.recipe import Argv, Kind
 from ascrun.core.stages import Stages, Stop, describe_exit
 
@@ -27,6 +27,8 @@ class Built:
     libraries: list[Path] = field(default_factory=list)
     sources: list[Path] = field(default_factory=list)  # of the programs, where their verdict lines are looked for
     include_dirs: list[Path] = field(default_factory=list)
+    package: Package | None = None
+    operator_folders: list[Path] = field(default_factory=list)  # the installed packages that a caller was built for
 
 
 class Builder:

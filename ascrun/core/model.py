@@ -97,6 +97,10 @@ class Case:
     strict: bool = False
     expected_failure: str = ""
     refusal: Refusal | None = None
+    hint_rules: tuple[Mapping[str, Any], ...] = ()  # the config's own, tried before the shipped ones
+    ccache: bool = False
+    vendor: str | None = None  # an operator package's name among its neighbours
+    prefix: Path | None = None  # where an operator is installed, and where a caller looks for it
 
     @property
     def arch(self) -> str:
@@ -122,6 +126,29 @@ class Hint:
     id: str
     cause: str
     fix: str
+    fault: str = ""  # "code", "environment", or empty when unknown
+
+
+@dataclass(frozen=True)
+class KernelTime:
+    """One launch, as a profiler timed it on a device or simulator."""
+
+    name: str
+    microseconds: float
+
+
+@dataclass(frozen=True)
+class Package:
+    """A `.run` file, and what inspecting it found."""
+
+    file: Path
+    vendor: str
+    operators: tuple[str, ...]
+    compute_units: tuple[str, ...]
+    installed: Path | None = None  # its vendor folder
+
+    def to_json(self) -> dict[str, Any]:
+        return {**asdict(self), "file": str(self.file), "installed": _text(self.installed)}
 
 
 @dataclass(frozen=True)
@@ -137,6 +164,9 @@ class Result:
     run_dir: Path | None = None
     devices: tuple[int, ...] = ()
     python: str | None = None
+    kernels: tuple[KernelTime, ...] = ()
+    package: Package | None = None
+    unsupported: bool = False  # an error that only says that this toolchain lacks an API; a suite skips it
     host: str = field(default_factory=lambda: os.uname().nodename)
 
     def to_json(self) -> dict[str, Any]:
@@ -165,6 +195,8 @@ class Result:
             "host": self.host,
             "device": self.devices[0] if self.devices else None,
             "devices": list(self.devices),
+            "kernels": [asdict(kernel) for kernel in self.kernels],
+            "package": self.package and self.package.to_json(),
             "stages": [stage.to_json() for stage in self.stages],
         }
 

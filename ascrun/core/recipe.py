@@ -118,6 +118,9 @@ class Recipe:
     )  # switches that the project sets over our -D
     reads_environment: tuple[str, ...] = ()
 
+    operators: tuple[str, ...] = ()  # those that it defines or, for a caller, calls
+    callers: tuple[Path, ...] = ()  # the projects that test this operator
+
     needs: str = ""  # why ascrun cannot carry this project out as it stands
     doubts: tuple[str, ...] = ()
     origins: Mapping[str, Origin] = field(default_factory=dict)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 _USAGE = re.compile(r"(\d{1,12})\s*/\s*(\d{1,12})")
 _HEADER_NAME = re.compile(
-    r"NPU ID|Slot ID|Chip Logic ID|Chip Phy-ID|Chip ID|Chip Name|Process id in container|Process id|Process name|\S+",
+    r"NPU ID|NPU Util|Slot ID|Chip Logic ID|Chip Phy-ID|Chip ID|Chip Name|Process [a-z]+(?: in container)?|\S+",
     re.IGNORECASE,
 )
 _FAULT = re.compile(r"failed|ret is -\d+|no NPU card|not be completely installed|permission denied", re.IGNORECASE)

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ascrun.cann.environment import prepend
@@ -31,6 +31,15 @@ class Program:
     libraries: Sequence[Path] = ()
     sources: Sequence[Path] = ()
     include_dirs: Sequence[Path] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Held:
+    """The cards of one launch. The program inherits the descriptors, so that its leases last as long as it does."""
+
+    variables: Mapping[str, str] = field(default_factory=dict)
+    descriptors: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -97,7 +106,7 @@ def _relocate(word: str, project: Path, folder: Path, files: dict[Path, str]) ->
 
 
 class Launcher:
-    """`hold_devices` gives the variables that select the cards, for as long as the program runs."""
+    """`hold_devices` is entered only for as long as the program runs."""
 
     def __init__(
         self,
@@ -105,7 +114,7 @@ class Launcher:
         program: Program,
         folder: Path,
         python: str | None,
-        hold_devices: Callable[[], AbstractContextManager[Mapping[str, str]]],
+        hold_devices: Callable[[], AbstractContextManager[Held]],
     ) -> None:
         self._stages = stages
         self._case = stages.case
@@ -125,10 +134,11 @@ class Launcher:
             self._judge(self._start(step))
         made = run_folder.contents(self._folder)
         own = variables.for_program(self._case, self._stages.environment, self._folder, self._program.libraries)
-        with self._hold_devices() as selection:
-            stage = self._start(layout.run, {**own, **selection})
+        with self._hold_devices() as held:
+            stage = self._start(layout.run, {**own, **self._program.variables, **held.variables}, held.descriptors)
         after = run_folder.contents(self._folder)
         written = {path for path, state in after.items() if made.get(path) != state and path != stage.log}
+        written = {path for path in written if not path.name.startswith(run_folder.OUR_FILES)}
         said = [self._judge(stage, due=self._is_due(layout.run, layout.strings))]
         for step in layout.verify:
             said.append(self._judge(self._start(step), due=self._is_due(step)))
@@ -162,10 +172,16 @@ class Launcher:
             shims = run_folder.python_on_path(self._folder, self._python)
             self._variables.update(prepend(self._stages.environment, "PATH", shims))
 
-    def _start(self, step: Step, extra: Mapping[str, str] | None = None) -> Stage:
+    def _start(self, step: Step, extra: Mapping[str, str] | None = None, inherit: tuple[int, ...] = ()) -> Stage:
         added = {**self._variables, **(extra or {})}
         return self._stages.run(
-            step.name, step.argv, step.folder, self._folder, variables=added, line_buffered=step.name == "run"
+            step.name,
+            step.argv,
+            step.folder,
+            self._folder,
+            variables=added,
+            inherit=inherit,
+            line_buffered=step.name == "run",
         )
 
     def _judge(self, stage: Stage, due: bool = False) -> str | None:

@@ -14,6 +14,7 @@ from ascrun.core.files import entries, read_json, signature, write_json
 from ascrun.core.model import SCHEMA, Result, Status
 
 RECORD = "result.json"
+OUR_FILES = ".ascrun"  # how the names begin that are no output of the program
 KEEP_GOOD = 3
 KEEP_BAD = 20
 _GOOD = (Status.PASSED.value, Status.UNCHECKED.value, Status.EXPECTED_FAILURE.value)

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import errno
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ascrun.cann import environment
-from ascrun.cmake import commands, folder
-from ascrun.cmake.builder import Builder, Built
+from ascrun.cmake import folder
+from ascrun.cmake.builder import Built
 from ascrun.core import locks
 from ascrun.core.errors import AscrunError, BuildError, HostError, UsageError
 from ascrun.core.events import CaseFinished, CaseStarted, Listener
 from ascrun.core.files import shorten
 from ascrun.core.model import Case, Hint, Result, Status
-from ascrun.core.recipe import Argv, Kind, fill
+from ascrun.core.recipe import Kind
 from ascrun.core.stages import Stages, Stop
 from ascrun.devices import select
 from ascrun.devices.probe import Survey
 from ascrun.launch import python, run_folder, variables
-from ascrun.launch.launcher import Launcher, Program
+from ascrun.launch.launcher import Held, Launcher, Program
+from ascrun.pipeline import building, diagnosis
 
 _WRONG_RESULT = (Status.FAILED, Status.CRASHED, Status.TIMEOUT, Status.BUILD_FAILED)
 
@@ -71,18 +72,12 @@ def needs_python(case: Case, launch: bool) -> bool:
     return in_commands or recipe.kind is Kind.LIBRARY or (launch and bool(recipe.modules or recipe.files))
 
 
-def own_build_steps(case: Case, chosen_python: str | None) -> list[Argv]:
-    """The build of a project that has no CMake."""
-    if case.recipe.kind is Kind.SOURCE:
-        return [commands.compile_bare_source(case)]
-    return [fill(template, variables.placeholders(case, python=chosen_python)) for template in case.recipe.build]
-
-
 class _Attempt:
     def __init__(self, case: Case, host: Host, launch: bool, fresh: bool) -> None:
         self._case = case
         self._host = host
         self._launch = launch
+        self._starts_program = launch and case.recipe.kind is not Kind.OPERATOR
         self._fresh = fresh
         self._stages = Stages(case, {}, host.listener)
         self._result = Result(case, Status.BUILT)
@@ -96,8 +91,9 @@ class _Attempt:
             with locks.locked(case.build_dir, sum(case.timeouts.values()), lambda: self._stages.note(waiting)) as lock:
                 with self._recording():
                     built = self._build(lock)
-                    if self._launch:
+                    if self._starts_program:
                         self._start(built)
+                self._result = diagnosis.explained(self._result)
                 self._result = _against_expectation(self._result)
                 run_folder.record(self._result)
         return self._result
@@ -129,7 +125,7 @@ class _Attempt:
     def _check_host(self) -> None:
         """Before the build, so that nobody waits for a compile only to hear that the run is impossible."""
         case = self._case
-        if self._launch and case.mode == "npu":
+        if self._starts_program and case.mode == "npu":
             select.candidates(self._host.survey(), case.device_ids, case.arch, case.device_count)
         if needs_python(case, self._launch):
             chosen = python.require(case.python, case.recipe.modules, self._stages.environment)
@@ -138,12 +134,8 @@ class _Attempt:
             self._update(python=chosen.program)
 
     def _build(self, lock: int) -> Built:
-        builder = Builder(self._stages, lock, self._result.python)
-        if commands.uses_cmake(self._case):
-            built = builder.with_cmake(self._fresh)
-        else:
-            built = builder.with_commands(own_build_steps(self._case, self._result.python))
-        self._update(executables=tuple(built.programs.values()))
+        built = building.build(self._stages, lock, self._result.python, fresh=self._fresh, install=self._launch)
+        self._update(executables=tuple(built.programs.values()), package=built.package)
         return built
 
     def _start(self, built: Built) -> None:
@@ -151,15 +143,16 @@ class _Attempt:
         path = _program(case, built) if any("{program}" in word for word in case.recipe.run) else None
         run_dir = run_folder.create(case.build_dir / folder.RUNS)
         self._update(run_dir=run_dir)
-        program = Program(path, built.libraries, built.sources, built.include_dirs)
+        program = Program(path, built.libraries, built.sources, built.include_dirs, building.watch(built, run_dir))
         status, reason = Launcher(self._stages, program, run_dir, self._result.python, self._hold_devices).verdict()
+        building.confirm(built, run_dir)
         self._update(status=status, reason=reason)
 
     @contextmanager
-    def _hold_devices(self) -> Iterator[Mapping[str, str]]:
+    def _hold_devices(self) -> Iterator[Held]:
         case = self._case
         if case.mode != "npu":
-            yield {}
+            yield Held()
             return
         cards = select.candidates(self._host.survey(), case.device_ids, case.arch, case.device_count)[
             : case.device_count
@@ -168,7 +161,7 @@ class _Attempt:
             if card.busy:
                 self._stages.note(f"device {card.id} is in use by something else ({card.memory_used_mb} MB)")
         self._update(devices=tuple(sorted(card.id for card in cards)))
-        yield select.mask_for(self._result.devices)
+        yield Held(select.mask_for(self._result.devices))
 
 
 def _program(case: Case, built: Built) -> Path:

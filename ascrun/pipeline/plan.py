@@ -25,7 +25,7 @@ from ascrun.project.discover import Finder
 from ascrun.project.settings import Settings, flag_layer
 
 _FALLBACK_ARCH = "dav-2201"
-_TIMEOUTS = {"configure": 600.0, "build": 3600.0, "install": 600.0, "data": 600.0, "run": 600.0, "verify": 600.0}
+_TIMEOUTS = {**dict.fromkeys(schema.STAGES, 600.0), "build": 3600.0, "device": 1800.0}
 _SIMULATOR_RUN_SECONDS = 3600.0
 _SWITCHES = {"CMAKE_ASC_RUN_MODE": "mode", "RUN_MODE": "mode", "CMAKE_ASC_ARCHITECTURES": "arch", "SOC_VERSION": "soc"}
 
@@ -305,6 +305,10 @@ class _ProjectPlan:
             device_count=settings.get("device_count", 1),
             tags=settings.collected("tags"),
             strict=settings.get("strict", False),
+            hint_rules=settings.hint_rules,
+            ccache=settings.get("ccache", False),
+            vendor=settings.get("vendor"),
+            prefix=settings.path("prefix"),
         )
         self._check_placeholders(case)
         return replace(

@@ -15,7 +15,8 @@ from ascrun.core.recipe import Kind, fill
 from ascrun.devices import select
 from ascrun.launch import python, run_folder, variables
 from ascrun.launch.launcher import Program, lay_out
-from ascrun.pipeline.execute import Host, needs_python, own_build_steps, refused
+from ascrun.pipeline import building
+from ascrun.pipeline.execute import Host, needs_python, refused
 
 _PROGRAM_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONPATH")
 
@@ -47,7 +48,7 @@ def _join(*words: object) -> str:
 
 def _build_stages(case: Case, environment: Mapping[str, str], chosen_python: str | None) -> list[Stage]:
     if not commands.uses_cmake(case):
-        return [Stage("build", argv, folder=case.build_dir) for argv in own_build_steps(case, chosen_python)]
+        return [Stage("build", argv, folder=case.build_dir) for argv in building.own_steps(case, chosen_python)]
     cmake = tool.find(environment)
     targets = ([case.target] if case.target else list(case.recipe.executables)) if builds_one_target(case) else []
     steps = {

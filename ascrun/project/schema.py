@@ -15,7 +15,7 @@ from ascrun.core.model import MODES
 from ascrun.core.recipe import Kind
 
 VERSION = 1
-STAGES = ("configure", "build", "install", "data", "run", "verify")
+STAGES = ("generate", "configure", "build", "package", "install", "data", "device", "run", "verify")
 DTYPES = (
     "float64",
     "float32",
@@ -95,6 +95,20 @@ def one_of(choices: Sequence[str], aliases: Mapping[str, str] | None = None) -> 
 def arch(value: Any) -> str:
     """Spelling only: whether the chip table has it is known once every config is read."""
     return spell_arch(name(value)) or name(value)
+
+
+def vendor(value: Any) -> str:
+    """The vendor's scripts put it into sed patterns, C++ names and a comma-separated list."""
+    if not re.fullmatch(r"[A-Za-z]\w{0,63}", text(value), re.ASCII):
+        raise _expected("a name of ASCII letters, digits and underscores", value)
+    return text(value)
+
+
+def pattern(value: Any) -> str:
+    try:
+        return re.compile(text(value)).pattern
+    except (re.error, RecursionError, OverflowError) as error:
+        raise Invalid(f"not a regular expression: {error}") from None
 
 
 def many(item: Check, commas: bool = False) -> Check:
@@ -202,6 +216,9 @@ OPTIONS: dict[str, Check] = {
     "build_root": text,
     "python": text,
     "strict": switch,
+    "ccache": switch,
+    "vendor": vendor,
+    "prefix": text,
     "tags": many(text, commas=True),
     "defines": mapping(scalar, _VARIABLE),
     "env": mapping(lambda value: scalar(int(value) if isinstance(value, bool) else value), r"[A-Za-z_]\w*"),
@@ -251,12 +268,21 @@ _CHIP = {
     "product": text,
     **dict.fromkeys(("cube_cores", "vector_cores", "ub_bytes", "ub_reserved"), _natural),
 }
+HINT: dict[str, Check] = {
+    "id": text,
+    "patterns": many(pattern),
+    "cause": text,
+    "fix": text,
+    "fault": one_of(("code", "environment")),
+    "sample": text,
+}
 FILE: dict[str, Check] = {
     "version": _positive,
     "preset": text,
     **OPTIONS,
     "presets": mapping(table({"description": text, **OPTIONS})),
     "chips": many(table(_CHIP, required=("socs", "arch"))),
+    "hints": many(table(HINT, required=("id", "patterns", "cause", "fix"))),
     "project": table(PROJECT),
     "scenarios": table(SCENARIOS),
     "commands": table(COMMANDS),

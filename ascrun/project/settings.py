@@ -27,6 +27,8 @@ _FROM_ENVIRONMENT = (
     "build_root",
     "python",
     "strict",
+    "ccache",
+    "prefix",
 )
 _AXES = {"cann": "cann", "mode": "modes", "arch": "archs"}
 
@@ -108,6 +110,10 @@ class Settings:
     def python(self) -> str | None:
         name: str | None = self.get("python")
         return str(self.path("python")) if name and "/" in name else name
+
+    @property
+    def hint_rules(self) -> tuple[Mapping[str, Any], ...]:
+        return tuple(rule for config in self.configs for rule in config.values.get("hints", ()))
 
     def merged(self, key: str) -> dict[str, Any]:
         return {name: value for layer in reversed(self.layers) for name, value in layer.values.get(key, {}).items()}
