@@ -210,6 +210,8 @@ const char* aclGetRecentErrMsg()
     return message;
 }
 
+void AscrunSetRecentError(const char* message) { recentError = message; }
+
 float aclFloat16ToFloat(aclFloat16 value)
 {
     half number;

@@ -22,6 +22,46 @@ static const int ACL_ERROR_RT_INVALID_DEVICEID = 107001;
 static const int ACL_ERROR_RT_CONTEXT_NULL = 107002;
 static const int ACL_ERROR_RT_MEMORY_ALLOCATION = 207001;
 
+/* The numbers are those of ge::DataType and ge::Format. */
+typedef enum aclDataType {
+    ACL_DT_UNDEFINED = -1,
+    ACL_FLOAT = 0,
+    ACL_FLOAT16 = 1,
+    ACL_INT8 = 2,
+    ACL_INT32 = 3,
+    ACL_UINT8 = 4,
+    ACL_INT16 = 6,
+    ACL_UINT16 = 7,
+    ACL_UINT32 = 8,
+    ACL_INT64 = 9,
+    ACL_UINT64 = 10,
+    ACL_DOUBLE = 11,
+    ACL_BOOL = 12,
+    ACL_STRING = 13,
+    ACL_COMPLEX64 = 16,
+    ACL_COMPLEX128 = 17,
+    ACL_BF16 = 27,
+    ACL_INT4 = 29
+} aclDataType;
+
+typedef enum aclFormat {
+    ACL_FORMAT_UNDEFINED = -1,
+    ACL_FORMAT_NCHW = 0,
+    ACL_FORMAT_NHWC = 1,
+    ACL_FORMAT_ND = 2,
+    ACL_FORMAT_NC1HWC0 = 3,
+    ACL_FORMAT_FRACTAL_Z = 4,
+    ACL_FORMAT_NC1HWC0_C04 = 12,
+    ACL_FORMAT_HWCN = 16,
+    ACL_FORMAT_NDHWC = 27,
+    ACL_FORMAT_FRACTAL_NZ = 29,
+    ACL_FORMAT_NCDHW = 30,
+    ACL_FORMAT_NDC1HWC0 = 32,
+    ACL_FRACTAL_Z_3D = 33,
+    ACL_FORMAT_NC = 35,
+    ACL_FORMAT_NCL = 47
+} aclFormat;
+
 typedef enum aclrtRunMode { ACL_DEVICE, ACL_HOST } aclrtRunMode;
 
 typedef enum aclrtMemcpyKind {
@@ -78,6 +118,9 @@ aclError aclrtMemcpyAsync(void* dst, size_t dstSize, const void* src, size_t cou
                           aclrtStream stream);
 aclError aclrtMemset(void* dst, size_t dstSize, int32_t value, size_t count);
 aclError aclrtMemsetAsync(void* dst, size_t dstSize, int32_t value, size_t count, aclrtStream stream);
+
+/* Lets the AclNN library leave a message for aclGetRecentErrMsg. The text is not copied. */
+void AscrunSetRecentError(const char* message);
 
 /* The calls that can fault go through these macros, so that the message can name the caller's line. */
 aclError AscrunMalloc(const char* file, int line, void** pointer, size_t size, aclrtMemMallocPolicy policy);

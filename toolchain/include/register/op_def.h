@@ -1,0 +1,165 @@
+// An operator's definition. Each class collects what it is told in a public `declared`, for the AclNN library to read.
+#pragma once
+
+// CANN's headers pull these in, and host code relies on it.
+#include <cstring>
+#include <iostream>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "exe_graph/runtime/infer_datatype_context.h"
+#include "exe_graph/runtime/infer_shape_context.h"
+#include "exe_graph/runtime/tiling_context.h"
+
+namespace ascrun {
+namespace op {
+
+// A copy of a C string, whose layout does not depend on the string ABI.
+class Text {
+public:
+    Text(const char* text) : characters_(text, text + std::strlen(text) + 1) {}
+    const char* Get() const { return characters_.data(); }
+
+private:
+    std::vector<char> characters_;
+};
+
+enum class AttrKind { NONE, BOOL, INT, FLOAT, STRING, LIST_BOOL, LIST_INT, LIST_FLOAT, LIST_LIST_INT };
+
+template <typename T>
+std::vector<char> BytesOf(const T* values, size_t count)
+{
+    const char* bytes = reinterpret_cast<const char*>(values);
+    return std::vector<char>(bytes, bytes + count * sizeof(T));
+}
+
+} // namespace op
+} // namespace ascrun
+
+namespace ops {
+
+enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
+enum class DependScope : uint32_t { ALL, TILING };
+
+class OpParamDef {
+public:
+    explicit OpParamDef(const char* name) : declared{name, REQUIRED, {}, {}, false} {}
+
+    OpParamDef& ParamType(Option option) { return declared.option = option, *this; }
+    OpParamDef& DataType(std::vector<ge::DataType> types) { return declared.types = types, *this; }
+    OpParamDef& Format(std::vector<ge::Format> formats) { return declared.formats = formats, *this; }
+    OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) { return declared.valueDepend = true, *this; }
+
+    // The first serves graph mode. A tensor that is not contiguous is refused with or without the second.
+    OpParamDef& UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
+    OpParamDef& AutoContiguous() { return *this; }
+
+    struct {
+        ascrun::op::Text name;
+        Option option;
+        std::vector<ge::DataType> types;
+        std::vector<ge::Format> formats;
+        bool valueDepend;
+    } declared;
+};
+
+class OpAttrDef {
+    using Kind = ascrun::op::AttrKind;
+
+public:
+    explicit OpAttrDef(const char* name) : declared{name, REQUIRED, Kind::NONE, {}} {}
+
+    OpAttrDef& AttrType(Option option) { return declared.option = option, *this; }
+    OpAttrDef& Bool(bool value = false) { return Set(Kind::BOOL, &value, 1); }
+    OpAttrDef& Int(int64_t value = 0) { return Set(Kind::INT, &value, 1); }
+    OpAttrDef& Float(float value = 0) { return Set(Kind::FLOAT, &value, 1); }
+    OpAttrDef& String(const char* value = "") { return Set(Kind::STRING, value, std::strlen(value) + 1); }
+    OpAttrDef& ListInt(std::vector<int64_t> list = {}) { return Set(Kind::LIST_INT, list.data(), list.size()); }
+    OpAttrDef& ListFloat(std::vector<float> list = {}) { return Set(Kind::LIST_FLOAT, list.data(), list.size()); }
+    OpAttrDef& ListListInt(std::vector<std::vector<int64_t>> = {}) { return Set(Kind::LIST_LIST_INT, "", 0); }
+
+    OpAttrDef& ListBool(std::vector<bool> list = {})
+    {
+        const std::vector<char> bytes(list.begin(), list.end());
+        return Set(Kind::LIST_BOOL, bytes.data(), bytes.size());
+    }
+
+    struct {
+        ascrun::op::Text name;
+        Option option;
+        Kind kind;
+        std::vector<char> defaultValue;
+    } declared;
+
+private:
+    template <typename T>
+    OpAttrDef& Set(Kind kind, const T* values, size_t count)
+    {
+        declared.kind = kind;
+        declared.defaultValue = ascrun::op::BytesOf(values, count);
+        return *this;
+    }
+};
+
+// These flags steer how graph mode chooses and compiles kernels.
+class OpAICoreConfig {
+public:
+    OpAICoreConfig& DynamicCompileStaticFlag(bool) { return *this; }
+    OpAICoreConfig& DynamicFormatFlag(bool) { return *this; }
+    OpAICoreConfig& DynamicRankSupportFlag(bool) { return *this; }
+    OpAICoreConfig& DynamicShapeSupportFlag(bool) { return *this; }
+    OpAICoreConfig& NeedCheckSupportFlag(bool) { return *this; }
+    OpAICoreConfig& PrecisionReduceFlag(bool) { return *this; }
+};
+
+class OpAICoreDef {
+public:
+    using TilingFunction = ge::graphStatus (*)(gert::TilingContext*);
+
+    OpAICoreDef& SetTiling(TilingFunction tiling) { return declared.tiling = tiling, *this; }
+    OpAICoreDef& AddConfig(const char* unit) { return declared.units.push_back(unit), *this; }
+    OpAICoreDef& AddConfig(const char* unit, const OpAICoreConfig&) { return AddConfig(unit); }
+
+    struct {
+        TilingFunction tiling;
+        std::vector<ascrun::op::Text> units;
+    } declared = {nullptr, {}};
+};
+
+class OpDef {
+public:
+    explicit OpDef(const char* type) : declared{type, {}, {}, {}, {}} {}
+
+    OpParamDef& Input(const char* name) { return Named(declared.inputs, name); }
+    OpParamDef& Output(const char* name) { return Named(declared.outputs, name); }
+    OpAttrDef& Attr(const char* name) { return Named(declared.attrs, name); }
+    OpAICoreDef& AICore() { return declared.aiCore; }
+
+    // An AclNN call takes its outputs' shapes and types from the caller.
+    OpDef& SetInferShape(ge::graphStatus (*)(gert::InferShapeContext*)) { return *this; }
+    OpDef& SetInferDataType(ge::graphStatus (*)(gert::InferDataTypeContext*)) { return *this; }
+
+    struct {
+        ascrun::op::Text type;
+        std::vector<OpParamDef> inputs;
+        std::vector<OpParamDef> outputs;
+        std::vector<OpAttrDef> attrs;
+        OpAICoreDef aiCore;
+    } declared;
+
+private:
+    template <typename Def>
+    static Def& Named(std::vector<Def>& defs, const char* name)
+    {
+        for (Def& def : defs) {
+            if (std::strcmp(def.declared.name.Get(), name) == 0) {
+                return def;
+            }
+        }
+        defs.emplace_back(name);
+        return defs.back();
+    }
+};
+
+} // namespace ops

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "register/op_def.h"
+
+// The function's address tells which library the operator came from.
+extern "C" bool AscrunRegisterOperator(ops::OpDef (*define)());
+
+#define OP_ADD(type, ...)                                                      \
+    static const bool ascrunOperator##type __attribute__((unused)) =           \
+        AscrunRegisterOperator([]() -> ::ops::OpDef { return type(#type); })

@@ -1,0 +1,119 @@
+// Prints, as JSON, what a library of operator host code defines. The build generates everything else from that.
+#include "core.h"
+#include "registry.h"
+#include "templates.h"
+#include "values.h"
+
+namespace ascrun::op {
+namespace {
+
+std::string Quoted(const std::string& text)
+{
+    std::string quoted = "\"";
+    for (const unsigned char character : text) {
+        const bool isPlain = character >= ' ' && character != '"' && character != '\\';
+        quoted += isPlain ? std::string(1, character) : Format("\\u%04x", character);
+    }
+    return quoted + '"';
+}
+
+template <typename Items, typename Describe>
+std::string List(const Items& items, Describe describe)
+{
+    std::string text;
+    for (const auto& item : items) {
+        text += (text.empty() ? "" : ",") + describe(item);
+    }
+    return "[" + text + "]";
+}
+
+std::string Object(std::initializer_list<std::pair<const char*, std::string>> members)
+{
+    std::string text = List(members, [](const auto& member) { return Quoted(member.first) + ":" + member.second; });
+    text.front() = '{';
+    text.back() = '}';
+    return text;
+}
+
+std::string OptionName(ops::Option option)
+{
+    const char* const names[] = {"ignore", "optional", "required", "dynamic", "virtual"};
+    return Quoted(names[option]);
+}
+
+std::string DescribeTensor(const ops::OpParamDef& tensor)
+{
+    const auto name = [](auto value) { return Quoted(NameOf(value)); };
+    return Object({{"name", Quoted(tensor.declared.name.Get())},
+                   {"option", OptionName(tensor.declared.option)},
+                   {"types", List(tensor.declared.types, name)},
+                   {"formats", List(tensor.declared.formats, name)},
+                   {"value_depend", tensor.declared.valueDepend ? "true" : "false"}});
+}
+
+std::string DescribeAttribute(const ops::OpAttrDef& attr)
+{
+    const char* const kinds[] = {"",          "bool",     "int",        "float",        "string",
+                                 "list_bool", "list_int", "list_float", "list_list_int"};
+    return Object({{"name", Quoted(attr.declared.name.Get())},
+                   {"option", OptionName(attr.declared.option)},
+                   {"kind", Quoted(kinds[static_cast<int>(attr.declared.kind)])}});
+}
+
+std::string DescribeOperator(const ops::OpDef& op)
+{
+    const auto& core = op.declared.aiCore.declared;
+    return Object({{"type", Quoted(op.declared.type.Get())},
+                   {"inputs", List(op.declared.inputs, DescribeTensor)},
+                   {"outputs", List(op.declared.outputs, DescribeTensor)},
+                   {"attributes", List(op.declared.attrs, DescribeAttribute)},
+                   {"units", List(core.units, [](const Text& unit) { return Quoted(unit.Get()); })},
+                   {"has_tiling", core.tiling != nullptr ? "true" : "false"}});
+}
+
+std::string DescribeLayout(const TilingLayout& layout)
+{
+    const std::vector<TilingField> fields(layout.fields, layout.fields + layout.fieldCount);
+    const auto describe = [](const TilingField& field) {
+        return Object({{"name", Quoted(field.name)},
+                       {"spelled", Quoted(field.spelledType)},
+                       {"number", Quoted(std::string(field.number != 0, field.number))},
+                       {"bytes", std::to_string(field.elementBytes)},
+                       {"count", std::to_string(field.count)},
+                       {"offset", std::to_string(field.offset)},
+                       {"nested", field.nested != nullptr ? DescribeLayout(field.nested()) : "null"}});
+    };
+    return Object({{"name", Quoted(layout.name)},
+                   {"file", Quoted(layout.file)},
+                   {"bytes", std::to_string(layout.bytes)},
+                   {"fields", List(fields, describe)}});
+}
+
+std::string DescribeTemplate(const TemplateTable& table)
+{
+    const auto describe = [](const Instantiation& each) {
+        return Object({{"key", std::to_string(each.key)}, {"arguments", List(each.arguments, Quoted)}});
+    };
+    return Object({{"operator", Quoted(table.operatorType)}, {"instances", List(Instantiations(table), describe)}});
+}
+
+} // namespace
+
+// The description goes to a file, since host code may print while it loads.
+extern "C" int AscrunDescribeLibrary(const char* path, const char* output)
+{
+    const HostLibrary library = LoadHostLibrary(path);
+    const auto describeTiling = [](const auto& tiling) {
+        return Object({{"operator", Quoted(tiling.first)}, {"layout", DescribeLayout(tiling.second())}});
+    };
+    const std::string text = Object({{"operators", List(library.operators, DescribeOperator)},
+                                     {"tilings", List(library.tilings, describeTiling)},
+                                     {"templates", List(library.templates, DescribeTemplate)}});
+    FILE* file = std::fopen(output, "w");
+    if (file == nullptr || std::fputs(text.c_str(), file) < 0 || std::fclose(file) != 0) {
+        Fault(NO_SITE, "cannot write %s", output);
+    }
+    return 0;
+}
+
+} // namespace ascrun::op

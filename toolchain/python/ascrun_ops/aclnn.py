@@ -1,0 +1,106 @@
+"""The header and the source of an operator's two aclnn functions."""
+
+import re
+from typing import NamedTuple
+
+from . import OperatorError
+from .prototype import Operator, Tensor
+
+_ATTRIBUTE_TYPES = {
+    "bool": "bool ",
+    "int": "int64_t ",
+    "float": "double ",
+    "string": "const char *",
+    "list_bool": "const aclBoolArray *",
+    "list_int": "const aclIntArray *",
+    "list_float": "const aclFloatArray *",
+}
+_VALUE_TYPES = {"DT_BOOL": "list_bool", "DT_INT64": "list_int", "DT_FLOAT": "list_float"}
+_SECOND_STEP = "void *workspace, uint64_t workspaceSize, aclOpExecutor *executor, aclrtStream stream"
+
+
+class _FirstStep(NamedTuple):
+    function: str
+    parameters: list[tuple[str, str]]  # type and name
+    arguments: list[int]  # for each input, attribute and output, the position of its parameter
+
+
+def header(operator: Operator) -> str:
+    declarations = []
+    for step in _first_steps(operator):
+        # The names are in comments: an operator's own may be keywords, or repeat.
+        parameters = "".join(f"    {kind.rstrip()} /* {name} */,\n" for kind, name in step.parameters)
+        declarations.append(f"{step.function}(\n{parameters}    uint64_t *workspaceSize, aclOpExecutor **executor)")
+    declarations.append(f"aclnn{operator.type}(\n    {_SECOND_STEP})")
+    body = "".join(f"ACL_FUNC_VISIBILITY aclnnStatus {each};\n\n" for each in declarations)
+    return (
+        f'/* Generated from the definition of {operator.type}. */\n#pragma once\n\n#include "aclnn/acl_meta.h"\n\n'
+        f'#ifdef __cplusplus\nextern "C" {{\n#endif\n\n{body}#ifdef __cplusplus\n}}\n#endif\n'
+    )
+
+
+def source(operator: Operator, headers_version: str) -> str:
+    text = (
+        f'// Generated from the definition of {operator.type}.\n#include "aclnn_{operator.file_name}.h"\n\n'
+        '#include "ascrun/op/call.h"\n\nusing namespace ascrun::op;\n\n'
+        f'static const char VERSION[] = "{headers_version}";\n'
+        f'static Operator* const OPERATOR = AscrunFindOperator(VERSION, "{operator.type}", "{operator.file_name}");\n'
+    )
+    for step in _first_steps(operator):
+        parameters = "".join(f"{kind}p{index}, " for index, (kind, _) in enumerate(step.parameters))
+        text += (
+            f"\naclnnStatus {step.function}({parameters}uint64_t *workspaceSize, aclOpExecutor **executor)\n{{\n"
+            f"    const Argument arguments[] = {{{', '.join(f'p{index}' for index in step.arguments)}}};\n"
+            f"    return AscrunPrepareCall(OPERATOR, arguments, {len(step.arguments)}, workspaceSize, executor);\n}}\n"
+        )
+    return (
+        f"{text}\naclnnStatus aclnn{operator.type}({_SECOND_STEP})\n{{\n"
+        "    return AscrunRunCall(OPERATOR, workspace, workspaceSize, executor, stream);\n}\n"
+    )
+
+
+def _first_steps(operator: Operator) -> list[_FirstStep]:
+    steps = [_first_step(operator, "", values_as_arrays=True)]
+    if any(tensor.value_depend for tensor in operator.inputs):
+        steps.append(_first_step(operator, "Tensor", values_as_arrays=False))
+    return steps
+
+
+def _first_step(operator: Operator, variant: str, *, values_as_arrays: bool) -> _FirstStep:
+    input_names = [tensor.name for tensor in operator.inputs]
+    in_place = {tensor.name for tensor in operator.outputs} & set(input_names)
+    parameters = []
+    for tensor in operator.inputs:
+        if tensor.name in in_place:
+            parameters.append(("aclTensor *", _camel_case(tensor.name) + "Ref"))
+        else:
+            kind = _array_type(operator, tensor) if tensor.value_depend and values_as_arrays else "const aclTensor *"
+            parameters.append((kind, _camel_case(tensor.name) + "Optional" * (tensor.option == "optional")))
+    for attribute in operator.attributes:
+        if attribute.kind not in _ATTRIBUTE_TYPES:
+            raise OperatorError(f"operator {operator.type}: the {attribute.kind} {attribute.name} needs real CANN")
+        kind = _ATTRIBUTE_TYPES[attribute.kind]
+        may_be_null = attribute.option == "optional" and kind.endswith("*")
+        parameters.append((kind, _camel_case(attribute.name) + "Optional" * may_be_null))
+    arguments = list(range(len(parameters)))
+    for tensor in operator.outputs:
+        if tensor.name in in_place:
+            arguments.append(input_names.index(tensor.name))
+        else:
+            arguments.append(len(parameters))
+            name = "out" if len(operator.outputs) == 1 else _camel_case(tensor.name) + "Out"
+            parameters.append(("const aclTensor *", name))
+    return _FirstStep(f"aclnn{operator.type}{variant}GetWorkspaceSize", parameters, arguments)
+
+
+def _array_type(operator: Operator, tensor: Tensor) -> str:
+    if len(set(tensor.types)) != 1 or tensor.types[0] not in _VALUE_TYPES:
+        raise OperatorError(
+            f"operator {operator.type}: ValueDepend on {tensor.name} needs real CANN, "
+            f"unless its one type is among {', '.join(_VALUE_TYPES)}"
+        )
+    return _ATTRIBUTE_TYPES[_VALUE_TYPES[tensor.types[0]]]
+
+
+def _camel_case(name: str) -> str:
+    return re.sub(r"_+([a-z])", lambda match: match[1].upper(), name)

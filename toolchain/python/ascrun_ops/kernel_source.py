@@ -1,0 +1,102 @@
+"""The file that wraps an operator's kernel for one type combination: its macros, tiling structs and launcher."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from . import HOME, OperatorError, names
+from .prototype import HostCode, Operator
+
+
+def wrapper(host: HostCode, operator: Operator, combination: int, kernel: Path) -> str:
+    if re.search(r'["\n]', str(kernel)):
+        raise OperatorError(f"{kernel} cannot be named in an #include; take the quote or line break out of its path")
+    parts = [
+        f'// Generated for {operator.type}.\n#include "ascrun/op/kernel.h"',
+        *_tiling_structs(host, operator),
+        *_macros(operator, combination),
+        f'#include "{kernel}"',
+        _launcher(host, operator),
+    ]
+    return "\n".join(parts)
+
+
+def _macros(operator: Operator, combination: int) -> list[str]:
+    # Macros and not enumerators, so that `#if ORIG_DTYPE_X == DT_FLOAT` compares numbers and not two zeros.
+    macros: dict[str, object] = {**names.enumerators("DT_"), **names.enumerators("FORMAT_")}
+    for tensor in operator.tensors:
+        name, element = tensor.name.upper(), tensor.types[combination]
+        macros[f"DTYPE_{name}"] = names.ELEMENT_TYPES[element].in_kernel
+        macros[f"ORIG_DTYPE_{name}"] = element
+        macros.setdefault(f"FORMAT_{name}", tensor.format(combination))
+    return [f"#define {name} {value}" for name, value in macros.items()]
+
+
+def _tiling_structs(host: HostCode, operator: Operator) -> list[str]:
+    """A kernel never includes the header with BEGIN_TILING_DATA_DEF. It gets plain structs of the same layout."""
+    structs: dict[str, str] = {}
+    lines: dict[str, None] = {}
+    for tiling in host.tilings:
+        if tiling["operator"] == operator.type:
+            lines[f"using AscrunTilingData = {_struct(tiling['layout'], structs)};"] = None
+        elif re.fullmatch(rf"{operator.type}_\d+", tiling["operator"]):
+            name = _struct(tiling["layout"], structs)
+            lines[f"[[maybe_unused]] static const bool keyed{name} = ascrun::op::hasKeyedTiling = true;"] = None
+    return [*structs.values(), *lines]
+
+
+def _struct(layout: dict[str, Any], structs: dict[str, str]) -> str:
+    """Add a struct, after those that it holds, and return its name."""
+    name: str = layout["name"]
+    members, checks = "", [f"sizeof({name}) == {layout['bytes']}"]
+    for field in layout["fields"]:
+        members += f"    {_field_type(field, structs)} {field['name']}"
+        members += f"[{field['count']}];\n" if field["count"] else ";\n"
+        checks.append(f"offsetof({name}, {field['name']}) == {field['offset']}")
+    structs[name] = (
+        f"struct alignas(8) {name} {{\n{members}}};\n"
+        f'static_assert({" && ".join(checks)}, "the host and the kernel lay out {name} differently");'
+    )
+    return name
+
+
+def _field_type(field: dict[str, Any], structs: dict[str, str]) -> str:
+    bits = 8 * field["bytes"]
+    numbers = {"b": "bool", "f": "float" if bits == 32 else "double", "i": f"int{bits}_t", "u": f"uint{bits}_t"}
+    if field["number"]:
+        return numbers[field["number"]]
+    if field["nested"] and not Path(field["nested"]["file"]).resolve().is_relative_to(HOME / "include"):
+        return _struct(field["nested"], structs)
+    # The kernel API has its own struct for each tiling of the high-level API.
+    return str(field["spelled"]).removeprefix("optiling::")
+
+
+def _launcher(host: HostCode, operator: Operator) -> str:
+    tensors = "".join(f"launch.tensors[{index}], " for index in range(len(operator.tensors)))
+    call = f"<<<launch.blocks, 0, launch.stream>>>({tensors}launch.userWorkspace, launch.tiling);"
+    instances = {
+        instance["key"]: ", ".join(map(_template_argument, instance["arguments"]))
+        for template in host.templates
+        if template["operator"] == operator.type
+        for instance in template["instances"]
+    }
+    has_key, launches = "ascrun::op::HasTilingKey(key)", f"    {operator.file_name}{call}\n"
+    if instances:
+        has_key = " || ".join(f"key == {key}U" for key in instances)
+        launches = "".join(
+            f"    if (launch.tilingKey == {key}U) {operator.file_name}<{arguments}> {call}\n"
+            for key, arguments in instances.items()
+        )
+    return (
+        f"bool AscrunKernelHasKey(uint64_t key) {{ return {has_key}; }}\n"
+        "void AscrunLaunchKernel(const ascrun::op::KernelLaunch& launch)\n"
+        f"{{\n    ascrun::op::currentLaunch = launch;\n{launches}}}\n"
+    )
+
+
+def _template_argument(argument: str) -> str:
+    if argument.isdigit():
+        return argument
+    if argument not in names.ELEMENT_TYPES:
+        raise OperatorError(f"a kernel template over the type {argument} needs real CANN")
+    return names.ELEMENT_TYPES[argument].in_kernel

@@ -1,0 +1,98 @@
+"""Compiling kernels. Each type combination becomes a shared object, under the name of a device binary."""
+
+import hashlib
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from ascrun_bisheng import ARCHS, depfile
+from ascrun_bisheng.host import run
+
+from . import HOME, MODE_VARIABLE, OperatorError, kernel_source, names, ops_info, rules, write
+from .prototype import HostCode, Operator
+
+_BISHENG = [sys.executable, "-B", str(HOME / "python" / "bisheng_main.py")]
+
+
+class KernelBuild:
+    def __init__(self, generated: Path, tiling_library: Path) -> None:
+        self.generated = generated
+        # The library is newer than the generated files when only a header has changed, such as the tiling's.
+        self.host = HostCode.of_library(tiling_library)
+        if self.host.operators != HostCode.generated_in(generated).operators:
+            raise OperatorError(
+                "the tiling library and the aclnn functions come from different operator definitions; "
+                "give both the same sources, and run cmake again"
+            )
+
+    def compile(self, operator: Operator, unit: str, kernel: Path, base: Path, unit_folder: Path) -> None:
+        output = unit_folder / operator.file_name
+        shutil.rmtree(output, ignore_errors=True)
+        if not has_compiler(unit):
+            raise OperatorError(f"a kernel for {unit} needs real CANN; the bundled toolchain has {', '.join(_units())}")
+        if not kernel.is_file():
+            raise OperatorError(f"the kernel of {operator.type} should be in {kernel}, and there is no such file")
+        target = [f"--npu-arch={names.arch_of_unit()[unit]}", f"--run-mode={os.environ[MODE_VARIABLE]}"]
+        options = [f"-I{base}", *rules.compile_options(self.generated, operator.type, unit)]
+        built = []
+        for combination in operator.combinations:
+            source = self.generated / "kernels" / unit / f"{operator.type}_{combination}.cpp"
+            write(source, kernel_source.wrapper(self.host, operator, combination, kernel.absolute()))
+            built.append(_build(source, target, options))
+        output.mkdir(parents=True)
+        for combination, library in enumerate(built):
+            binary = Path(shutil.copy(library, output / f"{library.stem}.o"))
+            ops_info.write_kernel_info(binary, operator, combination)
+
+
+def _units() -> list[str]:
+    return [unit for unit, arch in names.arch_of_unit().items() if arch in ARCHS]
+
+
+def has_compiler(unit: str) -> bool:
+    return unit in _units()
+
+
+def _build(source: Path, target: list[str], options: list[str]) -> Path:
+    """Compile and link, unless the options and every file that went in are as they were."""
+    library, compiled, dependencies, stamp = (source.with_suffix(each) for each in (".so", ".o", ".d", ".stamp"))
+    command = [*_BISHENG, *target, "-fPIC", "-fvisibility=hidden", *options]
+
+    def state() -> str:
+        digest = hashlib.sha256(os.fsencode("\0".join([*command, os.environ.get("CXX", "")])))
+        for path in map(Path, depfile.read(str(dependencies))):
+            # The large ones are programs and libraries, which are never edited in place.
+            status = path.stat() if path.exists() else None
+            is_source = status is not None and status.st_size < 2**18
+            digest.update(path.read_bytes() if is_source else repr(status and status.st_mtime_ns).encode())
+        return digest.hexdigest()
+
+    if all(path.exists() for path in (library, dependencies, stamp)) and stamp.read_text() == state():
+        return library
+    stamp.unlink(missing_ok=True)
+    print(f"Compiling kernel {source.stem} for {source.parent.name}", flush=True)
+    run([*command, "-c", "-MD", "-MF", str(dependencies), "-x", "asc", str(source), "-o", str(compiled)])
+    run([*command, "-shared", "-Wl,--no-undefined", str(compiled), "-o", str(library)])
+    stamp.write_text(state())
+    return library
+
+
+def build_all(generated: Path, tiling: Path, base: Path, output: Path, units: list[str], *, skip_units: bool) -> None:
+    """Fill `output` with the config and kernel folders of a package's op_impl/ai_core/tbe."""
+    shutil.rmtree(output, ignore_errors=True)
+    build = KernelBuild(generated, tiling)
+    wanted = [unit for unit in dict.fromkeys(units) if build.host.on_unit(unit)]
+    if not wanted:
+        raise OperatorError(f"no operator has an AddConfig for {' or '.join(units)}")
+    for unit in wanted:
+        if skip_units and not has_compiler(unit) and any(map(has_compiler, wanted)):
+            print(f"[bundled] warning: skipping {unit}, whose kernels need real CANN", file=sys.stderr)
+            continue
+        operators = build.host.on_unit(unit)
+        for operator in operators:
+            folder, file = [["", ""], *rules.matching(generated / rules.SOURCES_FILE, operator.type, unit)][-1]
+            kernel = base / folder / (file or f"{operator.file_name}.cpp")
+            build.compile(operator, unit, kernel, base, output / "kernel" / unit)
+        ops_info.write_kernel_index(output / "kernel" / unit, output / "kernel" / "config" / unit)
+        ops_info.write_ops_info(output / "config" / unit / f"aic-{unit}-ops-info.json", operators)

@@ -1,0 +1,122 @@
+"""An operator's prototype, as the build reads it from the compiled host code."""
+
+import json
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ascrun_bisheng.host import run
+
+from . import OperatorError, names
+from .host_libraries import DESCRIBER, HostLibraries
+
+# In the folder of generated files.
+DESCRIPTION_FILE = "operators.json"
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    option: str
+    types: list[str]
+    formats: list[str]
+    value_depend: bool = False
+
+    def format(self, combination: int) -> str:
+        return self.formats[combination] if self.formats else "FORMAT_ND"
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    option: str
+    kind: str
+    default: str = ""  # as C++; known only to msopgen
+
+
+@dataclass(frozen=True)
+class Operator:
+    type: str
+    inputs: list[Tensor]
+    outputs: list[Tensor]
+    attributes: list[Attribute]
+    units: list[str]
+
+    @property
+    def file_name(self) -> str:
+        return names.file_name(self.type)
+
+    @property
+    def tensors(self) -> list[Tensor]:
+        return [*self.inputs, *self.outputs]
+
+    @property
+    def combinations(self) -> range:
+        return range(len(self.outputs[0].types))
+
+
+class HostCode:
+    """What a library of host code defines: operators, tiling classes and kernel templates."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        described = json.loads(text)
+        self.tilings: list[dict[str, Any]] = described["tilings"]
+        self.templates: list[dict[str, Any]] = described["templates"]
+        self.operators: dict[str, Operator] = {}
+        for entry in described["operators"]:
+            operator = _checked(entry)
+            if any(other.file_name == operator.file_name for other in self.operators.values()):
+                raise OperatorError(f"two operators are named {operator.file_name}")
+            self.operators[operator.type] = operator
+        if not self.operators:
+            raise OperatorError("the host code defines no operator; add one with OP_ADD")
+
+    @classmethod
+    def of_library(cls, library: Path) -> "HostCode":
+        describer = HostLibraries().library_folder() / DESCRIBER
+        with tempfile.TemporaryDirectory(prefix="ascrun-operators-") as scratch:
+            output = Path(scratch, DESCRIPTION_FILE)
+            run([str(describer), str(library.absolute()), str(output)])
+            return cls(output.read_text(encoding="utf-8", errors="surrogateescape"))
+
+    @classmethod
+    def generated_in(cls, folder: Path) -> "HostCode":
+        return cls((folder / DESCRIPTION_FILE).read_text(encoding="utf-8", errors="surrogateescape"))
+
+    def on_unit(self, unit: str) -> list[Operator]:
+        return [operator for operator in self.operators.values() if unit in operator.units]
+
+
+def _checked(entry: dict[str, Any]) -> Operator:
+    inputs, outputs = ([Tensor(**each) for each in entry[side]] for side in ("inputs", "outputs"))
+    attributes = [Attribute(**each) for each in entry["attributes"]]
+    operator = Operator(entry["type"], inputs, outputs, attributes, entry["units"])
+    problem = _problem_of(operator) or ("" if entry["has_tiling"] else "it has no tiling function; call SetTiling")
+    if problem:
+        raise OperatorError(f"operator {operator.type}: {problem}")
+    return operator
+
+
+def _problem_of(operator: Operator) -> str:
+    if not operator.outputs:
+        return "it has no output"
+    for name in [each.name for each in operator.tensors] + [each.name for each in operator.attributes]:
+        if not names.is_identifier(name):
+            return f"{name!r} cannot be the name of a parameter"
+    count = len(operator.combinations)
+    for tensor in operator.tensors:
+        if not tensor.types or len(tensor.types) != count or len(tensor.formats) not in (0, count):
+            return (
+                f"{tensor.name} lists {len(tensor.types)} types and {len(tensor.formats)} formats; "
+                "every input and output needs one of each for every combination"
+            )
+        if tensor.option not in ("required", "optional"):
+            return f"the {tensor.option} parameter {tensor.name} needs real CANN"
+        if unknown := [each for each in tensor.types if each not in names.ELEMENT_TYPES]:
+            return f"the type {unknown[0]} of {tensor.name} needs real CANN"
+    for attribute in operator.attributes:
+        if not attribute.kind:
+            return f"the attribute {attribute.name} has no type"
+    return ""

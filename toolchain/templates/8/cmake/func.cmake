@@ -1,0 +1,15 @@
+# The functions that a CANN 8 project calls from op_host and op_kernel.
+
+function(opbuild)
+    cmake_parse_arguments(arg "" "OUT_DIR" "OPS_SRC" ${ARGN})
+    npu_op_code_gen(SRC ${arg_OPS_SRC} OUT_DIR "${arg_OUT_DIR}" PACKAGE ${vendor_name})
+endfunction()
+
+function(add_ops_compile_options operator)
+    npu_op_kernel_options(ascendc_kernels ${operator} ${ARGN})
+endfunction()
+
+function(add_kernels_compile)
+    npu_op_kernel_library(ascendc_kernels SRC_BASE "${CMAKE_CURRENT_SOURCE_DIR}" TILING_LIBRARY cust_optiling)
+    npu_op_package_add(${vendor_name} LIBRARY ascendc_kernels)
+endfunction()
