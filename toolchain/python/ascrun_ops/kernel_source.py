@@ -7,6 +7,8 @@ from typing import Any
 from . import HOME, OperatorError, names
 from .prototype import HostCode, Operator
 
+_TYPE_IN_DIRECTIVE = re.compile(rb"(?m)^[ \t]*#[ \t]*(el)?if\b.*\b(ORIG_DTYPE|FORMAT)_")
+
 
 def wrapper(host: HostCode, operator: Operator, combination: int, kernel: Path) -> str:
     if re.search(r'["\n]', str(kernel)):
@@ -14,22 +16,32 @@ def wrapper(host: HostCode, operator: Operator, combination: int, kernel: Path) 
     parts = [
         f'// Generated for {operator.type}.\n#include "ascrun/op/kernel.h"',
         *_tiling_structs(host, operator),
-        *_macros(operator, combination),
+        *_macros(operator, combination, as_numbers=_tests_types_in_directives(kernel)),
         f'#include "{kernel}"',
         _launcher(host, operator),
     ]
     return "\n".join(parts)
 
 
-def _macros(operator: Operator, combination: int) -> list[str]:
-    # Macros and not enumerators, so that `#if ORIG_DTYPE_X == DT_FLOAT` compares numbers and not two zeros.
-    macros: dict[str, object] = {**names.enumerators("DT_"), **names.enumerators("FORMAT_")}
+def _tests_types_in_directives(kernel: Path) -> bool:
+    sources = (path for path in kernel.parent.rglob("*") if path.suffix in (".h", ".hpp", ".cpp") and path.is_file())
+    return any(_TYPE_IN_DIRECTIVE.search(path.read_bytes().replace(b"\\\n", b"")) for path in sources)
+
+
+def _macros(operator: Operator, combination: int, *, as_numbers: bool) -> list[str]:
+    """`#if ORIG_DTYPE_X == DT_FLOAT` needs macros, and `ge::DT_FLOAT` cannot live with them. A kernel gets one kind."""
+    values = {**names.enumerators("DT_"), **names.enumerators("FORMAT_")}
+    lines = [f"#define {name} {value}" if as_numbers else f"using ge::{name};" for name, value in values.items()]
+    # The scope makes an error of an #if that the search missed, which would otherwise compare two zeros.
+    scope = "" if as_numbers else "::ge::"
+    macros = {}
     for tensor in operator.tensors:
         name, element = tensor.name.upper(), tensor.types[combination]
         macros[f"DTYPE_{name}"] = names.ELEMENT_TYPES[element].in_kernel
-        macros[f"ORIG_DTYPE_{name}"] = element
-        macros.setdefault(f"FORMAT_{name}", tensor.format(combination))
-    return [f"#define {name} {value}" for name, value in macros.items()]
+        macros[f"ORIG_DTYPE_{name}"] = scope + element
+        if f"FORMAT_{name}" not in values:
+            macros[f"FORMAT_{name}"] = scope + tensor.format(combination)
+    return lines + [f"#define {name} {value}" for name, value in macros.items()]
 
 
 def _tiling_structs(host: HostCode, operator: Operator) -> list[str]:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio> // CANN's header pulls this in, and host code relies on it.
 
 #include "ascrun/site.h"
 
