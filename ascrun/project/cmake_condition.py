@@ -28,6 +28,10 @@ _BINARY = re.compile(r"(STR|VERSION_|PATH_)?(EQUAL|LESS|GREATER)(_EQUAL)?|MATCHE
 _RISKY_PATTERN = re.compile(r"\)[*+{]")
 
 
+def _join(is_or: bool, *both: Truth) -> Truth:
+    return is_or if is_or in both else None if None in both else not is_or
+
+
 class Condition:
     def __init__(self, words: list[Word], lookup: Callable[[str], str | None]) -> None:
         self._words = words[::-1]
@@ -41,13 +45,16 @@ class Condition:
         return bool(self._words) and not self._words[-1].quoted and self._words[-1].text in keywords
 
     def _joined(self) -> Truth:
-        # CMake gives AND and OR one precedence, and works from the left.
-        result = self._negated()
+        values, is_or = [self._negated()], []
         while self._next_is("AND", "OR"):
-            decisive = self._words.pop().text == "OR"
-            both = (result, self._negated())
-            result = decisive if decisive in both else None if None in both else not decisive
-        return result
+            is_or.append(self._words.pop().text == "OR")
+            values.append(self._negated())
+        # CMake gives AND and OR one precedence, and joins pairs pass by pass: (a b) (c d), not ((a b) c) d.
+        while is_or:
+            pairs = zip(is_or[::2], values[::2], values[1::2], strict=False)
+            values = [_join(*pair) for pair in pairs] + values[len(values) // 2 * 2 :]
+            is_or = is_or[1::2]
+        return values[0]
 
     def _negated(self) -> Truth:
         negate = False

@@ -107,14 +107,9 @@ class Configs:
             return recipe
         stated = {**_project(config, recipe), **_scenarios(config, recipe), **config.values.get("commands", {})}
         if "commands" in config.values and "modules" not in stated:
-            commands = [
-                *stated.get("data", recipe.data),
-                stated.get("run", recipe.run),
-                *stated.get("verify", recipe.verify),
-            ]
-            found = [scripts.third_party_modules(path) for path in infer.script_paths(recipe.folder, commands)]
-            inferred_for_build = {name for name in recipe.modules if f"module {name}" not in recipe.origins}
-            stated["modules"] = tuple(sorted(inferred_for_build.union(*found)))
+            # The rest of the inferred modules serve the build, or a script that the program starts.
+            kept = set(recipe.modules) - _modules_of_commands(recipe)
+            stated["modules"] = tuple(sorted(kept | _modules_of_commands(replace(recipe, **stated))))
         if stated.get("build") or (stated.get("run") and recipe.kind is Kind.COMMANDS):
             stated["needs"] = ""
         origins = {
@@ -126,6 +121,11 @@ class Configs:
         settled |= {"scenarios.values"} if "scenarios" in stated else set()
         doubts = tuple(doubt for doubt in recipe.doubts if not any(key in doubt for key in settled))
         return replace(recipe, **stated, doubts=doubts, origins={**recipe.origins, **origins})
+
+
+def _modules_of_commands(recipe: Recipe) -> set[str]:
+    paths = infer.script_paths(recipe.folder, (*recipe.data, recipe.run, *recipe.verify))
+    return {name for path in paths for name in scripts.third_party_modules(path)}
 
 
 def _path(folder: Path, name: str) -> Path:

@@ -20,7 +20,10 @@ SPAWNER = program(
     }
     for (int lines = 0; lines < 2; usleep(10000)) {
         lines = 0;
-        if (FILE* file = fopen(argv[1], "r")) { for (int c; (c = fgetc(file)) != EOF;) lines += c == '\\n'; fclose(file); }
+        if (FILE* file = fopen(argv[1], "r")) {
+            for (int c; (c = fgetc(file)) != EOF;) lines += c == '\\n';
+            fclose(file);
+        }
     }
     puts("test pass!");
     if (argc > 2) pause();""",
