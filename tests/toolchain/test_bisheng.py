@@ -75,23 +75,6 @@ def test_errors_point_at_the_users_lines_in_a_file_with_bom_crlf_and_gbk(toolcha
 
 
 @pytest.mark.parametrize(
-    "code",
-    [
-        "__global__ __cube__ void k() {}",
-        "__global__ __mix__(1, 2) void k() {}",
-        "AscendC::TQue<AscendC::TPosition::A1, 1> queue;",
-        "void f(AscendC::LocalTensor<float> t) { AscendC::Abs<float, false>(t, t, 0, 1, {}); }",
-        "void f() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2); }",
-    ],
-)
-def test_what_would_be_ignored_does_not_compile(toolchain, folder, code):
-    (folder / "bad.asc").write_text(f'#include "kernel_operator.h"\n{code}\n')
-    done = toolchain.run("bisheng", "-fsyntax-only", "bad.asc", *CPU, cwd=folder)
-    assert done.returncode == 1
-    assert "needs real CANN" in done.stderr
-
-
-@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["kernel.asc", "--npu-arch=dav-2201"], "npu mode needs real CANN"),
@@ -100,7 +83,6 @@ def test_what_would_be_ignored_does_not_compile(toolchain, folder, code):
         (["kernel.asc", "--npu-arch=dav-2002", "--run-mode=cpu"], "use dav-2201 or dav-3510"),
         (["-c", "kernel.asc"], "--npu-arch is missing"),
         (["-c", "kernel.asc", "main.cpp", *CPU, "-o", "both.o"], "several source files"),
-        (["-x", "aicpu", "kernel.asc", *CPU], "needs real CANN"),
         (["kernel.asc", *CPU, "-o"], "-o needs a value"),
         ([*CPU], "no input files"),
     ],

@@ -68,7 +68,6 @@ ON_THE_HOST = {
     "memset": "aclrtMemset writes bytes [0, 16) of a device allocation of 12 bytes",
     "no-blocks": "launch of kernel faulty with 0 blocks",
     "tiling-room": "room for 4 bytes, and Tiling needs 8",
-    "other-memory": "needs real CANN",
 }
 
 
@@ -107,6 +106,12 @@ def test_a_fault_with_no_line_of_its_own_names_the_launch(attempt, case, words):
     assert words in line
     assert "kernel faulty" in line
     assert line.endswith(f"{SOURCE}:{line_of(SOURCE, 'launch')}")
+
+
+def test_what_is_not_implemented_is_no_fault_of_the_program(attempt):
+    done = attempt("other-memory")
+    assert (done.returncode, done.stdout) == (69, "before\n")
+    assert done.stderr == "[bundled] needs real CANN: GetCoreMemSize of memory other than the UB\n"
 
 
 def test_calling_a_kernel_like_a_function_is_a_fault(attempt):

@@ -1,8 +1,27 @@
 // Handing out the UB: buffers, queues and event ids.
 #include "basic_api/kernel_tpipe.h"
-#include "core.h"
+#include "grid.h"
+#include "pipe_order.h"
 
 namespace ascrun {
+namespace {
+
+// A queue's calls are a SetFlag and a WaitFlag for each buffer.
+void HandOver(pipe_t from, const Local& buffer)
+{
+    if (PipeOrder* order = RunningCore()->order) {
+        order->Signal(from, {PipeOrder::Channel::BUFFER, buffer.begin});
+    }
+}
+
+void TakeOver(pipe_t to, const Local& buffer)
+{
+    if (PipeOrder* order = RunningCore()->order) {
+        order->Await(to, {PipeOrder::Channel::BUFFER, buffer.begin});
+    }
+}
+
+} // namespace
 
 Local PlaceInUb(const char* name, uint64_t address, uint64_t bytes, Site site)
 {
@@ -13,6 +32,7 @@ Local PlaceInUb(const char* name, uint64_t address, uint64_t bytes, Site site)
         Fault(site, "UB overflow: %s of %lu bytes at address %lu needs %ld bytes, and %s (dav-%d) has %u", name, bytes,
               address, end, core.chip.soc, core.chip.arch, core.chip.ubBytes);
     }
+    core.grid.totals.peakUb = std::max(core.grid.totals.peakUb, end);
     return {begin, begin, end};
 }
 
@@ -29,8 +49,41 @@ AscendC::TPipe*& CurrentPipe(Site site) { return RequireCore("TPipe", site).pipe
 Local PipeResources::InitBuffer(uint64_t bytes, Site site)
 {
     const Local buffer = PlaceInUb("InitBuffer", top_, bytes, site);
+    if (pool_.IsSet() && buffer.end > pool_.end) {
+        Fault(site, "InitBuffer needs bytes [%ld, %ld) of a TBufPool of %ld bytes", top_ - pool_.begin,
+              buffer.end - pool_.begin, pool_.end - pool_.begin);
+    }
     top_ = buffer.end;
     return buffer;
+}
+
+Local PipeResources::Share(uint64_t bytes, Site site) const
+{
+    if (!pool_.IsSet() || pool_.begin + RoundUpToBlock(bytes) > pool_.end) {
+        Fault(site, "InitBufPool: the pool to be shared is not initialised, or has fewer than %lu bytes", bytes);
+    }
+    return {pool_.begin, pool_.begin, pool_.begin + RoundUpToBlock(bytes)};
+}
+
+void PipeResources::Reset(const Local& pool)
+{
+    *this = {};
+    pool_ = pool;
+    top_ = pool.begin;
+}
+
+void WaitForBuffers()
+{
+    if (Core* core = RunningCore(); core != nullptr && core->order != nullptr) {
+        core->order->Barrier(PIPE_ALL);
+    }
+}
+
+Local UnusedUb(Site site)
+{
+    const Core& core = RequireCore("PopStackBuffer", site);
+    const int64_t used = core.pipe != nullptr ? core.pipe->Resources().UsedBytes() : 0;
+    return {used, used, std::max<int64_t>(used, core.chip.ubBytes - core.chip.ubReserved)};
 }
 
 void PipeResources::InitQueue(Queue& queue, uint32_t count, uint32_t bytes, uint32_t depth, Site site)
@@ -106,7 +159,7 @@ uint32_t Queue::IndexOf(const char* name, const Local& tensor, Site site) const
 
 bool Queue::HasFreeBuffer() const { return std::find(states_, states_ + count_, State::FREE) != states_ + count_; }
 
-Local Queue::Alloc(Site site)
+Local Queue::Alloc(Route route, Site site)
 {
     RequireInit("AllocTensor", site);
     for (uint32_t step = 0; step < count_; ++step) {
@@ -114,15 +167,20 @@ Local Queue::Alloc(Site site)
         if (states_[index] == State::FREE) {
             states_[index] = State::HELD;
             nextFree_ = index + 1;
+            TakeOver(route.producer, Buffer(index));
             return Buffer(index);
         }
     }
     Fault(site, "AllocTensor with all %u buffers of the queue in use; a FreeTensor is missing", count_);
 }
 
-void Queue::Free(const Local& tensor, Site site) { states_[IndexOf("FreeTensor", tensor, site)] = State::FREE; }
+void Queue::Free(const Local& tensor, Route route, Site site)
+{
+    states_[IndexOf("FreeTensor", tensor, site)] = State::FREE;
+    HandOver(route.consumer, tensor);
+}
 
-void Queue::Push(const Local& tensor, Site site)
+void Queue::Push(const Local& tensor, Route route, Site site)
 {
     const uint32_t index = IndexOf("EnQue", tensor, site);
     if (!HasRoom()) {
@@ -130,9 +188,10 @@ void Queue::Push(const Local& tensor, Site site)
     }
     states_[index] = State::QUEUED;
     order_[(head_ + queued_++) % MAX_QUEUE_BUFFERS] = static_cast<uint8_t>(index);
+    HandOver(route.producer, tensor);
 }
 
-Local Queue::Pop(Site site)
+Local Queue::Pop(Route route, Site site)
 {
     RequireInit("DeQue", site);
     if (queued_ == 0) {
@@ -142,6 +201,7 @@ Local Queue::Pop(Site site)
     head_ = (head_ + 1) % MAX_QUEUE_BUFFERS;
     --queued_;
     states_[index] = State::HELD;
+    TakeOver(route.consumer, Buffer(index));
     return Buffer(index);
 }
 

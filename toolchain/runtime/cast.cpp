@@ -1,6 +1,7 @@
 // Cast. It computes in long double, which holds every 64-bit integer exactly on x86_64 and aarch64.
 #include "basic_api/kernel_operator_vec_vconv_intf.h"
 #include "lanes.h"
+#include "routine.h"
 
 namespace ascrun {
 namespace {
@@ -28,7 +29,9 @@ uint32_t SupportedModes(Type from, Type to, int arch)
     using namespace types;
     // The reference lists no CAST_NONE for some narrowing conversions on dav-3510, but defines it as CAST_RINT.
     static const Conversion conversions[] = {
-        {B8, F16, NONE, NONE},
+        {B8 | I4, F16, NONE, NONE},
+        {F16, I4, ROUNDING | NONE, ROUNDING | NONE},
+        {I32, F16, ROUNDING | NONE, ROUNDING | NONE},
         {I8, I16 | I32, 0, NONE},
         {U8, U16 | U32, 0, NONE},
         {I16, F16, ROUNDING | NONE, ROUNDING | NONE},
@@ -123,8 +126,8 @@ void CheckConversion(Type from, Type to, RoundMode mode, Site site)
 {
     static const char* const modeNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
     const int arch = RequireCore("Cast", site).chip.arch;
-    if (from == Type::I32 && to == Type::F16) {
-        Fault(site, "Cast from int32_t to half needs real CANN: the bundled toolchain has no SetDeqScale");
+    if (from == Type::I32 && to == Type::F16 && !RunningCore()->registers.deqScale) {
+        Fault(site, "Cast from int32_t to half needs SetDeqScale first");
     }
     if (mode > RoundMode::CAST_ODD) {
         Fault(site, "Cast: %d is not a round mode", static_cast<int>(mode));
@@ -135,20 +138,64 @@ void CheckConversion(Type from, Type to, RoundMode mode, Site site)
     }
 }
 
+// Two elements share a byte, the first in the low half. The other side is half, so a repeat has 128 lanes.
+void ConvertNibbles(const Operand& dst, const Operand& src, RoundMode mode, const Extent& extent, Site site)
+{
+    Routine call("Cast", site);
+    const Lanes lanes("Cast", extent, sizeof(half), site);
+    const bool packs = dst.type == Type::I4;
+    const Operand& wide = packs ? src : dst;
+    const Operand& narrow = packs ? dst : src;
+    CheckAccess("Cast", {packs ? "src" : "dst", wide.place, !packs, lanes.Footprint(wide)}, site);
+    Ranges nibbles;
+    int64_t count = 0;
+    lanes.Each([&](int64_t repeat, int64_t lane) {
+        call.Require(count++ % 2 == lane % 2, "int4b_t elements must be picked in whole pairs");
+        const int64_t block = extent.isCount ? repeat * 2 + lane / 64
+                                             : repeat * narrow.repeatStride + lane / 64 * narrow.blockStride;
+        Append(nibbles, block * BLOCK_BYTES + lane % 64 / 2, lane % 2);
+    });
+    call.Require(count % 2 == 0, "int4b_t elements must be picked in whole pairs");
+    const Routine::Bytes given = call.ReadBytes("src", src.place, packs ? lanes.Footprint(src) : nibbles);
+    Routine::Bytes result(packs ? count / 2 : count * sizeof(half));
+    for (int64_t index = 0; index < count; ++index) {
+        long double value = 0;
+        if (packs) {
+            Load(Type::F16, &given[index * sizeof(half)], 1, &value);
+            const int whole = std::isnan(value) ? 0 : std::clamp(ToWholeNumber(value, mode), -8.0L, 7.0L);
+            result[index / 2] |= (whole & 15) << index % 2 * 4;
+        } else {
+            value = ((given[index / 2] >> index % 2 * 4 & 15) ^ 8) - 8;
+            Store(Type::F16, &value, 1, &result[index * sizeof(half)]);
+        }
+    }
+    call.WriteBytes("dst", dst.place, packs ? nibbles : lanes.Footprint(dst), result);
+    call.Finish();
+}
+
 } // namespace
+
+long double Saturate(long double value, Type type, RoundMode mode) { return Target(type).Fit(value, mode); }
+
+void SetConversionScale(double scale, Site site) { RequireCore("SetDeqScale", site).registers.deqScale = scale; }
 
 void Convert(const Operand& dst, const Operand& src, RoundMode mode, const Extent& extent, Site site)
 {
     CheckConversion(src.type, dst.type, mode, site);
+    if (dst.type == Type::I4 || src.type == Type::I4) {
+        return ConvertNibbles(dst, src, mode, extent, site);
+    }
     const Lanes lanes("Cast", extent, std::max(SizeOf(dst.type), SizeOf(src.type)), site);
     const Core& core = Issue(
         "Cast", PIPE_V, site,
         {{"dst", dst.place, true, lanes.Footprint(dst)}, {"src", src.place, false, lanes.Footprint(src)}});
     const Target target(dst.type);
+    const bool isScaled = src.type == Type::I32 && dst.type == Type::F16;
     long double values[Lanes::MAX];
     for (int64_t repeat = 0; repeat < lanes.Repeats(); ++repeat) {
         const int64_t count = lanes.Read(core, src, repeat, values);
         for (int64_t lane = 0; lane < count; ++lane) {
+            values[lane] *= isScaled ? *core.registers.deqScale : 1;
             // From float to float, the instruction rounds to a whole number.
             values[lane] = src.type == dst.type ? ToWholeNumber(values[lane], mode) : target.Fit(values[lane], mode);
         }

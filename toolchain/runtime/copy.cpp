@@ -1,6 +1,7 @@
-// DataCopy and DataCopyPad.
+// Copies that global memory takes part in, and DataCopy within the UB.
+#include "basic_api/kernel_operator_atomic_intf.h"
 #include "basic_api/kernel_operator_data_copy_intf.h"
-#include "core.h"
+#include "numbers.h"
 
 namespace ascrun {
 namespace {
@@ -52,7 +53,127 @@ void FillWithElement(uint8_t* begin, const uint8_t* end, const void* element, ui
     }
 }
 
+// Moves the bytes of one operand's ranges to those of another, in order.
+template <typename Move>
+void MoveRanges(uint8_t* dst, const Ranges& to, const uint8_t* src, const Ranges& from, Move move)
+{
+    std::vector<uint8_t> bytes;
+    for (const Range& range : from) {
+        bytes.insert(bytes.end(), src + range.begin, src + range.end);
+    }
+    const uint8_t* next = bytes.data();
+    for (const Range& range : to) {
+        move(dst + range.begin, next, range.end - range.begin);
+        next += range.end - range.begin;
+    }
+}
+
+void CopyOut(const char* name, Access dst, const Access& src, Site site)
+{
+    const Core& core = RequireCore(name, site);
+    // A cube core has no UB, and skips what would use one.
+    if (core.isCube) {
+        return;
+    }
+    dst.isAtomic = core.registers.atomic != Atomic::NONE;
+    Issue(name, PIPE_MTE3, site, {dst, src});
+    MoveRanges(GmPointer(dst.global), dst.ranges, core.ub + src.local.address, src.ranges,
+               [&](uint8_t* to, const uint8_t* from, int64_t bytes) {
+                   StoreToGlobal(core.registers.atomic, core.registers.atomicType, to, from, bytes);
+               });
+}
+
+Ranges SliceRanges(const AscendC::SliceInfo* slices, uint32_t dims, uint32_t elementBytes, Site site)
+{
+    const int64_t piece = int64_t{slices[0].burstLen} * BLOCK_BYTES / elementBytes;
+    if (dims == 0 || dims > AscendC::K_MAX_DIM || piece == 0) {
+        Fault(site, "DataCopy: a slice has 1 to %u dimensions, and a burstLen that is not 0", AscendC::K_MAX_DIM);
+    }
+    std::vector<int64_t> starts = {0};
+    int64_t unit = 1;
+    for (uint32_t dim = 0; dim < dims; ++dim) {
+        const AscendC::SliceInfo& slice = slices[dim];
+        const int64_t length = dim == 0 ? piece : 1;
+        if (slice.shapeValue == 0 && dims > 1) {
+            Unsupported("SliceInfo without shapeValue");
+        }
+        std::vector<int64_t> outer;
+        for (int64_t at = slice.startIndex; at + length - 1 <= slice.endIndex; at += length + slice.stride) {
+            if (outer.size() > CurrentChip().ubBytes) {
+                Fault(site, "DataCopy: the slice is out of bounds: it is larger than the UB");
+            }
+            for (const int64_t inner : starts) {
+                outer.push_back(at * unit + inner);
+            }
+        }
+        starts = std::move(outer);
+        unit *= slice.shapeValue;
+    }
+    Ranges ranges;
+    for (const int64_t start : starts) {
+        Append(ranges, start * elementBytes, piece * elementBytes);
+    }
+    return ranges;
+}
+
 } // namespace
+
+void StoreToGlobal(Atomic operation, Type type, uint8_t* dst, const uint8_t* src, int64_t bytes)
+{
+    if (operation == Atomic::NONE) {
+        std::memcpy(dst, src, bytes);
+        return;
+    }
+    for (int64_t at = 0; at + SizeOf(type) <= bytes; at += SizeOf(type)) {
+        long double old = 0;
+        long double value = 0;
+        Load(type, dst + at, 1, &old);
+        Load(type, src + at, 1, &value);
+        value = operation == Atomic::ADD ? old + value : (operation == Atomic::MAX ? Larger : Smaller)(old, value);
+        Store(type, &value, 1, dst + at);
+    }
+}
+
+void SetAtomic(Atomic operation, Site site) { RequireCore("SetAtomicAdd", site).registers.atomic = operation; }
+
+void SetAtomicElement(Type type, Site site)
+{
+    using namespace types;
+    RequireType("An atomic copy", type, REALS | BF16 | I8 | I16 | I32, REALS | BF16 | I8 | I16 | I32, site);
+    RunningCore()->registers.atomicType = type;
+}
+
+void SetPadding(const Operand& value, Site site)
+{
+    std::memcpy(&RequireCore("SetPadValue", site).registers.padValue.emplace(0), value.scalar, SizeOf(value.type));
+}
+
+void FillGlobal(const char* name, const Global& dst, uint64_t count, const Operand& value, Site site)
+{
+    if (RequireCore(name, site).isCube) {
+        return;
+    }
+    const uint32_t size = SizeOf(value.type);
+    const int64_t bytes = std::min(count, uint64_t{1} << 48) * size;
+    Issue(name, PIPE_MTE3, site, {{"dst", dst, true, Strided(1, bytes, 0), size, false}});
+    FillWithElement(GmPointer(dst), GmPointer(dst) + bytes, value.scalar, size);
+}
+
+void CopySlices(bool intoUb, const Local& local, const AscendC::SliceInfo* localSlices, const Global& global,
+                const AscendC::SliceInfo* globalSlices, uint32_t dims, uint32_t elementBytes, Site site)
+{
+    const Access inUb(intoUb ? "dst" : "src", local, intoUb, SliceRanges(localSlices, dims, elementBytes, site));
+    const Access inGm(intoUb ? "src" : "dst", global, !intoUb, SliceRanges(globalSlices, dims, elementBytes, site), 1,
+                      false);
+    if (inUb.Bytes() != inGm.Bytes()) {
+        Fault(site, "DataCopy: the slices have %ld bytes in the UB and %ld in GM", inUb.Bytes(), inGm.Bytes());
+    }
+    if (!intoUb) {
+        return CopyOut("DataCopy", inGm, inUb, site);
+    }
+    const Core& core = Issue("DataCopy", PIPE_MTE2, site, {inUb, inGm});
+    MoveRanges(core.ub + local.address, inUb.ranges, GmPointer(global), inGm.ranges, std::memcpy);
+}
 
 Transfer WholeBlocks(uint32_t elementBytes, uint32_t elements, Site site)
 {
@@ -81,10 +202,8 @@ void Copy(const Global& dst, const Local& src, const Transfer& transfer, Site si
     CheckTransfer("DataCopy", transfer, site);
     const Side to(transfer.bytes, transfer.destinationGap);
     const Side from(transfer.bytes, transfer.sourceGap);
-    const Core& core = Issue("DataCopy", PIPE_MTE3, site,
-                             {{"dst", dst, true, to.Of(transfer), transfer.elementBytes, true},
-                              {"src", src, false, from.Of(transfer)}});
-    MovePieces(GmPointer(dst), to, core.ub + src.address, from, transfer);
+    CopyOut("DataCopy", {"dst", dst, true, to.Of(transfer), transfer.elementBytes, true},
+            {"src", src, false, from.Of(transfer)}, site);
 }
 
 void Copy(const Local& dst, const Local& src, const Transfer& transfer, Site site)
@@ -112,12 +231,12 @@ void CopyPadded(const Local& dst, const Global& src, const Transfer& transfer, c
                              {{"dst", dst, true, to.Of(transfer)}, {"src", src, false, from.Of(transfer), 1, false}});
     MovePieces(core.ub + dst.address + left, to, GmPointer(src), from, transfer);
 
-    // With no padding asked for, the chip fills the last block with the piece's first element. Padding without a value
-    // is arbitrary there, so here it is the fresh pattern, and a result that depends on it comes out wrong.
-    const std::vector<uint8_t> arbitrary(transfer.elementBytes, FRESH_UB);
+    // With no padding asked for, the chip fills the last block with the piece's first element. Padding that nothing
+    // gave a value is arbitrary there, so here it is the fresh pattern, and a result that depends on it is wrong.
+    const uint64_t preset = core.registers.padValue.value_or(FRESH_UB * 0x0101010101010101);
     for (int64_t piece = 0; piece < transfer.count && transfer.bytes != 0; ++piece) {
         uint8_t* begin = core.ub + dst.address + piece * to.stride;
-        const void* filler = left + right == 0 ? begin : padding.hasValue ? padding.value : arbitrary.data();
+        const void* filler = left + right == 0 ? begin : padding.hasValue ? padding.value : &preset;
         FillWithElement(begin, begin + left, filler, transfer.elementBytes);
         FillWithElement(begin + left + transfer.bytes, begin + to.bytes, filler, transfer.elementBytes);
     }
@@ -128,9 +247,7 @@ void CopyPadded(const Global& dst, const Local& src, const Transfer& transfer, S
     CheckTransfer("DataCopyPad", transfer, site);
     const Side to(transfer.bytes, transfer.destinationGap);
     const Side from(transfer.bytes, RoundUpToBlock(transfer.bytes) - transfer.bytes + transfer.sourceGap);
-    const Core& core = Issue("DataCopyPad", PIPE_MTE3, site,
-                             {{"dst", dst, true, to.Of(transfer), 1, false}, {"src", src, false, from.Of(transfer)}});
-    MovePieces(GmPointer(dst), to, core.ub + src.address, from, transfer);
+    CopyOut("DataCopyPad", {"dst", dst, true, to.Of(transfer), 1, false}, {"src", src, false, from.Of(transfer)}, site);
 }
 
 } // namespace ascrun

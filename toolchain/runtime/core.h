@@ -2,7 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -50,14 +51,43 @@ struct EventBalance {
     Site unmatchedWait;
 };
 
-// All the state of one running block. Nothing else changes while a block runs, but for global memory.
+// What one call leaves for later ones.
+struct Registers {
+    bool maskIsCount = false;
+    uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}};
+    uint8_t compareBits[16] = {};
+    Atomic atomic = Atomic::NONE;
+    Type atomicType = Type::F32;
+    std::optional<uint64_t> padValue;
+    std::optional<double> deqScale;
+    uint64_t sum = 0;
+    uint16_t merged[4] = {};
+};
+
+class Grid;
+class PipeOrder;
+
+// All the state of one core while it runs a block. A block of a mixed kernel has several cores.
 struct Core {
     const Chip& chip;
     const LaunchConfig& launch;
+    Grid& grid;
+    // Counts the cores of the launch, in the order of their blocks.
+    int64_t index;
     int64_t block;
     uint8_t* ub;
+    // Null in cpu mode.
+    PipeOrder* order;
+    int64_t subBlock = 0;
+    bool isCube = false;
     AscendC::TPipe* pipe = nullptr;
+    Registers registers = {};
     std::vector<EventBalance> events = {};
+    uint32_t takenMutexes = 0;
+    uint32_t lockedMutexes = 0;
+    // The GM addresses that it read last, and how many reads in a row were of those.
+    std::set<uintptr_t> recentReads = {};
+    uint64_t rereads = 0;
     std::string trace = {};
     uint64_t steps = 0;
 };
@@ -80,24 +110,36 @@ Ranges Strided(int64_t count, int64_t bytes, int64_t stride);
 // The bytes of one operand that an instruction touches. An access with no ranges is not checked.
 struct Access {
     Access(const char* role, const Local& place, bool write, Ranges ranges, uint32_t alignment = BLOCK_BYTES)
-        : role(role), local(&place), write(write), ranges(std::move(ranges)), alignment(alignment) {}
+        : role(role), inUb(true), local(place), write(write), ranges(std::move(ranges)), alignment(alignment) {}
 
     // A copy of whole blocks may run into the padding that the allocator adds after the last block.
     Access(const char* role, const Global& place, bool write, Ranges ranges, uint32_t alignment, bool wholeBlocks)
-        : role(role), global(&place), write(write), ranges(std::move(ranges)), alignment(alignment),
+        : role(role), inUb(false), global(place), write(write), ranges(std::move(ranges)), alignment(alignment),
           wholeBlocks(wholeBlocks) {}
 
+    int64_t Address() const { return inUb ? local.address : static_cast<int64_t>(global.address); }
+    int64_t Bytes() const;
+    const char* Verb() const { return write ? "writes" : "reads"; }
+
     const char* role;
-    const Local* local = nullptr;
-    const Global* global = nullptr;
+    bool inUb;
+    Local local;
+    Global global;
     bool write;
     Ranges ranges;
     uint32_t alignment;
     bool wholeBlocks = false;
+    bool isAtomic = false;
+    // CANN's compiler does not synchronise such a scalar access.
+    bool throughPointer = false;
 };
+using Accesses = std::vector<Access>;
+
+// Faults if an access is out of bounds or misaligned.
+void CheckAccess(const char* name, const Access& access, Site site);
 
 // Every copy, vector instruction, scalar access and synchronisation passes through here before it takes effect.
-Core& Issue(const char* name, pipe_t pipe, Site site, std::initializer_list<Access> accesses);
+Core& Issue(const char* name, pipe_t pipe, Site site, const Accesses& accesses);
 
 const char* PipeName(pipe_t pipe);
 

@@ -2,6 +2,7 @@
 #include "ascrun/elementwise.h"
 
 #include "lanes.h"
+#include "routine.h"
 
 namespace ascrun {
 namespace {
@@ -18,6 +19,9 @@ uint64_t Quotient(Integer a, Integer b)
     }
     return std::is_signed_v<Integer> && b == static_cast<Integer>(-1) ? 0 - Wrap(a) : Wrap(a / b);
 }
+
+template <typename Integer>
+Integer AtLeastZero(Integer value) { return value > 0 ? value : 0; }
 
 struct Description {
     const char* name;
@@ -77,14 +81,33 @@ void Elementwise(Operation operation, const Operand& dst, const Operand& a, cons
 {
     const Description& description = Describe(operation);
     RequireType(description.name, dst.type, description.on2201, description.on3510, site);
+    if (a.type != dst.type && !(a.type == Type::F16 && dst.type == Type::F32)) {
+        Fault(site, "%s does not support %s into %s", description.name, NameOf(a.type), NameOf(dst.type));
+    }
     const Lanes lanes(description.name, extent, SizeOf(dst.type), site);
-    const bool hasTwoTensors = &a != &b && b.scalar == nullptr;
+    const bool hasTwoSources = &a != &b && b.scalar == nullptr;
     const Core& core = Issue(description.name, PIPE_V, site,
                              {{"dst", dst.place, true, lanes.Footprint(dst)},
-                              {hasTwoTensors ? "src0" : "src", a.place, false, lanes.Footprint(a)},
-                              {"src1", b.place, false, hasTwoTensors ? lanes.Footprint(b) : Ranges()}});
+                              {hasTwoSources ? "src0" : "src", a.place, false, lanes.Footprint(a)},
+                              {"src1", b.place, false, hasTwoSources ? lanes.Footprint(b) : Ranges()}});
     const auto run = ForWideType(dst.type, Run<double>, Run<int64_t>, Run<uint64_t>);
     run(operation, core, lanes, dst, a, b);
+}
+
+void CountUp(const Operand& dst, const Operand& first, const Extent& extent, Site site)
+{
+    using namespace types;
+    Routine call("CreateVecIndex", site);
+    call.Allow(dst.type, REALS | I16 | I32, REALS | I8 | I16 | I32 | I64);
+    const Lanes lanes("CreateVecIndex", extent, SizeOf(dst.type), site);
+    CheckAccess("CreateVecIndex", {"dst", dst.place, true, lanes.Footprint(dst)}, site);
+    const Number start = call.Read("firstValue", first, 1)[0];
+    Numbers values;
+    lanes.Each([&](int64_t repeat, int64_t lane) { values.push_back(start + repeat * lanes.PerRepeat() + lane); });
+    Routine::Bytes bytes(values.size() * SizeOf(dst.type));
+    Store(dst.type, values.data(), values.size(), bytes.data());
+    call.WriteBytes("dst", dst.place, lanes.Footprint(dst), bytes);
+    call.Finish();
 }
 
 } // namespace ascrun

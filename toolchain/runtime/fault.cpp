@@ -10,7 +10,11 @@
 namespace ascrun {
 namespace {
 
+constexpr int UNSUPPORTED_EXIT_CODE = 69;
 constexpr int FAULT_EXIT_CODE = 70;
+
+// Never unlocked: of several threads that fail, the first speaks and ends the process.
+std::recursive_mutex firstFailure;
 
 std::string FormatList(const char* format, va_list values)
 {
@@ -51,10 +55,7 @@ std::string Format(const char* format, ...)
 
 void Fault(Site site, const char* format, ...)
 {
-    // Never unlocked: of several threads that fault, the first speaks and ends the process.
-    static std::recursive_mutex firstFault;
-    firstFault.lock();
-
+    firstFailure.lock();
     va_list values;
     va_start(values, format);
     const std::string message = Locate(FormatList(format, values), site);
@@ -65,6 +66,13 @@ void Fault(Site site, const char* format, ...)
     }
     // Not exit(): the program's exit handlers could print a verdict, or change the code.
     _exit(FAULT_EXIT_CODE);
+}
+
+void Unsupported(const char* names)
+{
+    firstFailure.lock();
+    Report("needs real CANN", names);
+    _exit(UNSUPPORTED_EXIT_CODE);
 }
 
 void Warn(Site site, const char* format, ...)

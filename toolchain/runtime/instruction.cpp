@@ -1,5 +1,7 @@
 // The checks that every instruction passes, and the scalar unit's access to tensors.
 #include "device.h"
+#include "grid.h"
+#include "pipe_order.h"
 #include "trace.h"
 
 namespace ascrun {
@@ -14,11 +16,9 @@ Range Hull(const Ranges& ranges)
     return hull;
 }
 
-const char* Verb(const Access& access) { return access.write ? "writes" : "reads"; }
-
 void CheckLocal(const char* name, const Access& access, Site site)
 {
-    const Local& place = *access.local;
+    const Local& place = access.local;
     if (!place.IsSet()) {
         Fault(site, "%s: %s is a LocalTensor that was never allocated", name, access.role);
     }
@@ -30,13 +30,13 @@ void CheckLocal(const char* name, const Access& access, Site site)
     const int64_t offset = place.address - place.begin;
     if (offset + hull.begin < 0 || place.address + hull.end > place.end) {
         Fault(site, "%s: %s is out of bounds: it %s bytes [%ld, %ld) of a UB buffer of %ld bytes", name, access.role,
-              Verb(access), offset + hull.begin, offset + hull.end, place.end - place.begin);
+              access.Verb(), offset + hull.begin, offset + hull.end, place.end - place.begin);
     }
 }
 
 void CheckGlobal(const char* name, const Access& access, Site site)
 {
-    const Global& place = *access.global;
+    const Global& place = access.global;
     const Range hull = Hull(access.ranges);
     Allocation allocation{0, 0, false, NO_SITE};
     // The tensor's own base decides, since a far overrun could land in the next allocation.
@@ -51,7 +51,7 @@ void CheckGlobal(const char* name, const Access& access, Site site)
     const int64_t end = place.address - allocation.begin + hull.end;
     const int64_t bytes = allocation.bytes;
     if (begin < 0 || end < begin || end > (access.wholeBlocks ? RoundUpToBlock(bytes) : bytes)) {
-        Fault(site, "%s: %s is out of bounds: it %s bytes [%ld, %ld) of %s", name, access.role, Verb(access), begin,
+        Fault(site, "%s: %s is out of bounds: it %s bytes [%ld, %ld) of %s", name, access.role, access.Verb(), begin,
               end, Describe(allocation).c_str());
     }
     if (place.address % access.alignment != 0) {
@@ -59,10 +59,10 @@ void CheckGlobal(const char* name, const Access& access, Site site)
               access.alignment);
     }
     if (end > bytes) {
-        Warn(site, "%s: %s %s %ld bytes of the padding after %s", name, access.role, Verb(access), end - bytes,
+        Warn(site, "%s: %s %s %ld bytes of the padding after %s", name, access.role, access.Verb(), end - bytes,
              Describe(allocation).c_str());
     } else if (place.declaredEnd != 0 && place.address + hull.end > place.declaredEnd) {
-        Warn(site, "%s: %s %s %lu bytes past the size given to SetGlobalBuffer", name, access.role, Verb(access),
+        Warn(site, "%s: %s %s %lu bytes past the size given to SetGlobalBuffer", name, access.role, access.Verb(),
              place.address + hull.end - place.declaredEnd);
     }
 }
@@ -100,18 +100,52 @@ const char* PipeName(pipe_t pipe)
     return pipe <= PIPE_ALL ? names[pipe] : "FIX";
 }
 
-Core& Issue(const char* name, pipe_t pipe, Site site, std::initializer_list<Access> accesses)
+int64_t Access::Bytes() const
+{
+    int64_t bytes = 0;
+    for (const Range& range : ranges) {
+        bytes += range.end - range.begin;
+    }
+    return bytes;
+}
+
+void CheckAccess(const char* name, const Access& access, Site site)
+{
+    if (!access.ranges.empty()) {
+        (access.inUb ? CheckLocal : CheckGlobal)(name, access, site);
+    }
+}
+
+Core& Issue(const char* name, pipe_t pipe, Site site, const Accesses& accesses)
 {
     Core& core = RequireCore(name, site);
+    core.grid.races.Settle();
     if (IsTracing()) {
         TraceInstruction(core, name, pipe, site, accesses);
     }
     for (const Access& access : accesses) {
-        if (!access.ranges.empty()) {
-            (access.local != nullptr ? CheckLocal : CheckGlobal)(name, access, site);
-        }
+        CheckAccess(name, access, site);
+    }
+    core.grid.YieldIfPolling(core, name, site, accesses);
+    if (core.order != nullptr && !accesses.empty()) {
+        core.order->Check(core, name, pipe, site, accesses);
+        core.grid.races.Check(core, name, pipe, site, accesses);
     }
     return core;
+}
+
+const void* FirstElement(const Local& tensor, uint32_t bytes, Site site)
+{
+    return Issue("LoadScalar", PIPE_V, site, {{"the scalar", tensor, false, {{0, bytes}}, bytes}}).ub + tensor.address;
+}
+
+void TouchThroughPointer(const char* name, const void* element, uint32_t bytes, bool write, bool atomic, Site site)
+{
+    const auto address = reinterpret_cast<uintptr_t>(element);
+    Access access("the element", Global{address, address, 0}, write, {{0, bytes}}, bytes, false);
+    access.throughPointer = true;
+    access.isAtomic = atomic;
+    Issue(name, PIPE_S, site, {access});
 }
 
 void* Element(const char* name, const Local& tensor, uint64_t index, uint32_t bytes, bool write, Site site)

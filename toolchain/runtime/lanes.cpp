@@ -1,47 +1,115 @@
 #include "lanes.h"
 
-namespace ascrun {
+#include "basic_api/kernel_operator_sys_var_intf.h"
 
-Lanes::Lanes(const char* name, const Extent& extent, uint32_t widestElementBytes, Site site)
-    : isCount_(extent.isCount), count_(extent.mask.count), perRepeat_(REPEAT_BYTES / widestElementBytes),
-      repeats_(extent.repeats)
+namespace ascrun {
+namespace {
+
+void SetFirstLanes(Registers& registers, const char* name, int64_t lanes, int64_t perRepeat, Site site)
 {
-    if (isCount_) {
-        if (count_ < 0) {
-            Fault(site, "%s: the count is negative (%ld)", name, count_);
-        }
-        repeats_ = (count_ + perRepeat_ - 1) / perRepeat_;
-        runs_ = {{0, perRepeat_}};
-        lastRuns_ = {{0, count_ - (repeats_ - 1) * perRepeat_}};
+    if (lanes < 0 || lanes > std::min<int64_t>(perRepeat, 128)) {
+        Fault(site, "%s: the mask is %ld, and a repeat has %ld lanes of this type", name, lanes, perRepeat);
+    }
+    for (int64_t word = 0; word < 2; ++word) {
+        const int64_t bits = std::clamp<int64_t>(lanes - 64 * word, 0, 64);
+        registers.mask[word] = bits == 64 ? ~uint64_t{0} : (uint64_t{1} << bits) - 1;
+    }
+}
+
+} // namespace
+
+void ResetRegisters(Site site)
+{
+    Registers& registers = RequireCore("InitSocState", site).registers;
+    registers.maskIsCount = false;
+    registers.mask[0] = registers.mask[1] = ~uint64_t{0};
+    registers.atomic = Atomic::NONE;
+}
+
+void SetMaskMode(bool isCount, Site site) { RequireCore("SetMaskCount", site).registers.maskIsCount = isCount; }
+
+void SetMaskWords(uint64_t high, uint64_t low, Site site)
+{
+    Registers& registers = RequireCore("SetVectorMask", site).registers;
+    registers.mask[0] = low;
+    registers.mask[1] = high;
+}
+
+void SetMaskLength(int64_t length, uint32_t elementBytes, bool isCount, Site site)
+{
+    isCount ? SetMaskWords(0, length, site)
+            : SetFirstLanes(RequireCore("SetVectorMask", site).registers, "SetVectorMask", length,
+                            REPEAT_BYTES / elementBytes, site);
+}
+
+void Lanes::ApplyMask(const char* name, const Extent& extent, int64_t perRepeat, Site site)
+{
+    Core& core = RequireCore(name, site);
+    if (!extent.setsMask) {
         return;
     }
-    const uint64_t* bits = extent.mask.bits;
-    if (widestElementBytes == 1) {
-        Fault(site, "%s: 8-bit elements have only the form with a count", name);
+    if (extent.isCount) {
+        // On dav-2201 such a call works through the register, and leaves it in its default state.
+        if (core.chip.arch == 2201) {
+            SetMaskMode(false, site);
+            SetMaskWords(~uint64_t{0}, ~uint64_t{0}, site);
+        }
+    } else if (const uint64_t* bits = extent.mask.bits) {
+        SetMaskWords(perRepeat > 64 ? bits[1] : 0, bits[0], site);
+    } else if (core.registers.maskIsCount) {
+        SetMaskWords(0, extent.mask.count, site);
+    } else {
+        SetFirstLanes(core.registers, name, extent.mask.count, perRepeat, site);
     }
-    if (repeats_ < 0 || repeats_ > MAX_REPEATS) {
-        Fault(site, "%s: the number of repeats is %ld, and its range is 0 to %ld", name, repeats_, MAX_REPEATS);
-    }
-    if (bits == nullptr && (count_ < 0 || count_ > perRepeat_)) {
-        Fault(site, "%s: the mask is %ld, and a repeat has %ld lanes of this type", name, count_, perRepeat_);
-    }
-    const int64_t perBlock = BLOCK_BYTES / widestElementBytes;
+}
+
+template <typename IsActive>
+Ranges Lanes::RunsWhere(IsActive isActive) const
+{
+    Ranges runs;
     for (int64_t lane = 0; lane < perRepeat_; ++lane) {
-        if (bits == nullptr ? lane >= count_ : (bits[lane / 64] >> lane % 64 & 1) == 0) {
+        if (!isActive(lane)) {
             continue;
         }
-        if (lane % perBlock != 0 && !runs_.empty() && runs_.back().end == lane) {
-            ++runs_.back().end;
+        if (lane % (perRepeat_ / 8) != 0 && !runs.empty() && runs.back().end == lane) {
+            ++runs.back().end;
         } else {
-            runs_.push_back({lane, lane + 1});
+            runs.push_back({lane, lane + 1});
         }
     }
+    return runs;
+}
+
+Lanes::Lanes(const char* name, const Extent& extent, uint32_t widestElementBytes, Site site)
+    : isPacked_(extent.isCount && extent.setsMask), perRepeat_(REPEAT_BYTES / widestElementBytes),
+      repeats_(extent.repeats)
+{
+    if (widestElementBytes == 1 && !extent.isCount) {
+        Fault(site, "%s: 8-bit elements have only the form with a count", name);
+    }
+    ApplyMask(name, extent, perRepeat_, site);
+    const Registers& registers = RunningCore()->registers;
+    if (!isPacked_ && !registers.maskIsCount) {
+        if (repeats_ < 0 || repeats_ > MAX_REPEATS) {
+            Fault(site, "%s: the number of repeats is %ld, and its range is 0 to %ld", name, repeats_, MAX_REPEATS);
+        }
+        runs_ = lastRuns_ = RunsWhere([&](int64_t lane) { return (registers.mask[lane / 64 % 2] >> lane % 64 & 1) != 0; });
+        return;
+    }
+    count_ = isPacked_ ? extent.mask.count : static_cast<int64_t>(registers.mask[0]);
+    if (count_ < 0 || (!isPacked_ && count_ > MAX_REPEATS * perRepeat_)) {
+        Fault(site, "%s: the count is %s (%ld)", name, count_ < 0 ? "negative" : "out of bounds", count_);
+    }
+    repeats_ = (count_ + perRepeat_ - 1) / perRepeat_;
+    const int64_t last = count_ - (repeats_ - 1) * perRepeat_;
+    runs_ = isPacked_ ? Ranges{{0, perRepeat_}} : RunsWhere([](int64_t) { return true; });
+    lastRuns_ = isPacked_ ? Ranges{{0, last}} : RunsWhere([=](int64_t lane) { return lane < last; });
 }
 
 int64_t Lanes::Offset(const Operand& operand, int64_t repeat, int64_t lane) const
 {
     const int64_t size = SizeOf(operand.type);
-    if (isCount_) {
+    if (isPacked_) {
         return (repeat * perRepeat_ + lane) * size;
     }
     const int64_t block = repeat * operand.repeatStride + lane * size / BLOCK_BYTES * operand.blockStride;
@@ -54,12 +122,12 @@ Ranges Lanes::Footprint(const Operand& operand) const
     if (operand.scalar != nullptr) {
         return ranges;
     }
-    if (isCount_) {
+    if (isPacked_) {
         Append(ranges, 0, count_ * SizeOf(operand.type));
         return ranges;
     }
     for (int64_t repeat = 0; repeat < repeats_; ++repeat) {
-        for (const Range& run : runs_) {
+        for (const Range& run : RunsOf(repeat)) {
             Append(ranges, Offset(operand, repeat, run.begin), (run.end - run.begin) * SizeOf(operand.type));
         }
     }

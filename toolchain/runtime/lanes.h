@@ -13,6 +13,9 @@ public:
 
     Lanes(const char* name, const Extent& extent, uint32_t widestElementBytes, Site site);
 
+    // Puts an instruction's own mask in the core's register.
+    static void ApplyMask(const char* name, const Extent& extent, int64_t perRepeat, Site site);
+
     int64_t Repeats() const { return repeats_; }
     int64_t PerRepeat() const { return perRepeat_; }
 
@@ -51,18 +54,36 @@ public:
     // The lane number of the n-th active lane of a repeat.
     int64_t LaneOf(int64_t repeat, int64_t packed) const;
 
+    // In bytes from the operand's address.
+    int64_t Offset(const Operand& operand, int64_t repeat, int64_t lane) const;
+
+    // Calls visit(repeat, lane) for each active lane, in order.
+    template <typename Visit>
+    void Each(Visit visit) const
+    {
+        for (int64_t repeat = 0; repeat < repeats_; ++repeat) {
+            for (const Range& run : RunsOf(repeat)) {
+                for (int64_t lane = run.begin; lane < run.end; ++lane) {
+                    visit(repeat, lane);
+                }
+            }
+        }
+    }
+
 private:
     // More than any UB has blocks.
     static constexpr int64_t MAX_REPEATS = 65535;
 
-    const Ranges& RunsOf(int64_t repeat) const { return isCount_ && repeat == repeats_ - 1 ? lastRuns_ : runs_; }
-    int64_t Offset(const Operand& operand, int64_t repeat, int64_t lane) const;
+    const Ranges& RunsOf(int64_t repeat) const { return repeat == repeats_ - 1 ? lastRuns_ : runs_; }
+    template <typename IsActive>
+    Ranges RunsWhere(IsActive isActive) const;
 
-    bool isCount_;
-    int64_t count_;
+    // The form with a count, which has no strides.
+    bool isPacked_;
+    int64_t count_ = 0;
     int64_t perRepeat_;
     int64_t repeats_;
-    // Ranges of lanes. With a mask, none crosses a block of any operand.
+    // Ranges of lanes. With strides, none crosses a block of any operand.
     Ranges runs_;
     Ranges lastRuns_;
 };

@@ -19,21 +19,29 @@ void WithElementType(Type type, Visitor visit)
         case Type::BF16: return visit(bfloat16_t{});
         case Type::F32: return visit(float{});
         case Type::F64: return visit(double{});
+        case Type::I4: Unsupported("int4b_t");
     }
+}
+
+uint64_t WrapToWord(long double value)
+{
+    const long double magnitude = std::isfinite(value) ? std::fmod(std::fabs(value), 0x1p64L) : 0;
+    return value < 0 ? 0 - static_cast<uint64_t>(magnitude) : static_cast<uint64_t>(magnitude);
 }
 
 } // namespace
 
 uint32_t SizeOf(Type type)
 {
-    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8};
+    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 1};
     return sizes[static_cast<int>(type)];
 }
 
 const char* NameOf(Type type)
 {
     static const char* const names[] = {"int8_t",  "uint8_t",  "int16_t", "uint16_t",   "int32_t", "uint32_t",
-                                        "int64_t", "uint64_t", "half",    "bfloat16_t", "float",   "double"};
+                                        "int64_t", "uint64_t", "half",    "bfloat16_t", "float",   "double",
+                                        "int4b_t"};
     return names[static_cast<int>(type)];
 }
 
@@ -64,7 +72,11 @@ void Store(Type type, const Wide* values, int64_t count, void* elements)
 {
     WithElementType(type, [=](auto sample) {
         using T = decltype(sample);
-        if constexpr (std::is_integral_v<T> || !std::is_integral_v<Wide>) {
+        if constexpr (std::is_integral_v<T> && std::is_same_v<Wide, long double>) {
+            for (int64_t index = 0; index < count; ++index) {
+                static_cast<T*>(elements)[index] = static_cast<T>(WrapToWord(values[index]));
+            }
+        } else if constexpr (std::is_integral_v<T> || !std::is_integral_v<Wide>) {
             for (int64_t index = 0; index < count; ++index) {
                 static_cast<T*>(elements)[index] = static_cast<T>(values[index]);
             }

@@ -63,6 +63,8 @@ const Chip& CurrentChip()
     return chip;
 }
 
+uint32_t UsableUbBytes() { return CurrentChip().ubBytes - CurrentChip().ubReserved; }
+
 } // namespace ascrun
 
 void AscrunCompiledArch(int arch)
@@ -87,10 +89,10 @@ SocVersion PlatformAscendC::GetSocVersion() const
     return GetCurNpuArch() == NpuArch::DAV_3510 ? SocVersion::ASCEND950 : SocVersion::ASCEND910B;
 }
 
-void PlatformAscendC::GetCoreMemSize(CoreMemType memory, uint64_t& bytes, ascrun::Site site) const
+void PlatformAscendC::GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const
 {
     if (memory != CoreMemType::UB) {
-        ascrun::Fault(site, "GetCoreMemSize of memory other than the UB needs real CANN");
+        ascrun::Unsupported("GetCoreMemSize of memory other than the UB");
     }
     bytes = chip_->ubBytes - chip_->ubReserved;
 }

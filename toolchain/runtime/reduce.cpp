@@ -1,9 +1,13 @@
-// Reductions: of a whole tensor, and of a matrix along an axis.
+// Reductions: of a whole tensor, of its parts, and of a matrix along an axis.
 #include "adv_api/reduce/reduce.h"
+
+#include <numeric>
+#include <utility>
 
 #include "adv_api/reduce/reduce_tiling.h"
 #include "basic_api/kernel_tpipe.h"
 #include "lanes.h"
+#include "routine.h"
 
 namespace ascrun {
 namespace {
@@ -158,7 +162,74 @@ void ReduceAll(Reduction reduction, const Local& dst, const Operand& src, const 
     if (!read.empty()) {
         const auto run = ForWideType(src.type, RunAll<double>, RunAll<int64_t>, RunAll<uint64_t>);
         run(reduction, core, lanes, dst, src, scratch, scratchBytes, withIndex);
+        if (isSum) {
+            std::memcpy(&RunningCore()->registers.sum, core.ub + dst.address, size);
+        }
     }
+}
+
+const void* LastSum(Site site) { return &Issue("GetReduceRepeatSumSpr", PIPE_S, site, {}).registers.sum; }
+
+void ReduceParts(const char* name, Part part, AscendC::ReduceType type, AscendC::ReduceOrder order, const Operand& dst,
+                 const Operand& src, const Extent& extent, Site site)
+{
+    using namespace types;
+    using AscendC::ReduceOrder;
+    const bool isSum = type == AscendC::ReduceType::SUM;
+    const Reduction reduction = isSum ? Reduction::SUM : type == AscendC::ReduceType::MAX ? Reduction::MAX : Reduction::MIN;
+    Routine call(name, site);
+    call.Allow(src.type, REALS, REALS | (part == Part::REPEAT ? B16 | B32 : 0));
+    call.Require(dst.type == src.type || (isSum && IsInteger(src.type) && (Of(dst.type) & B32) != 0),
+                 "dst and src have different types");
+    call.Require(isSum || part != Part::PAIR, "pairs can only be added");
+    const Lanes lanes(name, extent, SizeOf(src.type), site);
+    const Routine::Bytes bytes = call.ReadBytes("src", src.place, lanes.Footprint(src));
+
+    // The active lanes of each part that has any.
+    struct Members {
+        std::vector<double> values;
+        std::vector<int64_t> lanes;
+    };
+    const int64_t width = part == Part::PAIR ? 2 : lanes.PerRepeat() / (part == Part::BLOCK ? 8 : 1);
+    const int64_t perRepeat = lanes.PerRepeat() / width;
+    std::vector<Members> parts(lanes.Repeats() * perRepeat);
+    const uint8_t* next = bytes.data();
+    lanes.Each([&](int64_t repeat, int64_t lane) {
+        Members& members = parts[repeat * perRepeat + lane / width];
+        Load(src.type, std::exchange(next, next + SizeOf(src.type)), 1, &members.values.emplace_back());
+        members.lanes.push_back(lane);
+    });
+
+    order = isSum ? ReduceOrder::ORDER_ONLY_VALUE : order;
+    const int64_t size = SizeOf(dst.type);
+    const int64_t resultBytes = order == ReduceOrder::ORDER_ONLY_VALUE   ? size
+                                : order == ReduceOrder::ORDER_ONLY_INDEX ? 4
+                                                                         : 2 * size;
+    // dav-3510 also writes a result for a block or pair that the mask leaves out.
+    const bool fillsGaps = call.Arch() == 3510 && part != Part::REPEAT && !bytes.empty();
+    Ranges ranges;
+    Routine::Bytes results;
+    for (size_t index = 0; index < parts.size(); ++index) {
+        std::vector<double>& values = parts[index].values;
+        if (values.empty() && !fillsGaps) {
+            continue;
+        }
+        const uint32_t lane = values.empty() ? 0 : parts[index].lanes[FindExtreme(reduction, values.data(), values.size())];
+        const Number value = values.empty()               ? (isSum ? 0 : reduction == Reduction::MAX ? -INFINITY : INFINITY)
+                             : isSum && IsInteger(src.type) ? std::accumulate(values.begin(), values.end(), 0.0)
+                                                            : Fold(reduction, src.type, values.data(), values.size());
+        uint8_t result[16] = {};
+        if (order != ReduceOrder::ORDER_ONLY_INDEX) {
+            Store(dst.type, &value, 1, result + (order == ReduceOrder::ORDER_INDEX_VALUE ? size : 0));
+        }
+        if (order != ReduceOrder::ORDER_ONLY_VALUE) {
+            std::memcpy(result + (order == ReduceOrder::ORDER_VALUE_INDEX ? size : 0), &lane, size);
+        }
+        Append(ranges, (index / perRepeat * dst.repeatStride * perRepeat + index % perRepeat) * resultBytes, resultBytes);
+        results.insert(results.end(), result, result + resultBytes);
+    }
+    call.WriteBytes("dst", dst.place, ranges, results, std::min<int64_t>(perRepeat * resultBytes, BLOCK_BYTES));
+    call.Finish();
 }
 
 void ReduceAxis(const AxisReduction& how, const Local& dst, const Operand& src, const Local* scratch, Site site)

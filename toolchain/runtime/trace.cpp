@@ -10,6 +10,8 @@
 #include <cerrno>
 #include <mutex>
 
+#include "grid.h"
+
 namespace ascrun {
 namespace {
 
@@ -78,6 +80,15 @@ std::string Label(const char* kind, int64_t block, int thread, const std::string
 
 std::string SourceOf(Site site) { return "\"source\":" + Quote(Format("%s:%d", site.file, site.line).c_str()); }
 
+std::string CountsObject(const std::map<std::string, uint64_t>& counts)
+{
+    std::string members;
+    for (const auto& [name, count] : counts) {
+        members += (members.empty() ? "" : ",") + Quote(name.c_str()) + Format(":%lu", count);
+    }
+    return "{" + members + "}";
+}
+
 void AppendToTrace(const std::string& events)
 {
     const std::string text = events + "\n]}\n";
@@ -113,24 +124,25 @@ bool OpenTrace()
 
 bool IsTracing() { return tracing; }
 
-void TraceInstruction(Core& core, const char* name, pipe_t pipe, Site site, std::initializer_list<Access> accesses)
+void TraceInstruction(Core& core, const char* name, pipe_t pipe, Site site, const Accesses& accesses)
 {
+    LaunchTotals& totals = core.grid.totals;
+    ++totals.byName[std::string(name, std::strcspn(name, "<("))];
+    ++totals.byPipe[PipeName(pipe)];
+    for (const Access& access : accesses) {
+        (access.write ? totals.gmWritten : totals.gmRead) += access.inUb ? 0 : access.Bytes();
+    }
     if (core.steps++ >= MAX_STEPS_PER_BLOCK || traceFile.full) {
         return;
     }
     std::string arguments = SourceOf(site);
     for (const Access& access : accesses) {
-        int64_t bytes = 0;
-        for (const Range& range : access.ranges) {
-            bytes += range.end - range.begin;
-        }
-        if (bytes != 0) {
-            const std::string place =
-                access.local != nullptr ? Format("UB %ld", access.local->address + access.ranges[0].begin) : "GM";
-            arguments += Format(",\"%s\":\"%s, %ld bytes\"", access.role, place.c_str(), bytes);
+        if (!access.ranges.empty()) {
+            const std::string place = access.inUb ? Format("UB %ld", access.Address() + access.ranges[0].begin) : "GM";
+            arguments += Format(",\"%s\":\"%s, %ld bytes\"", access.role, place.c_str(), access.Bytes());
         }
     }
-    core.trace += Slice(name, PipeName(pipe), core.block, pipe, traceFile.launchStart + core.steps - 1, 1, arguments);
+    core.trace += Slice(name, PipeName(pipe), core.index, pipe, traceFile.launchStart + core.steps - 1, 1, arguments);
 }
 
 void TraceBlock(Core& core, const char* fault)
@@ -143,20 +155,20 @@ void TraceBlock(Core& core, const char* fault)
     const uint64_t end = traceFile.launchStart + std::max<uint64_t>(recorded, 1);
     traceFile.latest = std::max(traceFile.latest, end);
 
-    std::string events = Label("process", core.block, 0, Format("block %ld", core.block));
-    events += Label("thread", core.block, KERNEL_THREAD, "kernel");
-    for (const pipe_t pipe : {PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL}) {
-        events += Label("thread", core.block, pipe, Format("PIPE_%s", PipeName(pipe)));
+    std::string events = Label("process", core.index, 0, core.grid.NameOf(core));
+    events += Label("thread", core.index, KERNEL_THREAD, "kernel");
+    for (const pipe_t pipe : {PIPE_S, PIPE_V, PIPE_M, PIPE_MTE2, PIPE_MTE3, PIPE_ALL}) {
+        events += Label("thread", core.index, pipe, Format("PIPE_%s", PipeName(pipe)));
     }
-    events += Slice(core.launch.kernel, "kernel", core.block, KERNEL_THREAD, traceFile.launchStart,
+    events += Slice(core.launch.kernel, "kernel", core.index, KERNEL_THREAD, traceFile.launchStart,
                     end - traceFile.launchStart,
                     SourceOf(core.launch.site) +
                         Format(",\"instructions\":%lu,\"omitted\":%lu", core.steps, core.steps - recorded));
     events += core.trace;
     if (fault != nullptr) {
-        events += Slice("fault", "fault", core.block, KERNEL_THREAD, end, 1, "\"message\":" + Quote(fault));
+        events += Slice("fault", "fault", core.index, KERNEL_THREAD, end, 1, "\"message\":" + Quote(fault));
     } else if (traceFile.end + static_cast<off_t>(events.size()) > MAX_TRACE_BYTES) {
-        events = Slice("trace is full", "limit", core.block, KERNEL_THREAD, traceFile.launchStart, 1, "");
+        events = Slice("trace is full", "limit", core.index, KERNEL_THREAD, traceFile.launchStart, 1, "");
         traceFile.full = true;
         Warn(NO_SITE, "the trace has reached its limit of %ld MB, and omits the later blocks", MAX_TRACE_BYTES >> 20);
     }
@@ -169,6 +181,21 @@ void TraceStartOfLaunch()
     // Opened now, so that a crash in the first block leaves no trace of an earlier run.
     OpenTrace();
     traceFile.launchStart = traceFile.latest == 0 ? 0 : traceFile.latest + 1;
+}
+
+void TraceEndOfLaunch(const LaunchConfig& launch, const LaunchTotals& totals)
+{
+    const std::lock_guard<std::mutex> lock(traceFile.mutex);
+    if (OpenTrace()) {
+        AppendToTrace(",\n{\"ph\":\"i\",\"s\":\"g\",\"name\":" + Quote(launch.kernel) +
+                      Format(",\"cat\":\"launch\",\"pid\":1,\"ts\":%lu,\"args\":{", traceFile.launchStart.load()) +
+                      SourceOf(launch.site) +
+                      Format(",\"blocks\":%ld,\"gm_bytes_read\":%lu,\"gm_bytes_written\":%lu,\"peak_ub_bytes\":%ld,"
+                             "\"ub_bytes\":%u",
+                             launch.blocks, totals.gmRead, totals.gmWritten, totals.peakUb, CurrentChip().ubBytes) +
+                      ",\"instructions\":" + CountsObject(totals.byName) + ",\"pipes\":" + CountsObject(totals.byPipe) +
+                      "}}");
+    }
 }
 
 void TraceHostFault(const char* fault)

@@ -13,6 +13,7 @@
 #include <iostream>
 #include <limits>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -28,17 +29,22 @@
 #define __gm__
 #define __ubuf__
 #define __forceinline__ inline
+#define __kfc_workspace__
 
 #define ASCRUN_PRAGMA(text) _Pragma(#text)
 #define ASCRUN_COMPILE_ERROR(message) ASCRUN_PRAGMA(GCC error message)
-#define __cube__ ASCRUN_COMPILE_ERROR("a __cube__ kernel needs real CANN: the bundled toolchain has no cube unit")
-#define __mix__(cube, vector) \
-    ASCRUN_COMPILE_ERROR("a __mix__ kernel needs real CANN: the bundled toolchain has no cube unit")
+#define ASCRUN_NEEDS_REAL_CANN(names) "needs real CANN: " names
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define GM_ADDR __gm__ uint8_t*
 
 using half = ascrun::SmallFloat<5>;
 using bfloat16_t = ascrun::SmallFloat<8>;
+
+// Only Cast takes it. Whatever needs its size needs real CANN.
+struct int4b_t;
 
 enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
@@ -46,3 +52,7 @@ enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5,
 // Variables and not macros, since programs also use these names for variables of their own.
 using ascrun::block_idx;
 using ascrun::block_num;
+
+inline int64_t get_block_idx() { return block_idx; }
+inline int64_t get_block_num() { return block_num; }
+constexpr int64_t clz(uint64_t value) { return value == 0 ? 64 : __builtin_clzll(value); }

@@ -14,15 +14,28 @@
     ROW(BINARY, Min, REALS | I16 | I32, REALS | BF16 | INTEGERS, Smaller(a, b), a < b ? a : b)               \
     ROW(BINARY, And, B16, INTEGERS, 0, a & b)                                                                \
     ROW(BINARY, Or, B16, INTEGERS, 0, a | b)                                                                 \
+    ROW(BINARY, AddRelu, REALS | I16, REALS | I16 | B64, Larger(a + b, 0), AtLeastZero(a + b))               \
+    ROW(BINARY, SubRelu, REALS | I16, REALS | I16 | B64, Larger(a - b, 0), AtLeastZero(a - b))               \
+    ROW(BINARY, AbsSub, 0, REALS, std::fabs(a - b), 0)                                                       \
+    ROW(BINARY, Prelu, 0, REALS, a < 0 ? a * b : a, 0)                                                       \
+    ROW(BINARY, MulAddRelu, REALS, REALS, Larger(a * d + b, 0), 0)                                           \
+    ROW(BINARY, FusedMulAddRelu, REALS, REALS, Larger(a * d + b, 0), 0)                                      \
     ROW(BINARY, FusedMulAdd, REALS, REALS | BF16 | B64, a * d + b, Wrap(a) * Wrap(d) + Wrap(b))              \
-    ROW(BINARY, MulAddDst, REALS, REALS | B64, a * b + d, Wrap(a) * Wrap(b) + Wrap(d))                       \
+    ROW(WIDENING, MulAddDst, REALS, REALS | B64, a * b + d, Wrap(a) * Wrap(b) + Wrap(d))                     \
     ROW(SCALAR, Adds, REALS | I16 | I32, REALS | BF16 | B8 | I16 | I32 | B64, a + b, Wrap(a) + Wrap(b))      \
     ROW(SCALAR, Muls, REALS | I16 | I32, REALS | BF16 | I16 | I32 | B64, a * b, Wrap(a) * Wrap(b))           \
     ROW(SCALAR, Maxs, REALS | I16 | I32, REALS | BF16 | B8 | I16 | I32 | B64, Larger(a, b), a > b ? a : b)   \
     ROW(SCALAR, Mins, REALS | I16 | I32, REALS | BF16 | B8 | I16 | I32 | B64, Smaller(a, b), a < b ? a : b)  \
-    ROW(SCALAR, Axpy, REALS, REALS | BF16 | B64, a * b + d, Wrap(a) * Wrap(b) + Wrap(d))                     \
+    ROW(SCALAR, Subs, 0, REALS | BF16 | B8 | I16 | I32 | B64, a - b, Wrap(a) - Wrap(b))                      \
+    ROW(SCALAR, Divs, 0, REALS | B64, a / b, Quotient(a, b))                                                 \
+    ROW(SCALAR, Ands, 0, INTEGERS, 0, a & b)                                                                 \
+    ROW(SCALAR, Ors, 0, INTEGERS, 0, a | b)                                                                  \
+    ROW(SHIFT, ShiftLeft, B16 | B32, INTEGERS, 0, Wrap(b) < 64 ? Wrap(a) << b : 0)                           \
+    ROW(SHIFT, ShiftRight, B16 | B32, INTEGERS, 0, Wrap(b) < 64 ? a >> b : a >> 63 >> 1)                     \
+    ROW(SCALED, Axpy, REALS, REALS | BF16 | B64, a * b + d, Wrap(a) * Wrap(b) + Wrap(d))                     \
     ROW(SCALAR, LeakyRelu, REALS, REALS, a < 0 ? a * b : a, 0)                                               \
     ROW(UNARY, Abs, REALS, REALS | I8 | I16 | I32 | I64, std::fabs(a), a > 0 ? Wrap(a) : 0 - Wrap(a))        \
+    ROW(UNARY, Neg, 0, REALS | I8 | I16 | I32 | I64, -a, 0 - Wrap(a))                                        \
     ROW(UNARY, Relu, REALS | I32, REALS | I32 | I64, Larger(a, 0), a > 0 ? a : 0)                            \
     ROW(UNARY, Not, B16, INTEGERS, 0, ~a)                                                                    \
     ROW(UNARY, Exp, REALS, REALS, std::exp(a), 0)                                                            \
@@ -41,5 +54,8 @@ enum class Operation { ASCRUN_ELEMENTWISE_OPERATIONS(ASCRUN_NAME_OF_ROW) };
 // An instruction with one source is given it twice.
 void Elementwise(Operation operation, const Operand& dst, const Operand& a, const Operand& b, const Extent& extent,
                  Site site);
+
+// Each element is `first` plus its own position.
+void CountUp(const Operand& dst, const Operand& first, const Extent& extent, Site site);
 
 } // namespace ascrun

@@ -17,11 +17,23 @@ namespace ascrun {
 extern __thread int64_t block_idx;
 extern __thread int64_t block_num;
 
+// Which of its block's cores this thread is.
+struct Placement {
+    int64_t subBlock;
+    int64_t subBlocks;
+    bool isCube;
+};
+extern __thread Placement placement;
+
+// bisheng puts this call first in a __cube__ or __mix__ kernel. A kernel that never calls it has one vector core.
+void DeclareCores(int cubes, int vectors, bool isInferred = false, ASCRUN_SITE);
+
 struct LaunchConfig {
     const char* kernel;
     Site site;
     int64_t blocks;
     void* stream;
+    bool autoSync = true;
 };
 
 void RunKernel(const LaunchConfig& config, void (*runBlock)(void* context), void* context);
@@ -30,6 +42,12 @@ template <typename Call>
 class Launch {
 public:
     Launch(const char* kernel, Call call, ASCRUN_SITE) : config_{kernel, site, 0, nullptr}, call_(call) {}
+
+    Launch& WithoutAutoSync()
+    {
+        config_.autoSync = false;
+        return *this;
+    }
 
     // The second value sizes dynamic UB arrays, which cannot be declared here. Older programs pass nullptr.
     template <typename DynamicUb = int>

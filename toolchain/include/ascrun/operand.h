@@ -12,7 +12,10 @@ namespace ascrun {
 constexpr uint32_t BLOCK_BYTES = 32;
 constexpr uint32_t REPEAT_BYTES = 256;
 
-enum class Type : uint8_t { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64 };
+enum class Type : uint8_t { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, I4 };
+
+// What a copy to global memory does with the value that is there.
+enum class Atomic : uint8_t { NONE, ADD, MAX, MIN };
 
 template <typename T>
 constexpr Type TypeOf()
@@ -55,5 +58,11 @@ uint8_t* UbPointer(const Local& local, Site site);
 // The checked address of one element, for the scalar unit.
 void* Element(const char* name, const Local& tensor, uint64_t index, uint32_t bytes, bool write, Site site);
 void* Element(const char* name, const Global& tensor, uint64_t index, uint32_t bytes, bool write, Site site);
+
+// Checks an element of global memory that the scalar unit is about to reach without a tensor.
+void TouchThroughPointer(const char* name, const void* element, uint32_t bytes, bool write, bool atomic, Site site);
+
+// A tensor's first element, which a vector instruction takes as its scalar.
+const void* FirstElement(const Local& tensor, uint32_t bytes, Site site);
 
 } // namespace ascrun

@@ -10,6 +10,16 @@ namespace AscendC {
 constexpr uint8_t DEFAULT_BLK_STRIDE = 1;
 constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
 
+constexpr uint64_t MASK_PLACEHOLDER = 0;
+constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
+
+// Says which source is the scalar when both are tensors.
+struct BinaryConfig {
+    int8_t scalarTensorIndex = 1;
+};
+inline constexpr BinaryConfig DEFAULT_BINARY_CONFIG = {};
+struct BinaryDefaultType {};
+
 struct UnaryRepeatParams {
     UnaryRepeatParams() {}
     UnaryRepeatParams(uint16_t dstBlock, uint16_t srcBlock, uint8_t dstRepeat, uint8_t srcRepeat)
@@ -50,14 +60,17 @@ struct Mask {
     const uint64_t* bits = nullptr;
 };
 
-// The elements that an instruction works on: the first `count`, or `repeats` times the lanes of a mask.
+// The elements that an instruction works on: the first `count`, or `repeats` times the lanes of a mask. Without
+// `setsMask`, the mask is the one that SetVectorMask left.
 struct Extent {
-    explicit Extent(int64_t count) : mask(count) {}
-    Extent(Mask mask, int64_t repeats) : mask(mask), repeats(repeats), isCount(false) {}
+    explicit Extent(int64_t count, bool setsMask = true) : mask(count), setsMask(setsMask) {}
+    Extent(Mask mask, int64_t repeats, bool setsMask)
+        : mask(mask), repeats(repeats), isCount(false), setsMask(setsMask) {}
 
     Mask mask;
-    int64_t repeats = 0;
+    int64_t repeats = 1;
     bool isCount = true;
+    bool setsMask;
 };
 
 // A tensor with its strides, in blocks, or a scalar that every lane sees.
@@ -78,7 +91,56 @@ Operand Tensor(const AscendC::LocalTensor<T>& tensor, uint32_t blockStride = 1, 
 template <typename T>
 Operand Scalar(const T& value) { return {TypeOf<T>(), {}, 0, 0, &value}; }
 
-} // namespace ascrun
+// The sharedTmpBuffer of a high-level call, or none.
+struct Scratch {
+    Scratch() = default;
+    template <typename T>
+    Scratch(const AscendC::LocalTensor<T>& tensor) : place(tensor.Place()), bytes(tensor.GetLength()) {}
 
-#define ASCRUN_REQUIRE_OWN_MASK(isSetMask) \
-    static_assert(isSetMask, "isSetMask = false needs real CANN: the bundled toolchain has no SetVectorMask")
+    Local place;
+    int64_t bytes = 0;
+};
+
+template <typename T>
+inline constexpr bool IS_TENSOR = false;
+template <typename T>
+inline constexpr bool IS_TENSOR<AscendC::LocalTensor<T>> = true;
+
+// A source of element type T that was given as a tensor, as a number, or as a tensor to take one number from.
+template <typename T>
+class Source {
+public:
+    template <typename Given>
+    Source(const Given& given, bool isScalar, uint32_t blockStride, uint32_t repeatStride, Site site)
+    {
+        if constexpr (!IS_TENSOR<Given>) {
+            value_ = static_cast<T>(given);
+        } else if (isScalar) {
+            value_ = *static_cast<const T*>(FirstElement(Tensor<T>(given).place, sizeof(T), site));
+        } else {
+            operand_ = Tensor<T>(given, blockStride, repeatStride);
+        }
+    }
+    template <typename Given>
+    Source(const Given& given, Site site) : Source(given, false, 1, 8, site) {}
+    Source(const Source&) = delete;
+
+    operator const Operand&() const { return operand_; }
+
+private:
+    T value_ = {};
+    Operand operand_ = Scalar(value_);
+};
+
+// Which of two sources is the scalar. Only dav-3510 has it anywhere but in a second source that is a number.
+template <typename First, typename Second, const AscendC::BinaryConfig& config>
+constexpr int ScalarSide()
+{
+    static_assert(IS_TENSOR<First> || IS_TENSOR<Second>, "one of the sources must be a tensor");
+#if __NPU_ARCH__ == 2201
+    static_assert(!IS_TENSOR<Second>, "on dav-2201 the second source of this call is a number");
+#endif
+    return !IS_TENSOR<First> ? 0 : !IS_TENSOR<Second> ? 1 : config.scalarTensorIndex;
+}
+
+} // namespace ascrun

@@ -1,12 +1,20 @@
 // The basic API.
 #pragma once
 
+#include "basic_api/kernel_operator_atomic_intf.h"
 #include "basic_api/kernel_operator_block_sync_intf.h"
+#include "basic_api/kernel_operator_cross_core_intf.h"
 #include "basic_api/kernel_operator_data_copy_intf.h"
 #include "basic_api/kernel_operator_dump_tensor_intf.h"
+#include "basic_api/kernel_operator_list_tensor_intf.h"
+#include "basic_api/kernel_operator_proposal_intf.h"
+#include "basic_api/kernel_operator_scalar_intf.h"
 #include "basic_api/kernel_operator_sys_var_intf.h"
+#include "basic_api/kernel_operator_vec_cmpsel_intf.h"
 #include "basic_api/kernel_operator_vec_elementwise_intf.h"
+#include "basic_api/kernel_operator_vec_gather_intf.h"
 #include "basic_api/kernel_operator_vec_reduce_intf.h"
+#include "basic_api/kernel_operator_vec_transpose_intf.h"
 #include "basic_api/kernel_operator_vec_vconv_intf.h"
 #include "basic_api/kernel_tensor.h"
 #include "basic_api/kernel_tpipe.h"

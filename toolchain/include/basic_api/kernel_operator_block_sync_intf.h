@@ -1,5 +1,5 @@
-// Synchronisation within a core. Instructions run in program order here, so these change no result. They are traced,
-// and a wait that nothing would end is a fault.
+// Synchronisation within a core. Instructions run in program order here, so these change no result. sim mode uses them
+// to find hazards, and a wait that nothing would end is a fault.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,9 @@ namespace ascrun {
 void Barrier(pipe_t pipe, Site site);
 void SetEvent(pipe_t from, pipe_t to, int32_t id, Site site);
 void WaitEvent(pipe_t from, pipe_t to, int32_t id, Site site);
+uint8_t AllocMutex(Site site);
+void ReleaseMutex(uint8_t id, Site site);
+void UseMutex(bool lock, pipe_t pipe, uint8_t id, Site site);
 
 constexpr uint8_t EventCode(pipe_t from, pipe_t to) { return static_cast<uint8_t>(from << 4 | to); }
 
@@ -50,6 +53,35 @@ void WaitFlag(int32_t id, ASCRUN_SITE)
 
 template <pipe_t pipe>
 void PipeBarrier(ASCRUN_SITE) { ascrun::Barrier(pipe, site); }
+
+template <pipe_t from, pipe_t to>
+class TQueSync {
+public:
+    void SetFlag(TEventID id, ASCRUN_SITE) { ascrun::SetEvent(from, to, id, site); }
+    void WaitFlag(TEventID id, ASCRUN_SITE) { ascrun::WaitEvent(from, to, id, site); }
+};
+
+enum class MemDsbT { ALL, DDR, UB, SEQ };
+
+template <MemDsbT>
+void DataSyncBarrier(ASCRUN_SITE) { ascrun::Barrier(PIPE_ALL, site); }
+
+using MutexID = uint8_t;
+
+inline MutexID AllocMutexID(ASCRUN_SITE) { return ascrun::AllocMutex(site); }
+inline void ReleaseMutexID(MutexID id, ASCRUN_SITE) { ascrun::ReleaseMutex(id, site); }
+
+struct Mutex {
+    template <pipe_t pipe>
+    static void Lock(MutexID id, ASCRUN_SITE) { ascrun::UseMutex(true, pipe, id, site); }
+
+    template <pipe_t pipe>
+    static void Unlock(MutexID id, ASCRUN_SITE) { ascrun::UseMutex(false, pipe, id, site); }
+};
+
+// These let a launch overlap the next one. Here a launch has finished when it returns.
+inline void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
 
 } // namespace AscendC
 

@@ -1,9 +1,9 @@
-// DataCopy and DataCopyPad, between global memory and the UB and within the UB.
+// Copies between global memory and the UB, and within the UB.
 #pragma once
 
 #include <cstdint>
 
-#include "basic_api/kernel_tensor.h"
+#include "ascrun/vector.h"
 
 namespace AscendC {
 
@@ -58,6 +58,30 @@ struct DataCopyPadExtParams {
 // Its padding value is the bits of an element.
 using DataCopyPadParams = DataCopyPadExtParams<uint64_t>;
 
+struct CopyRepeatParams {
+    CopyRepeatParams() {}
+    CopyRepeatParams(uint16_t dstBlock, uint16_t srcBlock, uint16_t dstRepeat, uint16_t srcRepeat)
+        : dstStride(dstBlock), srcStride(srcBlock), dstRepeatSize(dstRepeat), srcRepeatSize(srcRepeat) {}
+
+    uint16_t dstStride = DEFAULT_BLK_STRIDE;
+    uint16_t srcStride = DEFAULT_BLK_STRIDE;
+    uint16_t dstRepeatSize = DEFAULT_REPEAT_STRIDE;
+    uint16_t srcRepeatSize = DEFAULT_REPEAT_STRIDE;
+};
+
+// One dimension of a slice, the innermost first. Its pieces are `burstLen` blocks long and `stride` elements apart.
+struct SliceInfo {
+    SliceInfo() {}
+    SliceInfo(uint32_t start, uint32_t end, uint32_t gap, uint32_t blocks, uint32_t length = 0)
+        : startIndex(start), endIndex(end), stride(gap), burstLen(blocks), shapeValue(length) {}
+
+    uint32_t startIndex = 0;
+    uint32_t endIndex = ONE_BLK_SIZE - 1;
+    uint32_t stride = 0;
+    uint32_t burstLen = ONE_BLK_SIZE;
+    uint32_t shapeValue = 0;
+};
+
 } // namespace AscendC
 
 namespace ascrun {
@@ -84,6 +108,11 @@ void Copy(const Global& dst, const Local& src, const Transfer& transfer, Site si
 void Copy(const Local& dst, const Local& src, const Transfer& transfer, Site site);
 void CopyPadded(const Local& dst, const Global& src, const Transfer& transfer, const Padding& padding, Site site);
 void CopyPadded(const Global& dst, const Local& src, const Transfer& transfer, Site site);
+void CopySlices(bool intoUb, const Local& local, const AscendC::SliceInfo* localSlices, const Global& global,
+                const AscendC::SliceInfo* globalSlices, uint32_t dims, uint32_t elementBytes, Site site);
+void CopyLanes(const Operand& dst, const Operand& src, const Extent& extent, Site site);
+void FillGlobal(const char* name, const Global& dst, uint64_t count, const Operand& value, Site site);
+void SetPadding(const Operand& value, Site site);
 
 inline Transfer InBlocks(uint32_t elementBytes, const AscendC::DataCopyParams& params)
 {
@@ -146,5 +175,49 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Da
 {
     DataCopyPad(dst, src, DataCopyExtParams(params.blockCount, params.blockLen, params.srcGap, params.dstGap, 0), site);
 }
+
+// What DataCopyPad pads with when its own parameters give no value.
+template <typename T, TPosition = TPosition::MAX>
+void SetPadValue(T value, ASCRUN_SITE) { ascrun::SetPadding(ascrun::Scalar(value), site); }
+
+template <typename T>
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const SliceInfo dstSlices[],
+              const SliceInfo srcSlices[], uint32_t dims = 1, ASCRUN_SITE)
+{
+    ascrun::CopySlices(true, dst.Place(), dstSlices, src.Place(), srcSlices, dims, sizeof(T), site);
+}
+
+template <typename T>
+void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const SliceInfo dstSlices[],
+              const SliceInfo srcSlices[], uint32_t dims = 1, ASCRUN_SITE)
+{
+    ascrun::CopySlices(false, src.Place(), srcSlices, dst.Place(), dstSlices, dims, sizeof(T), site);
+}
+
+template <typename T, bool isSetMask = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascrun::Mask mask, uint8_t repeats,
+          const CopyRepeatParams& strides, ASCRUN_SITE)
+{
+    ascrun::CopyLanes(ascrun::Tensor(dst, strides.dstStride, strides.dstRepeatSize),
+                      ascrun::Tensor(src, strides.srcStride, strides.srcRepeatSize), {mask, repeats, isSetMask}, site);
+}
+
+template <typename T, bool isSetMask = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, ASCRUN_SITE)
+{
+    ascrun::CopyLanes(ascrun::Tensor(dst), ascrun::Tensor(src), ascrun::Extent(count, isSetMask), site);
+}
+
+#define ASCRUN_FILL_GLOBAL(name)                                                                       \
+    template <typename T>                                                                              \
+    void name(const GlobalTensor<T>& dst, uint64_t count, ascrun::Exactly<T> value = 0, ASCRUN_SITE)   \
+    {                                                                                                  \
+        ascrun::FillGlobal(#name, dst.Place(), count, ascrun::Scalar(value), site);                    \
+    }
+
+ASCRUN_FILL_GLOBAL(Fill)
+ASCRUN_FILL_GLOBAL(InitOutput)
+ASCRUN_FILL_GLOBAL(InitGlobalMemory)
+#undef ASCRUN_FILL_GLOBAL
 
 } // namespace AscendC

@@ -35,3 +35,12 @@ template <typename... Values>
 
 #define ascendc_assert(condition, ...) \
     ((condition) ? void() : ::ascrun::FailAssertion(::ascrun::Site(__FILE__, __LINE__), #condition, ##__VA_ARGS__))
+
+// CANN checks these only in cpu mode.
+#ifdef ASCENDC_CPU_DEBUG
+#define ASSERT(condition) ascendc_assert(condition)
+#define ASCENDC_ASSERT(condition, ...) ascendc_assert(condition)
+#else
+#define ASSERT(condition)
+#define ASCENDC_ASSERT(condition, ...)
+#endif

@@ -4,18 +4,17 @@
 #include "ascrun/elementwise.h"
 
 #define ASCRUN_RUN(name, dst, a, b, ...) \
-    ASCRUN_REQUIRE_OWN_MASK(isSetMask);  \
-    ascrun::Elementwise(ascrun::Operation::name, dst, a, b, ascrun::Extent(__VA_ARGS__), site)
+    ascrun::Elementwise(ascrun::Operation::name, dst, a, b, ascrun::Extent(__VA_ARGS__, isSetMask), site)
 
-#define ASCRUN_FORM_BINARY(name)                                                                                   \
-    template <typename T, bool isSetMask = true>                                                                   \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int32_t count,    \
-              ASCRUN_SITE)                                                                                         \
+#define ASCRUN_TWO_TENSORS(name, First, Second, ...)                                                               \
+    template <__VA_ARGS__, bool isSetMask = true>                                                                  \
+    void name(const LocalTensor<T>& dst, const LocalTensor<First>& src0, const LocalTensor<Second>& src1,          \
+              int32_t count, ASCRUN_SITE)                                                                          \
     {                                                                                                              \
         ASCRUN_RUN(name, ascrun::Tensor(dst), ascrun::Tensor(src0), ascrun::Tensor(src1), count);                  \
     }                                                                                                              \
-    template <typename T, bool isSetMask = true>                                                                   \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,                   \
+    template <__VA_ARGS__, bool isSetMask = true>                                                                  \
+    void name(const LocalTensor<T>& dst, const LocalTensor<First>& src0, const LocalTensor<Second>& src1,          \
               ascrun::Mask mask, uint8_t repeats, const BinaryRepeatParams& strides, ASCRUN_SITE)                  \
     {                                                                                                              \
         ASCRUN_RUN(name, ascrun::Tensor(dst, strides.dstBlkStride, strides.dstRepStride),                          \
@@ -23,20 +22,48 @@
                    ascrun::Tensor(src1, strides.src1BlkStride, strides.src1RepStride), mask, repeats);             \
     }
 
-#define ASCRUN_FORM_SCALAR(name)                                                                                   \
-    template <typename T, bool isSetMask = true>                                                                   \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascrun::Exactly<T> scalar, int32_t count,      \
-              ASCRUN_SITE)                                                                                         \
+#define ASCRUN_TENSOR_AND_NUMBER(name, Source, ...)                                                                \
+    template <__VA_ARGS__, bool isSetMask = true>                                                                  \
+    void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, ascrun::Exactly<Source> scalar,           \
+              int32_t count, ASCRUN_SITE)                                                                          \
     {                                                                                                              \
         ASCRUN_RUN(name, ascrun::Tensor(dst), ascrun::Tensor(src), ascrun::Scalar(scalar), count);                 \
     }                                                                                                              \
-    template <typename T, bool isSetMask = true>                                                                   \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascrun::Exactly<T> scalar, ascrun::Mask mask,  \
-              uint8_t repeats, const UnaryRepeatParams& strides, ASCRUN_SITE)                                      \
+    template <__VA_ARGS__, bool isSetMask = true>                                                                  \
+    void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, ascrun::Exactly<Source> scalar,           \
+              ascrun::Mask mask, uint8_t repeats, const UnaryRepeatParams& strides, ASCRUN_SITE)                   \
     {                                                                                                              \
         ASCRUN_RUN(name, ascrun::Tensor(dst, strides.dstBlkStride, strides.dstRepStride),                          \
                    ascrun::Tensor(src, strides.srcBlkStride, strides.srcRepStride), ascrun::Scalar(scalar), mask,  \
                    repeats);                                                                                       \
+    }
+
+#define ASCRUN_FORM_BINARY(name) ASCRUN_TWO_TENSORS(name, T, T, typename T)
+#define ASCRUN_FORM_WIDENING(name) ASCRUN_TWO_TENSORS(name, U, U, typename T, typename U)
+#define ASCRUN_FORM_SCALED(name) ASCRUN_TENSOR_AND_NUMBER(name, U, typename T, typename U)
+#define ASCRUN_FORM_SHIFT(name) \
+    ASCRUN_TENSOR_AND_NUMBER(name, T, typename T) ASCRUN_TWO_TENSORS(name, T, U, typename T, typename U)
+
+#define ASCRUN_RUN_WITH_SCALAR(name, ...)                                                                          \
+    constexpr int side = ascrun::ScalarSide<A, B, config>();                                                       \
+    ASCRUN_RUN(name, ascrun::Tensor(dst, strides.dstBlkStride, strides.dstRepStride),                              \
+               ascrun::Source<D>(src0, side == 0, strides.srcBlkStride, strides.srcRepStride, site),               \
+               ascrun::Source<D>(src1, side == 1, strides.srcBlkStride, strides.srcRepStride, site), __VA_ARGS__)
+
+#define ASCRUN_FORM_SCALAR(name)                                                                                   \
+    template <typename T = BinaryDefaultType, bool isSetMask = true,                                               \
+              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename D, typename A, typename B>              \
+    void name(const LocalTensor<D>& dst, const A& src0, const B& src1, int32_t count, ASCRUN_SITE)                 \
+    {                                                                                                              \
+        const UnaryRepeatParams strides;                                                                           \
+        ASCRUN_RUN_WITH_SCALAR(name, count);                                                                       \
+    }                                                                                                              \
+    template <typename T = BinaryDefaultType, bool isSetMask = true,                                               \
+              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename D, typename A, typename B>              \
+    void name(const LocalTensor<D>& dst, const A& src0, const B& src1, ascrun::Mask mask, uint8_t repeats,         \
+              const UnaryRepeatParams& strides, ASCRUN_SITE)                                                       \
+    {                                                                                                              \
+        ASCRUN_RUN_WITH_SCALAR(name, mask, repeats);                                                               \
     }
 
 #define ASCRUN_FORM_UNARY(name)                                                                                    \
@@ -73,12 +100,33 @@
 #define ASCRUN_API_OF_ROW(form, name, ...) ASCRUN_FORM_##form(name)
 
 namespace AscendC {
+
 ASCRUN_ELEMENTWISE_OPERATIONS(ASCRUN_API_OF_ROW)
+
+template <typename T>
+void CreateVecIndex(const LocalTensor<T>& dst, ascrun::Exactly<T> first, uint32_t count, ASCRUN_SITE)
+{
+    ascrun::CountUp(ascrun::Tensor(dst), ascrun::Scalar(first), ascrun::Extent(count), site);
+}
+
+template <typename T>
+void CreateVecIndex(const LocalTensor<T>& dst, ascrun::Exactly<T> first, ascrun::Mask mask, uint8_t repeats,
+                    uint16_t blockStride, uint8_t repeatStride, ASCRUN_SITE)
+{
+    ascrun::CountUp(ascrun::Tensor(dst, blockStride, repeatStride), ascrun::Scalar(first), {mask, repeats, true}, site);
+}
+
 } // namespace AscendC
 
 #undef ASCRUN_API_OF_ROW
 #undef ASCRUN_FORM_FILL
 #undef ASCRUN_FORM_UNARY
 #undef ASCRUN_FORM_SCALAR
+#undef ASCRUN_RUN_WITH_SCALAR
+#undef ASCRUN_FORM_SHIFT
+#undef ASCRUN_FORM_SCALED
+#undef ASCRUN_FORM_WIDENING
 #undef ASCRUN_FORM_BINARY
+#undef ASCRUN_TENSOR_AND_NUMBER
+#undef ASCRUN_TWO_TENSORS
 #undef ASCRUN_RUN

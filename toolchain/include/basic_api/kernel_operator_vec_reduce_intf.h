@@ -1,7 +1,12 @@
-// ReduceMax, ReduceMin and ReduceSum of a whole tensor to one value.
+// Reductions of a whole tensor, and of each repeat, block or pair of it.
 #pragma once
 
 #include "ascrun/vector.h"
+
+namespace AscendC {
+enum class ReduceType { SUM, MAX, MIN };
+enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
+} // namespace AscendC
 
 namespace ascrun {
 
@@ -9,6 +14,13 @@ enum class Reduction { MAX, MIN, SUM, MEAN };
 
 void ReduceAll(Reduction reduction, const Local& dst, const Operand& src, const Local& scratch, const Extent& extent,
                bool withIndex, Site site);
+const void* LastSum(Site site);
+
+enum class Part { PAIR, BLOCK, REPEAT };
+
+// The repeat stride of `dst` counts the results of whole repeats.
+void ReduceParts(const char* name, Part part, AscendC::ReduceType type, AscendC::ReduceOrder order, const Operand& dst,
+                 const Operand& src, const Extent& extent, Site site);
 
 } // namespace ascrun
 
@@ -27,7 +39,7 @@ namespace AscendC {
               ascrun::Mask mask, int32_t repeats, int32_t repeatStride, bool withIndex = false, ASCRUN_SITE)     \
     {                                                                                                            \
         ascrun::ReduceAll(reduction, dst.Place(), ascrun::Tensor(src, 1, repeatStride), scratch.Place(),         \
-                          {mask, repeats}, withIndex, site);                                                     \
+                          {mask, repeats, true}, withIndex, site);                                               \
     }
 
 ASCRUN_REDUCE_WITH_INDEX(ReduceMax, ascrun::Reduction::MAX)
@@ -38,9 +50,8 @@ template <typename T, bool isSetMask = true>
 void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, int32_t count,
                ASCRUN_SITE)
 {
-    ASCRUN_REQUIRE_OWN_MASK(isSetMask);
-    ascrun::ReduceAll(ascrun::Reduction::SUM, dst.Place(), ascrun::Tensor(src), scratch.Place(), ascrun::Extent(count),
-                      false, site);
+    ascrun::ReduceAll(ascrun::Reduction::SUM, dst.Place(), ascrun::Tensor(src), scratch.Place(),
+                      ascrun::Extent(count, isSetMask), false, site);
 }
 
 template <typename T>
@@ -48,7 +59,66 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
                int32_t repeats, int32_t repeatStride, ASCRUN_SITE)
 {
     ascrun::ReduceAll(ascrun::Reduction::SUM, dst.Place(), ascrun::Tensor(src, 1, repeatStride), scratch.Place(),
-                      {mask, repeats}, false, site);
+                      {mask, repeats, true}, false, site);
 }
+
+template <typename T>
+T GetReduceRepeatSumSpr(ASCRUN_SITE) { return *static_cast<const T*>(ascrun::LastSum(site)); }
+
+template <typename T>
+T GetAccVal(ASCRUN_SITE) { return GetReduceRepeatSumSpr<T>(site); }
+
+#define ASCRUN_REDUCE_PARTS(name, part, type, order)                                                              \
+    ascrun::ReduceParts(#name, ascrun::Part::part, type, order, ascrun::Tensor(dst, 1, dstRepStride),             \
+                        ascrun::Tensor(src, srcBlkStride, srcRepStride), {mask, repeats, isSetMask}, site)
+#define ASCRUN_STRIDES int32_t dstRepStride, int32_t srcBlkStride, int32_t srcRepStride
+
+#define ASCRUN_REDUCE_BY_TYPE(name, part)                                                                         \
+    template <ReduceType type, typename T, typename U, bool isSetMask = true>                                     \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascrun::Mask mask, int32_t repeats,           \
+              ASCRUN_STRIDES, ASCRUN_SITE)                                                                        \
+    {                                                                                                             \
+        ASCRUN_REDUCE_PARTS(name, part, type, ReduceOrder::ORDER_ONLY_VALUE);                                     \
+    }
+
+ASCRUN_REDUCE_BY_TYPE(ReduceDataBlock, BLOCK)
+ASCRUN_REDUCE_BY_TYPE(ReducePairElem, PAIR)
+
+template <ReduceType type, typename T, typename U, bool isSetMask = true>
+void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascrun::Mask mask, int32_t repeats,
+                  ASCRUN_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, ASCRUN_SITE)
+{
+    ASCRUN_REDUCE_PARTS(ReduceRepeat, REPEAT, type, order);
+}
+
+// The names of CANN 8. Those of blocks and pairs take the repeats before the mask.
+#define ASCRUN_WHOLE_REDUCE(name, type)                                                                           \
+    template <typename T, bool isSetMask = true>                                                                  \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascrun::Mask mask, int32_t repeats,           \
+              ASCRUN_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, ASCRUN_SITE)                    \
+    {                                                                                                             \
+        ASCRUN_REDUCE_PARTS(name, REPEAT, ReduceType::type, order);                                               \
+    }
+#define ASCRUN_PARTIAL_REDUCE(name, part, type)                                                                   \
+    template <typename T, bool isSetMask = true>                                                                  \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, ascrun::Mask mask,           \
+              ASCRUN_STRIDES, ASCRUN_SITE)                                                                        \
+    {                                                                                                             \
+        ASCRUN_REDUCE_PARTS(name, part, ReduceType::type, ReduceOrder::ORDER_ONLY_VALUE);                         \
+    }
+
+ASCRUN_WHOLE_REDUCE(WholeReduceSum, SUM)
+ASCRUN_WHOLE_REDUCE(WholeReduceMax, MAX)
+ASCRUN_WHOLE_REDUCE(WholeReduceMin, MIN)
+ASCRUN_PARTIAL_REDUCE(BlockReduceSum, BLOCK, SUM)
+ASCRUN_PARTIAL_REDUCE(BlockReduceMax, BLOCK, MAX)
+ASCRUN_PARTIAL_REDUCE(BlockReduceMin, BLOCK, MIN)
+ASCRUN_PARTIAL_REDUCE(PairReduceSum, PAIR, SUM)
+
+#undef ASCRUN_PARTIAL_REDUCE
+#undef ASCRUN_WHOLE_REDUCE
+#undef ASCRUN_REDUCE_BY_TYPE
+#undef ASCRUN_STRIDES
+#undef ASCRUN_REDUCE_PARTS
 
 } // namespace AscendC

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "ascrun/builtins.h"
 #include "ascrun/operand.h"
 
 namespace AscendC {
@@ -10,10 +11,46 @@ namespace AscendC {
 enum class TPosition : int32_t { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
 using QuePosition = TPosition;
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
+enum class CacheRwMode { READ = 1, WRITE, RW };
 enum class CacheMode { CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE_LAST = 2, CACHE_MODE_PERSISTENT = 4 };
 
 constexpr uint32_t ONE_BLK_SIZE = ascrun::BLOCK_BYTES;
 constexpr uint32_t ONE_REPEAT_BYTE_SIZE = ascrun::REPEAT_BYTES;
+constexpr uint32_t DEFAULT_C0_SIZE = ascrun::BLOCK_BYTES;
+constexpr uint32_t DEFAULT_BLK_NUM = 8;
+constexpr uint32_t ONE_BLK_FLOAT_NUM = 8;
+constexpr uint32_t ONE_BLK_HALF_NUM = 16;
+constexpr uint32_t ONE_REPEAT_FLOAT_SIZE = 64;
+constexpr uint32_t ONE_REPEAT_HALF_SIZE = 128;
+constexpr uint32_t MAX_REPEAT_TIMES = 255;
+constexpr uint32_t BLOCK_CUBE = 16;
+constexpr uint32_t K_MAX_DIM = 8;
+constexpr uint32_t K_MAX_SHAPE_DIM = K_MAX_DIM;
+
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
+
+struct ShapeInfo {
+    ShapeInfo() {}
+    ShapeInfo(uint8_t dims, const uint32_t sizes[], DataFormat format = DataFormat::ND)
+        : ShapeInfo(dims, sizes, dims, sizes, format) {}
+    ShapeInfo(uint8_t dims, const uint32_t sizes[], uint8_t originalDims, const uint32_t originalSizes[],
+              DataFormat format)
+        : shapeDim(dims), originalShapeDim(originalDims), dataFormat(format)
+    {
+        for (uint32_t dim = 0; dim < K_MAX_DIM; ++dim) {
+            shape[dim] = dim < dims ? sizes[dim] : 0;
+            originalShape[dim] = dim < originalDims ? originalSizes[dim] : 0;
+        }
+    }
+
+    uint8_t shapeDim = 0;
+    uint8_t originalShapeDim = 0;
+    uint32_t shape[K_MAX_DIM] = {};
+    uint32_t originalShape[K_MAX_DIM] = {};
+    DataFormat dataFormat = DataFormat::ND;
+};
+
+using ::int4b_t;
 
 } // namespace AscendC
 
@@ -27,7 +64,8 @@ constexpr bool IsInUb(AscendC::TPosition position)
 
 } // namespace ascrun
 
-#define ASCRUN_ONLY_UB "memory other than the UB needs real CANN: the bundled toolchain has no cube unit"
+#define ASCRUN_CUBE_MEMORY "tensors in L1 or L0"
+#define ASCRUN_ONLY_UB ASCRUN_NEEDS_REAL_CANN(ASCRUN_CUBE_MEMORY)
 
 namespace AscendC {
 
@@ -41,7 +79,7 @@ public:
     LocalTensor(TPosition position, uint32_t address, uint32_t count, ASCRUN_SITE) : bytes_(count * sizeof(T))
     {
         if (!ascrun::IsInUb(position)) {
-            ascrun::Fault(site, ASCRUN_ONLY_UB);
+            ascrun::Unsupported(ASCRUN_CUBE_MEMORY);
         }
         place_ = ascrun::PlaceInUb("LocalTensor", address, bytes_, site);
     }
@@ -78,6 +116,9 @@ public:
     uint32_t GetSize() const { return static_cast<uint32_t>(bytes_ / sizeof(T)); }
     uint32_t GetLength() const { return static_cast<uint32_t>(bytes_); }
     void SetSize(uint32_t count) { bytes_ = uint64_t{count} * sizeof(T); }
+    void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
+    void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
+    ShapeInfo GetShapeInfo() const { return shape_; }
 
     // As in CANN, this is a pointer in cpu mode and an integer otherwise.
 #ifdef ASCENDC_CPU_DEBUG
@@ -95,6 +136,7 @@ public:
 private:
     ascrun::Local place_;
     uint64_t bytes_ = 0;
+    ShapeInfo shape_;
 };
 
 template <typename T>
@@ -138,6 +180,7 @@ public:
     }
 
     // A hint about speed only.
+    template <CacheRwMode = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode) {}
 
     const ascrun::Global& Place() const { return place_; }

@@ -1,4 +1,4 @@
-// TPipe, TQue, TQueBind and TBuf.
+// TPipe, TQue, TQueBind, TBuf and TBufPool.
 #pragma once
 
 #include <cstdint>
@@ -14,14 +14,26 @@ namespace ascrun {
 
 constexpr uint32_t MAX_QUEUE_BUFFERS = 64;
 
+// The pipes that a queue synchronises.
+struct Route {
+    pipe_t producer;
+    pipe_t consumer;
+};
+
+constexpr Route RouteOf(AscendC::TPosition source, AscendC::TPosition destination)
+{
+    return {destination == AscendC::TPosition::GM ? PIPE_V : PIPE_MTE2,
+            source == AscendC::TPosition::GM ? PIPE_V : PIPE_MTE3};
+}
+
 // Equal buffers that lie side by side, each free, held by the kernel, or queued.
 class Queue {
 public:
     void Init(const Local& all, uint32_t count, uint32_t depth);
-    Local Alloc(Site site);
-    void Free(const Local& tensor, Site site);
-    void Push(const Local& tensor, Site site);
-    Local Pop(Site site);
+    Local Alloc(Route route, Site site);
+    void Free(const Local& tensor, Route route, Site site);
+    void Push(const Local& tensor, Route route, Site site);
+    Local Pop(Route route, Site site);
 
     uint32_t Queued() const { return queued_; }
     bool HasRoom() const { return queued_ < depth_; }
@@ -45,16 +57,20 @@ private:
     uint8_t order_[MAX_QUEUE_BUFFERS] = {};
 };
 
-// What one TPipe has handed out.
+// What one TPipe or TBufPool has handed out.
 class PipeResources {
 public:
     void InitQueue(Queue& queue, uint32_t count, uint32_t bytes, uint32_t depth, Site site);
     Local InitBuffer(uint64_t bytes, Site site);
+    Local Share(uint64_t bytes, Site site) const;
+    void Reset(const Local& pool);
+    const Local& Pool() const { return pool_; }
     int64_t UsedBytes() const { return top_; }
     int8_t TakeEventId(uint8_t event, bool keep, Site site);
     void ReleaseEventId(uint8_t event, int8_t id, Site site);
 
 private:
+    Local pool_;
     int64_t top_ = 0;
     uint32_t queueBuffers_ = 0;
     uint8_t takenEventIds_[256] = {};
@@ -62,6 +78,12 @@ private:
 
 // The TPipe of the running block, or null.
 AscendC::TPipe*& CurrentPipe(Site site);
+
+// Buffers are given up only when every pipe has finished with them.
+void WaitForBuffers();
+Local UnusedUb(Site site);
+
+class BufferOwner;
 
 } // namespace ascrun
 
@@ -72,47 +94,51 @@ class TQueBind {
     static_assert((ascrun::IsInUb(source) || source == TPosition::GM) &&
                       (ascrun::IsInUb(destination) || destination == TPosition::GM),
                   ASCRUN_ONLY_UB);
-    static_assert(std::is_integral_v<decltype(mask)>, "a TQueConfig needs real CANN");
+    static_assert(std::is_integral_v<decltype(mask)>, ASCRUN_NEEDS_REAL_CANN("TQueConfig"));
+    static constexpr ascrun::Route ROUTE = ascrun::RouteOf(source, destination);
 
 public:
     template <typename T>
-    LocalTensor<T> AllocTensor(ASCRUN_SITE) { return Whole<T>(queue_.Alloc(site)); }
+    LocalTensor<T> AllocTensor(ASCRUN_SITE) { return Whole<T>(queue_.Alloc(ROUTE, site)); }
 
     template <typename T>
     void AllocTensor(LocalTensor<T>& tensor, ASCRUN_SITE) { tensor = AllocTensor<T>(site); }
 
     template <typename T>
-    void FreeTensor(const LocalTensor<T>& tensor, ASCRUN_SITE) { queue_.Free(tensor.Place(), site); }
+    void FreeTensor(const LocalTensor<T>& tensor, ASCRUN_SITE) { queue_.Free(tensor.Place(), ROUTE, site); }
 
     template <typename T>
     bool EnQue(const LocalTensor<T>& tensor, ASCRUN_SITE)
     {
-        queue_.Push(tensor.Place(), site);
+        queue_.Push(tensor.Place(), ROUTE, site);
         return true;
     }
 
     template <TPosition from, TPosition to, typename T>
-    bool EnQue(const LocalTensor<T>& tensor, ASCRUN_SITE) { return EnQue(tensor, site); }
+    bool EnQue(const LocalTensor<T>& tensor, ASCRUN_SITE)
+    {
+        queue_.Push(tensor.Place(), ascrun::RouteOf(from, to), site);
+        return true;
+    }
 
     template <typename T>
-    LocalTensor<T> DeQue(ASCRUN_SITE) { return Whole<T>(queue_.Pop(site)); }
+    LocalTensor<T> DeQue(ASCRUN_SITE) { return Whole<T>(queue_.Pop(ROUTE, site)); }
 
     template <typename T>
     void DeQue(LocalTensor<T>& tensor, ASCRUN_SITE) { tensor = DeQue<T>(site); }
 
     template <TPosition from, TPosition to, typename T>
-    LocalTensor<T> DeQue(ASCRUN_SITE) { return DeQue<T>(site); }
+    LocalTensor<T> DeQue(ASCRUN_SITE) { return Whole<T>(queue_.Pop(ascrun::RouteOf(from, to), site)); }
 
     bool HasTensorInQue() const { return queue_.Queued() != 0; }
     int32_t GetTensorCountInQue() const { return static_cast<int32_t>(queue_.Queued()); }
     bool VacantInQue() const { return queue_.HasRoom(); }
     bool HasIdleBuffer() const { return queue_.HasFreeBuffer(); }
 
-    // A queue holds no event ids here, so there is none to give back.
-    void FreeAllEvent() {}
+    void FreeAllEvent() { ascrun::WaitForBuffers(); }
 
 private:
-    friend class TPipe;
+    friend class ascrun::BufferOwner;
 
     template <typename T>
     static LocalTensor<T> Whole(const ascrun::Local& buffer) { return {buffer, uint64_t(buffer.end - buffer.begin)}; }
@@ -142,7 +168,7 @@ public:
     }
 
 private:
-    friend class TPipe;
+    friend class ascrun::BufferOwner;
 
     template <typename T>
     LocalTensor<T> Slice(int64_t offset, int64_t bytes, ascrun::Site site) const
@@ -160,7 +186,66 @@ private:
     ascrun::Local buffer_;
 };
 
-class TPipe {
+} // namespace AscendC
+
+namespace ascrun {
+
+// What TPipe and TBufPool have in common.
+class BufferOwner {
+public:
+    template <AscendC::TPosition source, AscendC::TPosition destination, int32_t depth, auto mask>
+    bool InitBuffer(AscendC::TQueBind<source, destination, depth, mask>& queue, uint8_t count, uint32_t bytes,
+                    ASCRUN_SITE)
+    {
+        resources_.InitQueue(queue.queue_, count, bytes, depth, site);
+        return true;
+    }
+
+    template <AscendC::TPosition position>
+    bool InitBuffer(AscendC::TBuf<position>& buffer, uint32_t bytes, ASCRUN_SITE)
+    {
+        buffer.buffer_ = resources_.InitBuffer(bytes, site);
+        return true;
+    }
+
+    bool InitBufPool(BufferOwner& pool, uint32_t bytes, ASCRUN_SITE)
+    {
+        pool.resources_.Reset(resources_.InitBuffer(bytes, site));
+        return true;
+    }
+
+    bool InitBufPool(BufferOwner& pool, uint32_t bytes, const BufferOwner& shared, ASCRUN_SITE)
+    {
+        pool.resources_.Reset(shared.resources_.Share(bytes, site));
+        return true;
+    }
+
+    void Reset()
+    {
+        WaitForBuffers();
+        resources_.Reset(Local(resources_.Pool()));
+    }
+
+    const PipeResources& Resources() const { return resources_; }
+
+protected:
+    PipeResources resources_;
+};
+
+} // namespace ascrun
+
+namespace AscendC {
+
+template <TPosition position, uint32_t bufferIds = 4>
+class TBufPool : public ascrun::BufferOwner {
+    static_assert(ascrun::IsInUb(position), ASCRUN_ONLY_UB);
+
+public:
+    // It has no room until InitBufPool.
+    TBufPool() { resources_.Reset({0, 0, 0}); }
+};
+
+class TPipe : public ascrun::BufferOwner {
 public:
     TPipe(ASCRUN_SITE) : current_(ascrun::CurrentPipe(site)) { current_ = this; }
     ~TPipe() { Destroy(); }
@@ -173,28 +258,12 @@ public:
         current_ = this;
     }
 
-    void Reset() { resources_ = {}; }
-
     void Destroy()
     {
         Reset();
         if (current_ == this) {
             current_ = nullptr;
         }
-    }
-
-    template <TPosition source, TPosition destination, int32_t depth, auto mask>
-    bool InitBuffer(TQueBind<source, destination, depth, mask>& queue, uint8_t count, uint32_t bytes, ASCRUN_SITE)
-    {
-        resources_.InitQueue(queue.queue_, count, bytes, depth, site);
-        return true;
-    }
-
-    template <TPosition position>
-    bool InitBuffer(TBuf<position>& buffer, uint32_t bytes, ASCRUN_SITE)
-    {
-        buffer.buffer_ = resources_.InitBuffer(bytes, site);
-        return true;
     }
 
     TEventID FetchEventID(HardEvent event, ASCRUN_SITE) { return resources_.TakeEventId(uint8_t(event), false, site); }
@@ -208,12 +277,18 @@ public:
     template <HardEvent event>
     void ReleaseEventID(TEventID id, ASCRUN_SITE) { resources_.ReleaseEventId(uint8_t(event), id, site); }
 
-    const ascrun::PipeResources& Resources() const { return resources_; }
-
 private:
     TPipe*& current_;
-    ascrun::PipeResources resources_;
 };
+
+template <typename T, TPosition position>
+bool PopStackBuffer(LocalTensor<T>& tensor, ASCRUN_SITE)
+{
+    static_assert(ascrun::IsInUb(position), ASCRUN_ONLY_UB);
+    const ascrun::Local rest = ascrun::UnusedUb(site);
+    tensor = LocalTensor<T>(rest, rest.end - rest.begin);
+    return rest.end > rest.begin;
+}
 
 } // namespace AscendC
 

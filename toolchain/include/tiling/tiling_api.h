@@ -3,4 +3,5 @@
 
 #include "adv_api/reduce/reduce_tiling.h"
 #include "register/tilingdata_base.h"
+#include "securec.h"
 #include "tiling/platform/platform_ascendc.h"

@@ -25,5 +25,9 @@ class ToolFailed(Exception):
         self.exit_code = exit_code
 
 
+class NeedsRealCann(Exception):
+    """The program uses a part of CANN that is not implemented. The message is the line to print."""
+
+
 def arch_number(arch: str) -> int:
     return int(arch.removeprefix("dav-"))

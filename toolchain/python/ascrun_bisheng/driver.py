@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-from . import ARCHS, INCLUDE, DriverError, ToolFailed, arch_number, depfile, launches
+from . import ARCHS, INCLUDE, DriverError, NeedsRealCann, ToolFailed, arch_number, depfile, launches
 from .cache import BUILTINS, Cache
 from .host import HostCompiler, run
 from .options import ASC, LINKER_INPUT, Options, parse
@@ -39,6 +39,9 @@ def main(arguments: list[str]) -> int:
             Build(parse(arguments)).run()
     except ToolFailed as failure:
         return failure.exit_code
+    except NeedsRealCann as refusal:
+        print(refusal, file=sys.stderr)
+        return 1
     except (DriverError, OSError) as error:
         print(f"bisheng: error: {error}", file=sys.stderr)
         return 1
@@ -80,6 +83,7 @@ class Build:
         macros = ["-DASCENDC_CPU_DEBUG=1"] if self.options.mode == "cpu" else []
         if language == ASC and (arch := self.options.arch):
             macros += [f"-D__NPU_ARCH__={arch_number(arch)}", f"-D__CCE_AICORE__={ARCHS[arch]}"]
+            macros += launches.CORE_MACROS
         named = ["-x", "c++" if language == ASC else language, source]
         return [*self.compiler.command, *extra, *macros, *self._flags(language), "-isystem", INCLUDE, *named]
 
@@ -110,7 +114,8 @@ class Build:
             quiet = ["-Wno-unused-command-line-argument", "-Wno-gnu-line-marker"]
             text = _unescape_line_markers(text)
         command = [*self.compiler.command, *_without_forced_includes(flags), *quiet, *action]
-        run([*command, "-x", "c++-cpp-output", "-"], stdin=launches.rewrite(text))
+        text = launches.rewrite(launches.declare_cores(text), auto_sync=self.options.auto_sync)
+        run([*command, "-x", "c++-cpp-output", "-"], stdin=text)
 
     def _combine(self) -> None:
         import tempfile

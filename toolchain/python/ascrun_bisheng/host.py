@@ -3,16 +3,27 @@
 import os
 import shlex
 import subprocess
+import sys
 
-from . import DriverError, ToolFailed
+from . import DriverError, NeedsRealCann, ToolFailed
 
 
 def run(command: list[str], *, stdin: bytes = b"", capture: bool = False) -> bytes:
-    """Run a tool with its diagnostics going to our stderr, and return its stdout if that is captured."""
+    """Run a tool, pass on its diagnostics unless they come of a missing API, and return its stdout if captured."""
+    # The diagnostics are read, so they must be in English.
+    environment = {**os.environ, "LANGUAGE": "en"}
+    output = subprocess.PIPE if capture else None
     try:
-        done = subprocess.run(command, input=stdin, stdout=subprocess.PIPE if capture else None, check=False)
+        done = subprocess.run(command, input=stdin, stdout=output, stderr=subprocess.PIPE, env=environment, check=False)
     except OSError as error:
         raise DriverError(f"cannot run {command[0]}: {error.strerror}") from error
+    if done.returncode > 0:
+        from . import limits
+
+        if names := limits.missing_names(done.stderr):
+            raise NeedsRealCann(limits.refusal(names))
+    sys.stderr.buffer.write(done.stderr)
+    sys.stderr.buffer.flush()
     if done.returncode < 0:
         raise DriverError(f"{command[0]} was killed by signal {-done.returncode}")
     if done.returncode:

@@ -1,4 +1,4 @@
-"""Rewriting `kernel<<<blocks, ...>>>(arguments)` into plain C++.
+"""Rewriting `kernel<<<blocks, ...>>>(arguments)` and the core counts of `__mix__` and `__cube__` into plain C++.
 
 The input is preprocessed, so launches in headers and macros are seen too. It is handled as bytes, as the compiler
 does, so the encoding does not matter. No line break is added, removed or moved past a token, so diagnostics and debug
@@ -23,9 +23,33 @@ _SPACE = frozenset(b" \t\r\n\f\v")
 _WORD = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$\\" + bytes(range(0x80, 0x100)))
 _KEYWORDS = frozenset((b"return", b"else", b"do", b"if", b"while", b"for", b"switch", b"constexpr", b"operator"))
 _NULL_LITERAL = re.compile(rb"0+[uUlL]*|__null")
+_CORES = re.compile(rb"\b__ascrun_cores(?=\s*\()")
+
+CORE_MACROS = ["-D__mix__(cubes,vectors)=__ascrun_cores(cubes,vectors)", "-D__cube__=__ascrun_cores(1,0)"]
 
 
-def rewrite(source: bytes) -> bytes:
+def declare_cores(source: bytes) -> bytes:
+    """Move what CORE_MACROS left in a function's head to the start of its body, as a call."""
+    if b"__ascrun_cores" not in source:
+        return source
+    code = _mask(source)
+    pieces = []
+    done = 0
+    for marker in _CORES.finditer(code):
+        if marker.start() < done:
+            continue
+        index = after = _after_group(code, code.index(b"(", marker.end()))
+        while index < len(code) and code[index] not in b"{;":
+            index = _after_group(code, index) if code[index] in b"([" else index + 1
+        breaks = b"\n" * source.count(b"\n", marker.start(), after)
+        pieces += [source[done : marker.start()], breaks, source[after : index + 1]]
+        if code.startswith(b"{", index):
+            pieces.append(b" ::ascrun::DeclareCores%s;" % b" ".join(code[marker.end() : after].split()))
+        done = index + 1
+    return b"".join([*pieces, source[done:]])
+
+
+def rewrite(source: bytes, *, auto_sync: bool = True) -> bytes:
     if not _OPEN.search(source):
         return source
     code = _mask(source)
@@ -43,7 +67,7 @@ def rewrite(source: bytes) -> bytes:
             source[done:start],
             b' ::ascrun::Launch("%s", [&](%s) { ' % (name, parameters),
             source[start : opening.start()],
-            b"(%s); }).On(" % forwarded,
+            b"(%s); })%s.On(" % (forwarded, b"" if auto_sync else b".WithoutAutoSync()"),
             source[opening.start() + 2 : opening.end() - 1],
             source[opening.end() : closing.start()],
             source[closing.start() + 2 : closing.end() - 1],

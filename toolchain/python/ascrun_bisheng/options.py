@@ -3,7 +3,7 @@
 import os
 import shlex
 
-from . import ARCHS, DriverError
+from . import ARCHS, DriverError, NeedsRealCann
 
 ASC = "asc"
 CXX = "c++"
@@ -26,6 +26,7 @@ class Options:
         self.action = "link"
         self.arch: str | None = None
         self.mode: str | None = None
+        self.auto_sync = True
         self.output: str | None = None
         self.flags: list[str] = []
         # Sources, objects and libraries with their languages, in the order that the linker must see.
@@ -58,6 +59,8 @@ def parse(arguments: list[str]) -> Options:
             options.arch = attached if equals else value_of(name)
         elif name == "--run-mode":
             options.mode = attached if equals else value_of(name)
+        elif name == "--cce-auto-sync":
+            options.auto_sync = attached not in ("off", "false")
         elif word in _ACTIONS:
             options.action = "preprocess" if options.action == "preprocess" else _ACTIONS[word]
         elif word == "--asc-aicore-lang":
@@ -97,7 +100,7 @@ def parse(arguments: list[str]) -> Options:
 
 def _language_named(name: str) -> str | None:
     if name not in _LANGUAGE_BY_NAME:
-        raise DriverError(f"-x {name} needs real CANN; the bundled toolchain compiles asc, c++ and c")
+        raise NeedsRealCann(f"[bundled] needs real CANN: the language {name}")
     return _LANGUAGE_BY_NAME[name]
 
 

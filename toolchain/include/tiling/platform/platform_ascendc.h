@@ -34,8 +34,8 @@ public:
     NpuArch GetCurNpuArch() const;
     SocVersion GetSocVersion() const;
 
-    // The usable size of the UB. The table has no other memory, and asking for one is a fault.
-    void GetCoreMemSize(CoreMemType memory, uint64_t& bytes, ASCRUN_SITE) const;
+    // The usable size of the UB. The table has no other memory, so asking for one needs real CANN.
+    void GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const;
 
 private:
     const ascrun::Chip* chip_;

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "basic_api/kernel_operator_list_tensor_intf.h"

@@ -1,0 +1,4 @@
+// The tiling structures of the high-level API, as a kernel sees them.
+#pragma once
+
+#include <cstdint>

@@ -1,0 +1,86 @@
+#include "block_races.h"
+
+namespace ascrun {
+
+bool BlockRaces::IsUnordered(const Use& earlier, const Core& core) const
+{
+    const auto wait = lastWait_.find(core.index);
+    return earlier.core != core.index && (wait == lastWait_.end() || earlier.time > wait->second);
+}
+
+// A kernel's own flags in GM look like this too, so it is no fault, and it counts as a wait.
+void BlockRaces::CheckRead(const Core& core, const Use& use, bool isScalar, int64_t begin, int64_t end)
+{
+    writes_.Each(begin, end, [&](int64_t from, int64_t to, const Use& earlier) {
+        if (!IsUnordered(earlier, core)) {
+            return;
+        }
+        if (!isScalar && to - from >= BLOCK_BYTES) {
+            Warn(use.site, "%s reads GM that %s of block %ld writes at %s:%d, with no SyncAll between them", use.name,
+                 earlier.name, earlier.block, earlier.site.file, earlier.site.line);
+        }
+        if (isScalar || to - from >= BLOCK_BYTES) {
+            NoteWait(core);
+        }
+    });
+}
+
+void BlockRaces::CheckWrite(const Core& core, const Use& use, int64_t begin, int64_t end)
+{
+    const auto remember = [&](int64_t from, int64_t to, const Use& earlier, const char* verb) {
+        const auto* bytes = reinterpret_cast<const uint8_t*>(from);
+        unsettled_.push_back({bytes, {bytes, bytes + (to - from)}, earlier, verb, use});
+    };
+    writes_.Each(begin, end, [&](int64_t from, int64_t to, const Use& earlier) {
+        if (IsUnordered(earlier, core) && !(earlier.isAtomic && use.isAtomic)) {
+            remember(from, to, earlier, "writes");
+        }
+    });
+    // Less than a block is what a copy of whole blocks reads past its data, and discards.
+    reads_.Each(begin, end, [&](int64_t from, int64_t to, const Use& earlier) {
+        if (IsUnordered(earlier, core) && to - from >= BLOCK_BYTES && pollers_.count(earlier.core) == 0) {
+            remember(from, to, earlier, "reads");
+        }
+    });
+}
+
+void BlockRaces::Check(const Core& core, const char* name, pipe_t pipe, Site site, const Accesses& accesses)
+{
+    for (const Access& access : accesses) {
+        if (access.inUb) {
+            continue;
+        }
+        const Use use{++now_, core.index, core.block, name, site, access.isAtomic};
+        const bool isScalar = pipe == PIPE_S;
+        for (const Range& range : access.ranges) {
+            const int64_t begin = access.Address() + range.begin;
+            const int64_t end = access.Address() + range.end;
+            // A scalar atomic returns the old value, so it reads too.
+            if (!access.write || (isScalar && access.isAtomic)) {
+                CheckRead(core, use, isScalar, begin, end);
+            }
+            if (access.write) {
+                CheckWrite(core, use, begin, end);
+                writes_.Assign(begin, end, use);
+            } else if (!isScalar) {
+                reads_.Assign(begin, end, use);
+            }
+        }
+    }
+}
+
+void BlockRaces::Settle()
+{
+    for (const Overwrite& each : unsettled_) {
+        if (!std::equal(each.before.begin(), each.before.end(), each.address)) {
+            Fault(each.later.site,
+                  "hazard: %s changes %zu bytes of GM that %s of block %ld %s at %s:%d, and nothing orders the two "
+                  "blocks; give each its own bytes, or put a SyncAll between them",
+                  each.later.name, each.before.size(), each.earlier.name, each.earlier.block, each.earlierVerb,
+                  each.earlier.site.file, each.earlier.site.line);
+        }
+    }
+    unsettled_.clear();
+}
+
+} // namespace ascrun
