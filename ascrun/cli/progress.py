@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ascrun.cli import output
 from ascrun.core import events
 from ascrun.core.files import decode, read_tail, shorten
-from ascrun.core.model import Case, Result, Stage, Status
+from ascrun.core.model import Case, Hint, Result, Stage, Status
 from ascrun.core.text import printable
 
 if TYPE_CHECKING:
@@ -42,6 +42,12 @@ def toolchain_text(case: Case) -> str:
     )
 
 
+def show_hint(hint: Hint, with_cause: bool = True) -> None:
+    if with_cause:
+        output.say(("  why: ", "cyan"), hint.cause)
+    output.say(("  try: ", "cyan"), hint.fix)
+
+
 class Progress:
     def __init__(self, verbose: bool) -> None:
         self._verbose = verbose
@@ -49,7 +55,7 @@ class Progress:
         self._stage: Stage | None = None
         self._started = 0.0
         self._last_line = ""
-        self._shown_log: object = None
+        self._shown: set[str] = set()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self.listener = events.Listener(self._handle, whole_output=verbose)
 
@@ -64,6 +70,7 @@ class Progress:
     def _handle(self, event: events.Event) -> None:
         match event:
             case events.CaseStarted(case):
+                self._shown = set()
                 output.say((case.id, "bold"), (f"  {case.chip.soc}, {toolchain_text(case)}", "dim"))
             case events.StageStarted(stage):
                 self._begin(stage)
@@ -119,7 +126,7 @@ class Progress:
                 output.say((f"    | ... earlier lines: {shorten(stage.log)}", "dim"))
             for line in lines[-_PROGRAM_LINES:]:
                 output.say(("    | ", "dim"), line)
-            self._shown_log = stage.log
+            self._shown = {line.strip() for line in lines[-_PROGRAM_LINES:]}
 
     def _conclude(self, result: Result) -> None:
         if result.status is Status.BUILT:
@@ -128,15 +135,14 @@ class Progress:
             reason = result.reason
         device = f" on device {','.join(map(str, result.devices))}" if result.devices else ""
         output.say(status_part(result.status), f" ({result.case.toolchain.label}{device}): ", reason)
-        if (
-            result.detail
-            and (result.log is None or result.log != self._shown_log)
-            and result.detail not in result.reason
-        ):
-            for line in result.detail.splitlines():
+        for line in result.detail.splitlines():
+            if line.strip() not in self._shown and (not line.strip() or line not in result.reason):
                 output.say(("    | ", "dim"), line)
         for hint in result.hints:
-            output.say(("  try: ", "cyan"), hint.fix)
+            seen = hint.line in self._shown or hint.line in result.detail + result.reason
+            if not seen:
+                output.say(("    | ", "dim"), hint.line)
+            show_hint(hint, with_cause=hint.cause not in result.reason)
         if result.log:
             output.say(("  log: ", "cyan"), shorten(result.log))
         if result.run_dir:

@@ -127,6 +127,7 @@ class Hint:
     cause: str
     fix: str
     fault: str = ""  # "code", "environment", or empty when unknown
+    line: str = ""  # the line of the log that it rests on
 
 
 @dataclass(frozen=True)

@@ -138,7 +138,6 @@ class Launcher:
             stage = self._start(layout.run, {**own, **self._program.variables, **held.variables}, held.descriptors)
         after = run_folder.contents(self._folder)
         written = {path for path, state in after.items() if made.get(path) != state and path != stage.log}
-        written = {path for path in written if not path.name.startswith(run_folder.OUR_FILES)}
         said = [self._judge(stage, due=self._is_due(layout.run, layout.strings))]
         for step in layout.verify:
             said.append(self._judge(self._start(step), due=self._is_due(step)))

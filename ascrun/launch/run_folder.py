@@ -15,6 +15,9 @@ from ascrun.core.model import SCHEMA, Result, Status
 
 RECORD = "result.json"
 OUR_FILES = ".ascrun"  # how the names begin that are no output of the program
+DEVICE_LOGS = "_plog"
+PROFILE = "_profile"
+_TOOL_FOLDERS = (DEVICE_LOGS, PROFILE, "mindstudio_sanitizer_log")
 KEEP_GOOD = 3
 KEEP_BAD = 20
 _GOOD = (Status.PASSED.value, Status.UNCHECKED.value, Status.EXPECTED_FAILURE.value)
@@ -73,7 +76,17 @@ def python_on_path(folder: Path, python: str) -> Path:
 
 
 def contents(folder: Path) -> dict[Path, str]:
-    return {Path(top, name): signature(Path(top, name)) for top, _, names in os.walk(folder) for name in names}
+    """The files that scripts and the program have made, without ours and the vendor's tools'."""
+    found = {}
+    for top, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in _TOOL_FOLDERS and not name.startswith(OUR_FILES)]
+        found.update({Path(top, name): signature(Path(top, name)) for name in names if not name.startswith(OUR_FILES)})
+    return found
+
+
+def device_logs(folder: Path) -> list[Path]:
+    """The runtime's error logs, the host's first. Those under run/ and security/ only record what it did."""
+    return sorted((folder / DEVICE_LOGS).glob("debug/**/*.log"), key=lambda path: (path.parent.name != "plog", path))
 
 
 def record(result: Result) -> None:

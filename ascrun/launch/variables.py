@@ -8,6 +8,7 @@ from pathlib import Path
 from ascrun.cann.environment import prepend
 from ascrun.core.model import Case
 from ascrun.core.recipe import Kind, fill
+from ascrun.launch.run_folder import DEVICE_LOGS
 
 
 def placeholders(case: Case, **paths: Path | str | None) -> dict[str, str]:
@@ -74,6 +75,9 @@ def for_program(case: Case, environment: Mapping[str, str], run_dir: Path, libra
         folders.append(case.build_dir)
     if folders:
         variables.update(prepend(environment, "LD_LIBRARY_PATH", *folders))
+    # Otherwise the logs of every run on the host land together in ~/ascend/log.
+    if "npu" in case.toolchain.modes and "ASCEND_PROCESS_LOG_PATH" not in case.environment:
+        variables["ASCEND_PROCESS_LOG_PATH"] = str(run_dir / DEVICE_LOGS)
     if case.mode == "sim":
         variables["CAMODEL_LOG_PATH"] = str(run_dir / "sim_log")
     return variables

@@ -1,0 +1,119 @@
+"""`ascrun explain`."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ascrun.cli import output
+from ascrun.cli.options import Json
+from ascrun.core.errors import UsageError, suggest
+from ascrun.core.files import entries, is_dir, shorten
+
+if TYPE_CHECKING:
+    from ascrun.core.hints import Line, Reader
+    from ascrun.core.logs import Read
+
+_BARE_CODE = re.compile(rb"\s*(\d{6})\s*")
+_DETAIL_CODE = re.compile(r"(?i)E[A-Z0-9]\d{4}")
+_INPUT = "standard input"
+
+
+def explain(
+    logs: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[LOG]...",
+            help="A log, a folder of logs, an error code or a quoted message. Default: standard input.",
+            show_default=False,
+        ),
+    ] = None,
+    json: Json = False,
+) -> int:
+    """Name the likely cause of the errors in a log, and the next step."""
+    from ascrun.cli.progress import show_hint
+    from ascrun.core import hints
+    from ascrun.project.config import Configs
+    from ascrun.project.settings import Settings, flag_layer
+
+    if not logs and (sys.stdin is None or sys.stdin.isatty()):
+        raise UsageError("there is nothing to explain", "Name a log or a code, or pipe one in: ascrun explain 507035")
+    reader = hints.Reader(hints.rules(Settings(flag_layer({}), Configs({}).chain(Path.cwd())).hint_rules))
+    for given in logs or ["-"]:
+        _read(reader, given)
+    matches, lines = reader.matches, reader.telling_lines
+    for match in matches:
+        blame = f"  a fault in the {match.rule.fault}" if match.rule.fault else ""
+        output.say((match.rule.id, "bold"), (blame, "dim"))
+        _quote(match.line)
+        show_hint(match.hint)
+    if not matches:
+        output.say("No known cause. These lines report trouble:" if lines else "No error found.")
+    elif lines := reader.lines_before(matches):
+        output.say("Earlier trouble, which may be where it began:")
+    for line in lines:
+        _quote(line)
+    output.document(
+        {
+            "hints": [
+                {**asdict(match.hint), "source": match.line.source, "number": match.line.number} for match in matches
+            ],
+            "lines": [{"text": it.text, "source": it.source, "number": it.number} for it in lines],
+        }
+    )
+    return 0
+
+
+def _quote(line: Line) -> None:
+    place = f"{line.source}:{line.number}: " if line.source not in ("", _INPUT) else ""
+    output.say((f"    | {place}", "dim"), line.text)
+
+
+def _read(reader: Reader, given: str) -> None:
+    path = Path(given)
+    if given == "-":
+        reader.read(_pieces(sys.stdin.buffer.read), _INPUT)
+    elif given and is_dir(path):
+        found = sorted(Path(top, name) for top, _, names in os.walk(path) for name in names if name.endswith(".log"))
+        if not found:
+            raise UsageError(f"{given} holds no .log file", "Name the log itself.")
+        for file in sorted(filter(os.path.isfile, found), key=lambda file: len(file.parts)):
+            _read_file(reader, file)
+    elif os.path.exists(given):
+        _read_file(reader, path)
+    elif given.isdecimal() or _DETAIL_CODE.fullmatch(given):
+        reader.read([f"error code {given}".encode()])
+    elif " " in given.strip() and not re.fullmatch(r"[^:]*\.(log|txt|out|gz)", given):
+        reader.read([os.fsencode(given)])
+    else:
+        nearest = suggest(path.name, [entry.name for entry in entries(path.parent)]).partition("Choose")[0]
+        raise UsageError(f"{given!r} does not exist", f"{nearest}Give a log, a folder or an error code.")
+
+
+def _read_file(reader: Reader, path: Path) -> None:
+    import gzip
+    import zlib
+
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            reader.read(_pieces(file.read), shorten(path))
+    except (OSError, EOFError, zlib.error) as error:
+        raise UsageError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _pieces(read: Read) -> Iterator[bytes]:
+    """A number is a code when it is all that there is. Among other lines it is some program's output."""
+    from ascrun.core import logs
+
+    pieces = logs.pieces(logs.without_bom(read))
+    first, second = next(pieces, b""), next(pieces, b"")
+    code = None if second else _BARE_CODE.fullmatch(first)
+    yield from (b"error code " + code[1],) if code else (first, second)
+    yield from pieces

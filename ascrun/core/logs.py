@@ -1,0 +1,93 @@
+"""Reading logs of any size in bounded memory and linear time."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+PIECE_BYTES = 1 << 18  # small enough to stay in the processor's cache while it is searched again and again
+CONTEXT = 500  # how much of an endless line is looked at on each side of a word
+_COLOUR = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])")
+_UPPER = bytes(range(ord("A"), ord("Z") + 1))
+_FOLD = bytes.maketrans(_UPPER + b"123456789", _UPPER.lower() + b"0" * 9)
+
+Read = Callable[[int], bytes]
+
+
+def pieces(read: Read) -> Iterator[bytes]:
+    """The log without colour codes, in pieces that end with a whole line. All line ends become a newline."""
+    carried = b""
+    while fresh := read(PIECE_BYTES):
+        data = carried + fresh
+        cut = data.rfind(b"\n") + 1
+        if not cut and len(data) < PIECE_BYTES:
+            carried = data
+            continue
+        # With no line end in sight, overlap the pieces so that nothing falls between them.
+        piece, carried = (data[:cut], data[cut:]) if cut else (data, data[-2 * CONTEXT :])
+        yield _cleaned(piece)
+    if carried:
+        yield _cleaned(carried)
+
+
+def _cleaned(piece: bytes) -> bytes:
+    if b"\x1b" in piece:
+        piece = _COLOUR.sub(b"", piece)
+    if b"\r" in piece:
+        piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return piece.replace(b"\0", b"\n") if b"\0" in piece else piece
+
+
+def without_bom(read: Read) -> Read:
+    """Also turns UTF-16, which PowerShell's `>` writes, into UTF-8."""
+    start = read(len(codecs.BOM_UTF8))
+    is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    decoder = codecs.getincrementaldecoder("utf-16")("replace")
+    waiting = [start.removeprefix(codecs.BOM_UTF8)]
+
+    def converted(size: int) -> bytes:
+        while data := (waiting.pop() if waiting else b"") + read(size):
+            if data := decoder.decode(data).encode() if is_wide else data:
+                return data
+        return b""
+
+    return converted
+
+
+def ends(path: Path, size: int) -> Iterator[bytes]:
+    """The pieces of the first and the last `size` bytes: a failure shows where it starts, or where it ends a run."""
+    with path.open("rb") as file:
+
+        def up_to(end: int) -> Read:
+            return lambda wanted: file.read(max(0, min(wanted, end - file.tell())))
+
+        total = os.fstat(file.fileno()).st_size
+        if total > 2 * size:
+            yield from pieces(up_to(size))
+            file.seek(total - size)
+        yield from pieces(up_to(total))
+
+
+def shape(text: bytes) -> bytes:
+    """In lower case, and with every digit a zero. The lines of a flood have few shapes."""
+    return text.translate(_FOLD)
+
+
+def shapes(piece: bytes) -> set[bytes]:
+    return set(shape(piece).split(b"\n"))
+
+
+def spans(haystack: bytes, words: Iterable[bytes]) -> list[tuple[int, int]]:
+    """Where the lines are that hold one of the words, in order. Of an endless line, the parts around the word."""
+    found = set()
+    for word in words:
+        position = haystack.find(word)
+        while position >= 0:
+            low, high = max(0, position - CONTEXT), position + len(word) + CONTEXT
+            start, end = haystack.rfind(b"\n", low, position), haystack.find(b"\n", position, high)
+            found.add((low if start < 0 else start + 1, high if end < 0 else end))
+            position = haystack.find(word, position + len(word) + CONTEXT // 2 if end < 0 else end + 1)
+    return sorted(found)

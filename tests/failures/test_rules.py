@@ -1,0 +1,153 @@
+"""The rules of presets/hints.toml, and the reader that applies them."""
+
+import io
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ascrun.core import hints, logs
+from ascrun.core.resources import preset_data
+
+TABLES = preset_data("hints")["hints"]
+PLOG = "[ERROR] RUNTIME(507015,demo):2026-03-02-10:11:12.107.001 [stream.cc:92]207001 Synchronize:"
+
+
+def read(data, own=()):
+    reader = hints.Reader(hints.rules(own))
+    stream = io.BytesIO(data if isinstance(data, bytes) else data.encode())
+    reader.read(logs.pieces(logs.without_bom(stream.read)))
+    return reader
+
+
+def ids(data, own=()):
+    return [match.rule.id for match in read(data, own).matches]
+
+
+@pytest.mark.parametrize("table", TABLES, ids=lambda table: table["id"])
+def test_each_rule_is_the_one_that_its_sample_gets(table):
+    assert ids(f"starting\n{table['sample']}\ndone\n") == [table["id"]]
+
+
+def test_the_rules_are_well_formed():
+    rules = hints.shipped_rules()
+    names = [rule.id for rule in rules]
+    codes = [code for rule in rules for code in rule.codes]
+    assert len(set(names)) == len(names) and len(set(codes)) == len(codes)
+    for rule in rules:
+        assert rule.fault in ("", "code", "environment") and set(rule.hides) <= set(names)
+        assert all(re.compile(pattern) and hints.required_text(pattern) for pattern in rule.patterns), rule.id
+        assert all(ids(f"call failed. ERROR: {code}") == [rule.id] for code in rule.codes)
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("x.asc:7:3: error: ‘aclrtMalloc’ was not declared in this scope", "acl-not-included"),
+        ("x.asc:7:3: error: unknown type name 'aclrtStream'", "acl-not-included"),
+        ("x.asc:7:3: error: use of undeclared identifier 'ACL_MEMCPY_HOST_TO_DEVICE'", "acl-not-included"),
+        ("x.asc:1:10: fatal error: 'acl/acl.h' file not found", "cann-headers-not-on-path"),
+        ("x.h:1:10: fatal error: 'cstring' file not found", "host-headers-missing"),
+        ("x.h:1:10: fatal error: hccl/hccl_mem.h: No such file or directory", "cann-header-moved"),
+        ('x.h:9:5: error: static_assert failed "Muls not support current datatype!"', "unsupported-type"),
+        ("/usr/bin/ld: cannot find -lruntime_camodel: No such file", "simulator-library-missing"),
+        ("  Unsupported ASC architecture for CPU mode: dav-3002, should be dav-2002", "soc-not-supported"),
+        ("Value 9 for environment variable ASCEND_RT_VISIBLE_DEVICES is invalid.", "device-id"),
+        (
+            f"{PLOG} errorStr: The address for MTE2 to write UB and MTE3 to write L1/UB is out of bounds.",
+            "ub-out-of-bounds",
+        ),
+        (f"{PLOG} errorStr: The MTE atomic instruction address is not aligned.", "misaligned"),
+        (f"{PLOG} synchronize stream failed, runtime result = 507034", "kernel-hang"),
+        ("add.asc:88 aclError:507035", "kernel-exception"),
+        ("RuntimeError: call failed with aclnnStatus=161002.", "operator-argument"),
+        ("ret = 207001", "device-memory"),
+    ],
+)
+def test_a_rule_covers_its_kind_in_other_words(text, wanted):
+    assert ids(text) == [wanted]
+
+
+@pytest.mark.parametrize(
+    ("lines", "wanted"),
+    [
+        (["aclrtSetDevice failed: 507033", "EL0004: Failed to allocate memory."], "device-memory"),
+        (["sync failed: 507018", "errorStr: The address for VEC to access UB is not aligned."], "misaligned"),
+        (["[vector core exception]", "errorStr: The access address of the UB is out of range."], "ub-out-of-bounds"),
+        (["open failed: 507033", "ctx is NULL! ErrCode=107002", "malloc failed: 107002"], "device-start-failed"),
+        (["MyOp do tiling failed, ret is -1.", "value 0 for parameter blockDim is invalid."], "tiling-failed"),
+    ],
+)
+def test_detail_beats_the_code_and_consequences_are_dropped(lines, wanted):
+    assert ids("\n".join(lines)) == [wanted]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "Output: 507015 507035\n107001\nresult: 207001\nmax error: 161001\ntest pass!",
+        "error ratio: 0.0000, tolerance: 0.0001\n0 errors, 0 failed\nerrors: 0",
+        "g++ -Werror -c src/error.cpp -o error_codes.o\n-- Performing Test HAVE_X - Failed",
+        "[WARNING] libfoo.so: cannot open shared object file, using the fallback",
+        "2026-03-02 10:11:12 [INFO] last error code is 507015",
+        "DrvMngGetConsoleLogLevel failed. (g_conLogLevel=3)",
+    ],
+)
+def test_a_clean_log_gets_no_hint_and_no_lines(text):
+    reader = read(text)
+    assert not reader.matches and not reader.telling_lines
+
+
+def test_an_unknown_error_gets_its_lines_and_no_cause():
+    flood = "".join(f"error at index {index}\n" for index in range(106990, 107010))
+    reader = read(f"start\nEZ9999: Inner Error!\n{PLOG} the moon is full\nctx is NULL!\n{flood}make: *** [all] Error 2")
+    assert not reader.matches
+    assert [(it.number, it.text[-12:]) for it in reader.telling_lines] == [(3, "moon is full"), (5, "index 106990")]
+
+
+def test_a_rule_of_a_config_comes_first_and_can_replace_a_shipped_one():
+    own = [
+        {"id": "mine", "patterns": (r"rack \d+|shelf",), "cause": "c", "fix": "f"},
+        {"id": "disk-full", "patterns": ("never printed",), "cause": "c", "fix": "f"},
+    ]
+    assert ids("EL0005 busy\nNo space left on device\n[INFO] Rack 12", own) == ["mine", "device-busy"]
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from(TABLES),
+    st.integers(-200, 20),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "gb18030"]),
+)
+def test_a_line_is_found_across_a_piece_boundary_however_it_is_saved(table, shift, newline, encoding):
+    padding = ("." * 63 + newline) * (logs.PIECE_BYTES // 64 + 1)
+    text = f"结果{padding[: logs.PIECE_BYTES + shift]}{newline}\x1b[31m{table['sample']}\x1b[0m{newline}"
+    assert ids(text.encode(encoding)) == [table["id"]]
+
+
+@settings(max_examples=30)
+@given(st.integers(-40, 40))
+def test_a_message_is_found_inside_an_endless_line(shift):
+    text = "x" * (logs.PIECE_BYTES + shift) + " TsdOpen failed " + "y" * logs.PIECE_BYTES
+    (match,) = read(text).matches
+    assert match.rule.id == "device-start-failed" and len(match.line.text) < 1100
+
+
+@given(st.lists(st.binary(max_size=40) | st.sampled_from([it["sample"].encode() for it in TABLES]), max_size=6))
+def test_any_bytes_give_printable_lines(parts):
+    reader = read(b"".join(parts))
+    texts = [line.text for line in (*reader.telling_lines, *(match.line for match in reader.matches))]
+    assert not any(re.search("[\x00-\x08\x0a-\x1f]", text) for text in texts)
+
+
+_ATOMS = st.sampled_from(["abc", "de", "f", r"\.", r"\d", "[xy|]", "(gh|ij)", "(?:klm)", r"\(", "|", r"\x41bc", " "])
+_REPEATS = st.sampled_from(["", "", "", "?", "*", "+", "{0,2}", "{2}", "*?"])
+
+
+@given(st.lists(st.tuples(_ATOMS, _REPEATS), min_size=1, max_size=5), st.data())
+def test_every_match_of_a_pattern_holds_its_required_text(parts, data):
+    pattern = "".join(atom + repeat * (atom != "|") for atom, repeat in parts)
+    assert hints.required_text(pattern) in data.draw(st.from_regex(pattern, fullmatch=True))
