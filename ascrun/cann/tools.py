@@ -39,6 +39,11 @@ def msopgen(home: Path, environment: Mapping[str, str]) -> Path | None:
     return first_file([*own, *([Path(on_path)] if on_path else [])])
 
 
+def library_builder(home: Path) -> Path | None:
+    """A program that prints the folder with the runtime's libraries, in an install that has none ready in lib64."""
+    return first_file([home / "bin/host-libraries"])
+
+
 def simulators(home: Path) -> list[str]:
     return sorted(path.parent.parent.name for path in home.glob("tools/simulator/*/lib/libruntime_camodel.so"))
 

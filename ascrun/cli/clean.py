@@ -16,6 +16,7 @@ def clean(flags: Flags, path: ProjectPath = Path(), dry_run: DryRun = False, jso
     """Delete the build and run folders that ascrun made: all of them, or those that the options select."""
     from ascrun.cmake import folder
     from ascrun.core.files import shorten
+    from ascrun.deploy import workspace
     from ascrun.pipeline import naming
     from ascrun.pipeline.plan import Planner
 
@@ -33,6 +34,8 @@ def clean(flags: Flags, path: ProjectPath = Path(), dry_run: DryRun = False, jso
         if not dry_run:
             folder.remove(made, lambda: output.note("waiting for another ascrun that is using it"))
         output.say(f"{'would remove' if dry_run else 'removed'} {shorten(made)}")
+    if not dry_run:
+        workspace.prune()
     if not ours:
         output.say("nothing to clean")
     output.document({"removed": [] if dry_run else ours, "selected": ours})

@@ -10,10 +10,11 @@ from ascrun.cli import options, output
 from ascrun.cli.options import Flags, Json
 
 
-@options.shared("cann", "device")
+@options.shared("cann", "device", "prefix")
 def env(flags: Flags, json: Json = False) -> int:
-    """Print the toolchain's environment for a shell: eval "$(ascrun env)"."""
+    """Print the environment of the toolchain and your operators, for a shell: eval "$(ascrun env)"."""
     from ascrun.cann import environment
+    from ascrun.deploy import installed
     from ascrun.devices import select
     from ascrun.pipeline.plan import Planner
 
@@ -21,6 +22,7 @@ def env(flags: Flags, json: Json = False) -> int:
     settings = planner.settings(Path.cwd())
     toolchain = planner.toolchain(next(iter(settings.axis("cann", False)), None))
     wanted = environment.load(toolchain)
+    wanted.update(installed.variables(installed.usable(settings.path("prefix"), toolchain), wanted))
     if devices := settings.get("device"):
         select.check_within_mask(devices)
         wanted.update(select.mask_for(devices))

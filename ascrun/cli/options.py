@@ -50,7 +50,9 @@ _OPTIONS: dict[str, Any] = {
     "defines": _option(_TEXTS, "-D", "--define", metavar="K=V", help="A CMake variable.", panel=_CASE),
     "cann": _option(_TEXT, "--cann", metavar="PATH|VERSION|bundled", help="The toolchain.", panel=_CASE),
     "preset": _option(_TEXT, "--preset", metavar="NAME", help="A named set of options.", panel=_CASE),
-    "force": _option(bool, "--force", help="Try what the project says it does not support.", panel=_CASE),
+    "force": _option(
+        bool, "--force", help="Try what the project says it does not support; replace what is in the way.", panel=_CASE
+    ),
     "include_dirs": _option(_TEXTS, "-I", metavar="DIR", help="A header folder, for a bare source file.", panel=_HOW),
     "libraries": _option(_TEXTS, "-l", metavar="LIB", help="A library, for a bare source file.", panel=_HOW),
     "jobs": _option(_TEXT, "-j", "--jobs", metavar="N", help="Parallel compiles. Default: every core.", panel=_HOW),

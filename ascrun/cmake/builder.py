@@ -10,7 +10,7 @@ from ascrun.cann import tools
 from ascrun.cmake import commands, diagnose, evidence, file_api, folder, freshness, tool
 from ascrun.cmake.file_api import Model
 from ascrun.core.errors import UsageError, suggest
-from ascrun.core.files import is_file, real
+from ascrun.core.files import is_file, own_folder, real, short_digest
 from ascrun.core.model import Case, Package, Status
 from ascrun.core.recipe import Argv, Kind
 from ascrun.core.stages import Stages, Stop, describe_exit
@@ -44,11 +44,7 @@ class Builder:
         (self._dir / folder.LOGS).mkdir(exist_ok=True)
 
     def step(self, name: str, argv: Argv) -> None:
-        stage = self._stages.run(name, argv, self._dir, self._dir / folder.LOGS, inherit=(self._lock,))
-        if stage.exit_code != 0 and stage.log:
-            error = diagnose.first_error(stage.log)
-            reason = f"{name} failed: {diagnose.headline(error)}" if error else describe_exit(stage)
-            raise Stop(Status.BUILD_FAILED, reason, detail=error, log=stage.log)
+        checked_step(self._stages, name, argv, self._dir, self._lock)
 
     def with_commands(self, steps: list[Argv]) -> Built:
         """Nothing is known of what such commands read, so they run every time, in an empty folder."""
@@ -70,11 +66,11 @@ class Builder:
         cmake = tool.find(self._stages.environment)
         # Legacy kernels are merged in place by sub-builds, which a second build of the same folder gets wrong.
         incremental = cmake.tracks_headers and case.recipe.kind is not Kind.LEGACY
-        identity = self._identity(cmake)
+        identity = identity_of(self._stages, cmake)
         inputs = self._state.get("inputs") or {}
         unchanged = self._state.get("finished") and freshness.is_current(inputs) and self._listed(inputs)
         if fresh or self._state.get("identity") != identity or not (incremental or unchanged):
-            self._explain_restart(identity, fresh)
+            explain_restart(self._stages, None if fresh else self._state.get("identity"), identity)
             self._state.start_over()
             self._state.put(identity=identity)
         model = self._configure(cmake)
@@ -89,28 +85,13 @@ class Builder:
     def _listed(self, inputs: dict[str, str]) -> bool:
         return self._state.get("incremental") or inputs.keys() >= set(freshness.project_files(self._case.recipe.folder))
 
-    def _identity(self, cmake: tool.CMake) -> dict[str, object]:
-        """What the folder's contents are tied to. When any of it changes, nothing in there can be trusted."""
-        environment = self._stages.environment
-        return {
-            "the project has moved": [str(self._case.recipe.root), str(real(self._dir))],
-            "the toolchain has changed": [str(self._case.toolchain.home), *tools.fingerprint(self._case.toolchain)],
-            "CMake has changed": [cmake.program, list(cmake.version), cmake.generator],
-            "the compiler settings have changed": [environment.get(name) for name in _COMPILER_VARIABLES],
-        }
-
-    def _explain_restart(self, identity: dict[str, object], fresh: bool) -> None:
-        before = self._state.get("identity")
-        reasons = [reason for reason, value in identity.items() if before and before.get(reason) != value]
-        if reasons and not fresh:
-            self._stages.note(f"{reasons[0]}: building from scratch")
-
     def _configure(self, cmake: tool.CMake) -> Model:
         case = self._case
         read_variables = (*case.recipe.reads_environment, *case.environment)
         request = [
             commands.defines(case, False, self._python),
-            {name: _digest(self._stages.environment.get(name)) for name in read_variables if name != "PATH"},
+            # A variable may hold a secret, so its value is not stored.
+            {name: short_digest(self._stages.environment.get(name)) for name in read_variables if name != "PATH"},
         ]
         done = self._state.get("configured")
         if done and done["request"] == request and is_file(self._dir / "CMakeCache.txt"):
@@ -183,7 +164,7 @@ class Builder:
         if not incremental:
             read.update(freshness.project_files(self._case.recipe.folder))
         # Generated files and the toolchain's own cache are rewritten by the build itself, and make sees that.
-        made_here = {name for name in read if name.startswith((f"{self._dir}/", _cache_home()))}
+        made_here = {name for name in read if name.startswith((f"{self._dir}/", f"{own_folder('cache')}/toolchain/"))}
         self._state.put(inputs=freshness.snapshot(read - made_here, started), finished=finished, building_since=None)
 
     def _drop_stale_output(self, model: Model) -> None:
@@ -222,6 +203,30 @@ class Builder:
         return built
 
 
+def checked_step(stages: Stages, name: str, argv: Argv, place: Path, lock: int) -> None:
+    stage = stages.run(name, argv, place, stages.case.build_dir / folder.LOGS, inherit=(lock,))
+    if stage.exit_code != 0 and stage.log:
+        error = diagnose.first_error(stage.log)
+        reason = f"{name} failed: {diagnose.headline(error)}" if error else describe_exit(stage)
+        raise Stop(Status.BUILD_FAILED, reason, detail=error, log=stage.log)
+
+
+def identity_of(stages: Stages, cmake: tool.CMake) -> dict[str, object]:
+    """What a build folder's contents are tied to. When any of it changes, nothing in there can be trusted."""
+    case = stages.case
+    return {
+        "the project has moved": [str(case.recipe.root), str(real(case.build_dir))],
+        "the toolchain has changed": [str(case.toolchain.home), *tools.fingerprint(case.toolchain)],
+        "CMake has changed": [cmake.program, list(cmake.version), cmake.generator],
+        "the compiler settings have changed": [stages.environment.get(name) for name in _COMPILER_VARIABLES],
+    }
+
+
+def explain_restart(stages: Stages, before: dict[str, object] | None, identity: dict[str, object]) -> None:
+    if reasons := [reason for reason, value in identity.items() if before and before.get(reason) != value]:
+        stages.note(f"{reasons[0]}: building from scratch")
+
+
 def builds_one_target(case: Case) -> bool:
     """A legacy project is installed, which needs all of it."""
     return case.recipe.kind is Kind.LEAF or (bool(case.target) and case.recipe.kind not in (Kind.LEGACY, Kind.SOURCE))
@@ -234,14 +239,3 @@ def _missing(built: Built) -> Path | None:
 def _source_names(model: Model, case: Case) -> list[str]:
     folders = {os.path.dirname(entry.source) for target in model.targets.values() for entry in target.compiles}
     return freshness.source_names(path for path in folders if not Path(path).is_relative_to(case.build_dir))
-
-
-def _cache_home() -> str:
-    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ascrun", "toolchain")
-
-
-def _digest(value: str | None) -> str | None:
-    """A variable may hold a secret, so its value is not stored."""
-    import hashlib
-
-    return None if value is None else hashlib.sha256(os.fsencode(value)).hexdigest()[:16]

@@ -68,6 +68,10 @@ class ChipTable:
         named = self.find(self._data["default_soc"].get(arch, ""))
         return named or next(chip for chip in self._chips.values() if chip.arch == arch)
 
+    def of_compute_unit(self, unit: str) -> Chip | None:
+        chips = [chip for chip in self._chips.values() if chip.compute_unit == unit and unit]
+        return next((chip for chip in chips if chip == self.default_chip(chip.arch)), next(iter(chips), None))
+
     def family_arch(self, name: str) -> str | None:
         """The arch of a chip that npu-smi names only by its family, such as `Ascend950PR`."""
         archs = {chip.arch for key, chip in self._chips.items() if key.startswith(_key(name) + "_")}

@@ -170,6 +170,29 @@ def shorten(path: Path) -> str:
         return str(path)
 
 
+def own_folder(kind: str) -> Path:
+    """Where ascrun keeps its "cache" or its "data", following XDG."""
+    given = os.environ.get(f"XDG_{kind.upper()}_HOME", "")
+    default = os.path.expanduser({"cache": "~/.cache", "data": "~/.local/share"}[kind])
+    return Path(given if os.path.isabs(given) else default, "ascrun")
+
+
+def digest(path: Path) -> str:
+    import hashlib
+
+    summed = hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            summed.update(chunk)
+    return summed.hexdigest()
+
+
+def short_digest(*parts: object) -> str:
+    import hashlib
+
+    return hashlib.sha256(os.fsencode(repr(parts))).hexdigest()[:8]
+
+
 def system_path(path: str) -> Path:
     """A fixed place such as /usr/local/Ascend, below ASCRUN_SYSROOT when that is set."""
     return Path(os.environ.get("ASCRUN_SYSROOT") or "/") / path.lstrip("/")

@@ -80,7 +80,7 @@ def empty(folder: Path, keep: Container[str] = ()) -> None:
         raise UsageError(f"{folder} was not made by ascrun, so it is left alone")
     for path in entries(folder):
         if path.name not in (MARKER, ".gitignore") and path.name not in keep:
-            _delete(path)
+            delete(path)
 
 
 def remove(folder: Path) -> None:
@@ -92,7 +92,8 @@ def remove(folder: Path) -> None:
         folder.rmdir()
 
 
-def _delete(path: Path) -> None:
+def delete(path: Path) -> None:
+    """Only for what lies inside one of our folders."""
     if path.is_symlink() or not path.is_dir():
         path.unlink()
         return
@@ -102,5 +103,5 @@ def _delete(path: Path) -> None:
         # Programs and installers leave read-only folders behind.
         path.chmod(stat.S_IRWXU)
         for child in entries(path):
-            _delete(child)
+            delete(child)
         path.rmdir()

@@ -119,6 +119,9 @@ class Recipe:
     reads_environment: tuple[str, ...] = ()
 
     operators: tuple[str, ...] = ()  # those that it defines or, for a caller, calls
+    definition: Path | None = None  # the JSON file from which the operator's project is generated
+    overlays: tuple[Path, ...] = ()  # the folders whose files go over that project
+    compute_units: tuple[str, ...] = ()  # those that the host code registers; empty: not known
     callers: tuple[Path, ...] = ()  # the projects that test this operator
 
     needs: str = ""  # why ascrun cannot carry this project out as it stands

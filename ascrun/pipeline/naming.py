@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ascrun.core.chips import Chip
-from ascrun.core.files import up_to_repository_root
+from ascrun.core.files import short_digest, up_to_repository_root
 from ascrun.core.model import Case, Toolchain
 from ascrun.core.recipe import Kind, Recipe
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(os.fsencode(repr(parts))).hexdigest()[:8]
 
 
 def _plain(text: str) -> str:
     """Fit for a folder name. Where that loses something, a digest keeps different texts apart."""
     safe = re.sub(r"[^A-Za-z0-9_.]+", "_", text)[:32]
-    return safe if safe == text else f"{safe}{_digest(text)}"
+    return safe if safe == text else f"{safe}{short_digest(text)}"
 
 
 def project_name(recipe: Recipe) -> str:
@@ -50,7 +45,7 @@ def case_id(
 
 def build_root(recipe: Recipe, given: Path | None) -> Path:
     """A --build-root may serve many projects, so each gets a folder of its own in it."""
-    return given / f"{_plain(recipe.root.name)}-{_digest(str(recipe.root))}" if given else recipe.root / "build"
+    return given / f"{_plain(recipe.root.name)}-{short_digest(str(recipe.root))}" if given else recipe.root / "build"
 
 
 def build_folder(
@@ -59,10 +54,11 @@ def build_folder(
     """<mode>-<arch>[-<variant>]. `toolchain` is None for the machine's default one, which keeps the short name."""
     parts = [mode, chip.arch]
     parts += [_plain(chip.soc)] if recipe.kind is Kind.LEGACY else []
-    parts += [_plain(recipe.path.stem)] if recipe.kind is Kind.SOURCE else []
+    parts += [_plain(chip.compute_unit)] if recipe.kind is Kind.OPERATOR else []
+    parts += [_plain(recipe.path.stem)] if recipe.path != recipe.folder else []
     parts += [f"s{_plain(scenario)}"] if scenario is not None else []
     if defines or toolchain:
-        parts.append(_digest(sorted(defines.items()), toolchain and str(toolchain.home)))
+        parts.append(short_digest(sorted(defines.items()), toolchain and str(toolchain.home)))
     return "-".join(parts)
 
 

@@ -25,7 +25,7 @@ from ascrun.project.discover import Finder
 from ascrun.project.settings import Settings, flag_layer
 
 _FALLBACK_ARCH = "dav-2201"
-_TIMEOUTS = {**dict.fromkeys(schema.STAGES, 600.0), "build": 3600.0, "device": 1800.0}
+_TIMEOUTS = {**dict.fromkeys((*schema.STAGES, "inspect"), 600.0), "build": 3600.0, "device": 1800.0}
 _SIMULATOR_RUN_SECONDS = 3600.0
 _SWITCHES = {"CMAKE_ASC_RUN_MODE": "mode", "RUN_MODE": "mode", "CMAKE_ASC_ARCHITECTURES": "arch", "SOC_VERSION": "soc"}
 
@@ -41,6 +41,7 @@ class Request:
     arguments: tuple[str, ...] = ()
     include_dirs: Sequence[Path] = ()
     libraries: Sequence[str] = ()
+    toolchain: Toolchain | None = None  # one that is already chosen, whatever the options say
 
 
 class Planner:
@@ -67,12 +68,17 @@ class Planner:
         return probe.survey(self._chips)
 
     def toolchain(self, wanted: str | None) -> Toolchain:
+        if self.request.toolchain:
+            return self.request.toolchain
         if wanted not in self._toolchains:
             self._toolchains[wanted] = choose.choose(wanted, probe.npu_sign())
         return self._toolchains[wanted]
 
+    def finder(self) -> Finder:
+        return Finder(self._chips, self._configs)
+
     def recipes(self) -> list[Recipe]:
-        finder = Finder(self._chips, self._configs)
+        finder = self.finder()
         found = {recipe.path: recipe for path in self.request.paths for recipe in finder.find(path)}
         self.notes += finder.warnings
         if not found:
@@ -242,8 +248,9 @@ class _ProjectPlan:
                 ]
             if nearest is None or "soc" in nearest.values:
                 raise UsageError(f"{chip.soc} is {chip.arch}, not {archs[0]}", "Give only one of --soc and --arch.")
-        # Only the legacy build is told the SoC, so only it needs the device when the arch is already given.
-        device = self._planner.device_chip(self._devices, chips) if not archs or recipe.kind is Kind.LEGACY else None
+        # Only these builds depend on the SoC, so only they need the device when the arch is already given.
+        by_soc = recipe.kind in (Kind.LEGACY, Kind.OPERATOR, Kind.CALLER)
+        device = self._planner.device_chip(self._devices, chips) if not archs or by_soc else None
         if not archs:
             candidates = [
                 arch
@@ -259,6 +266,8 @@ class _ProjectPlan:
         ]
 
     def _targets(self) -> Sequence[str | None]:
+        if self._recipe.kind is Kind.OPERATOR:
+            return [None] if self._alone or not self._settings.get("target") else []
         known = self._recipe.executables
         wanted: tuple[str, ...] = self._settings.get("target", ())
         if wanted:
@@ -341,6 +350,9 @@ class _ProjectPlan:
 def one_project(planner: Planner) -> list[Recipe]:
     """What `build` and `run` work on: one project, or all the parts of the one CMake tree or folder that was named."""
     recipes = planner.recipes()
+    if not planner.request.whole_matrix:
+        callers = {path for recipe in recipes for path in recipe.callers}
+        recipes = [recipe for recipe in recipes if recipe.path not in callers]
     path = real(planner.request.paths[0])
     is_whole = is_file(path / "CMakeLists.txt") or all(recipe.folder == path for recipe in recipes)
     if len(recipes) > 1 and not is_whole and not planner.request.whole_matrix:

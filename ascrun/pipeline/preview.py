@@ -24,6 +24,8 @@ _PROGRAM_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONPATH")
 def preview(case: Case, host: Host, launch: bool) -> tuple[Result, list[str]]:
     """The planned stages, and the same as lines that can be pasted into a shell."""
     environment = host.environment(case)
+    if case.recipe.kind is Kind.OPERATOR:
+        return _operator(case, environment)
     chosen = (
         python.choose(case.python, case.recipe.modules, environment).program if needs_python(case, launch) else None
     )
@@ -40,6 +42,15 @@ def preview(case: Case, host: Host, launch: bool) -> tuple[Result, list[str]]:
         run_stages, run_lines = _run_stages(case, run_dir, chosen)
         stages, lines = stages + run_stages, lines + run_lines
     return Result(case, Status.PLANNED, stages=tuple(stages), run_dir=run_dir, python=chosen), lines
+
+
+def _operator(case: Case, environment: Mapping[str, str]) -> tuple[Result, list[str]]:
+    from ascrun.deploy import packaging
+
+    stages = packaging.planned(case, environment)
+    lines = [f'eval "$(ascrun env --cann {shlex.quote(str(case.toolchain.home))})"']
+    lines += [shlex.join(stage.command) for stage in stages]
+    return Result(case, Status.PLANNED, stages=tuple(stage for stage in stages if stage.name)), lines
 
 
 def _join(*words: object) -> str:

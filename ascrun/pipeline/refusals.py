@@ -10,6 +10,7 @@ from ascrun.core.model import Case, Refusal
 from ascrun.core.recipe import Kind
 
 _FORCE = "--force tries anyway."
+_PACKAGED = (Kind.OPERATOR, Kind.CALLER)
 
 
 def find(case: Case, force: bool) -> Refusal | None:
@@ -25,6 +26,9 @@ def _by_toolchain(case: Case) -> Refusal | None:
             f"{real_cann}; or use --mode {' or '.join(toolchain.modes)}.",
             HostError.exit_code,
         )
+    if case.recipe.kind in _PACKAGED and case.mode != "npu" and "npu" in toolchain.modes:
+        reason = f"{toolchain.label} builds operator packages for the NPU alone, and has no {case.mode} mode for them"
+        return Refusal(reason, f"Use --mode npu, or --cann bundled for {case.mode} mode.", HostError.exit_code)
     if toolchain.archs and case.arch not in toolchain.archs:
         reason = f"{case.arch} needs a real CANN: the {toolchain.label} toolchain has {' and '.join(toolchain.archs)}"
         return Refusal(reason, f"{real_cann}.", HostError.exit_code)
@@ -45,7 +49,12 @@ def _by_project(case: Case) -> Refusal | None:
         return Refusal(recipe.needs, _FORCE if recipe.run else "", UsageError.exit_code)
     if (archs := recipe.archs_for(case.scenario)) and case.arch not in archs:
         return unsupported("arch", case.arch, archs, case.scenario in recipe.scenario_archs)
-    if (modes := recipe.modes_for(case.scenario)) and case.mode not in modes:
+    if recipe.compute_units and case.chip.compute_unit not in recipe.compute_units:
+        file, unit = recipe.origins["compute_units"].describe(recipe.folder), case.chip.compute_unit
+        reason = f"{case.chip.soc} is {unit}, and {file} has only {', '.join(recipe.compute_units)}"
+        return Refusal(reason, f'Add AddConfig("{unit}") there, or use another --soc. {_FORCE}', UsageError.exit_code)
+    # A package has no mode of its own: it runs wherever its toolchain runs packages.
+    if recipe.kind not in _PACKAGED and (modes := recipe.modes_for(case.scenario)) and case.mode not in modes:
         return unsupported("mode", f"{case.mode} mode", modes, case.scenario in recipe.scenario_modes)
     minimum = recipe.min_cann.get(case.arch) or recipe.min_cann.get("*")
     if minimum and not version.satisfies(case.toolchain.cann_version, minimum):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ascrun.core.chips import ChipTable
@@ -13,7 +13,7 @@ from ascrun.core.errors import UsageError, suggest
 from ascrun.core.files import UnreadableFile, entries, is_dir, is_file, read_text_or_empty, real, up_to_repository_root
 from ascrun.core.locks import MARKER
 from ascrun.core.recipe import SOURCE_SUFFIXES, Kind, Origin, Recipe
-from ascrun.project import config, infer, readme, sources
+from ascrun.project import config, infer, operators, readme, sources
 from ascrun.project.cmake_model import LISTS, Reader
 from ascrun.project.cmake_view import View
 
@@ -31,18 +31,48 @@ class Finder:
     reader: Reader = field(default_factory=Reader)
     warnings: list[str] = field(default_factory=list)
     _leaves: dict[Path, dict[Path, None]] = field(default_factory=dict)
+    _callers: dict[Path, list[Recipe]] = field(default_factory=dict)
 
     def find(self, given: Path) -> list[Recipe]:
         """The recipes at a path that the user named, each with its config applied."""
         path = _checked(given)
         if is_file(path) and path.name not in (LISTS, *config.NAMES):
-            if path.suffix not in SOURCE_SUFFIXES:
-                raise UsageError(f"{given} is neither a project folder nor a source file", "Name the project's folder.")
-            recipes = [infer.source_file(path)]
+            recipes = [self._of_file(path, given)]
         else:
             folder = path if is_dir(path) else path.parent
             recipes = list(self._walk(folder, 0)) or self._enclosing(folder)
-        return [self.configs.apply(recipe) for recipe in recipes]
+        return [self.complete(recipe) for recipe in recipes]
+
+    def complete(self, recipe: Recipe) -> Recipe:
+        recipe = self.configs.apply(recipe)
+        if recipe.kind is not Kind.OPERATOR:
+            return recipe
+        is_project = recipe.definition is None and recipe.path == recipe.folder
+        places = [recipe.folder, *([recipe.folder.parent] if is_project or recipe.overlays == (recipe.folder,) else [])]
+        defined = operators.keys(recipe.operators)
+        callers = [
+            caller.path
+            for place in places
+            for caller in self._callers_in(place)
+            if caller.operators and (not defined or defined & operators.keys(caller.operators))
+        ]
+        return replace(recipe, callers=tuple(callers))
+
+    def _callers_in(self, place: Path) -> list[Recipe]:
+        if place not in self._callers:
+            found = [recipe for folder in operators.caller_folders(place) for recipe in self._walk(folder, 1)]
+            self._callers[place] = [recipe for recipe in found if recipe.kind is Kind.CALLER]
+        return self._callers[place]
+
+    def _of_file(self, path: Path, given: Path) -> Recipe:
+        if path.suffix.lower() == ".json":
+            siblings = operators.definitions(path.parent, [entry.name for entry in entries(path.parent)])
+            return infer.operator_definition(path, self.chips, alone=siblings == [path])
+        if path.suffix == ".run":
+            return infer.ready_package(path)
+        if path.suffix not in SOURCE_SUFFIXES:
+            raise UsageError(f"{given} is neither a project folder nor a source file", "Name the project's folder.")
+        return infer.source_file(path)
 
     def _enclosing(self, folder: Path) -> list[Recipe]:
         """The project that a folder such as scripts/ or build/ is part of."""
@@ -50,8 +80,15 @@ class Finder:
         owner = next(
             (parent for parent in parents if is_file(parent / LISTS) or self.configs.defines_project(parent)), None
         )
+        owner = owner or next((parent for parent in parents if self._overlays(parent, folder)), None)
         found = self._projects_at(owner, [path.name for path in entries(owner)], named=False) if owner else []
         return found if [recipe.folder for recipe in found] == [owner] else []
+
+    @staticmethod
+    def _overlays(parent: Path, folder: Path) -> bool:
+        files = operators.definitions(parent, [path.name for path in entries(parent)])
+        overlays = [path for file in files for path in operators.overlays_of(file, operators.names_in(file))]
+        return any(folder.is_relative_to(path) for path in overlays)
 
     def _walk(self, folder: Path, depth: int) -> Iterator[Recipe]:
         try:
@@ -81,7 +118,7 @@ class Finder:
         below = [
             recipe
             for child in children
-            if not (recipes and infer.is_operator(child))
+            if not (recipes and operators.has_code(child))
             for recipe in self._walk(child, depth + 1)
         ]
         yield from below or ([] if recipes else _script_only(folder, names))
@@ -92,8 +129,8 @@ class Finder:
             return [infer.without_cmake(folder, stated, Origin(note="ascrun.toml"))]
         if stated is Kind.SOURCE:
             return [infer.source_file(self.configs.stated_sources(folder)[0])]
-        if definition := _operator_definition(folder, names):
-            return [infer.without_cmake(folder, Kind.OPERATOR, Origin(definition))]
+        if files := operators.definitions(folder, names):
+            return [infer.operator_definition(file, self.chips, alone=len(files) == 1) for file in files]
         if LISTS in names:
             return self._cmake_projects(folder, named or stated is not None)
         files = [folder / name for name in names if name.endswith((".asc", ".cpp", ".cce"))]
@@ -156,17 +193,6 @@ def _checked(given: Path) -> Path:
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read {given}: {getattr(error, 'strerror', error)}") from None
     return real(path) if is_dir(path) else real(path.parent) / path.name
-
-
-def _operator_definition(folder: Path, names: list[str]) -> Path | None:
-    """msopgen's input: a JSON file beside the host and kernel code that go into the generated project."""
-    for name in names:
-        overlay = infer.is_operator(folder / name.removesuffix(".json")) or (
-            LISTS not in names and infer.is_operator(folder)
-        )
-        if name.endswith(".json") and overlay and re.search(r'"op"\s*:', read_text_or_empty(folder / name)):
-            return folder / name
-    return None
 
 
 def _script_only(folder: Path, names: list[str]) -> list[Recipe]:

@@ -11,8 +11,8 @@ from pathlib import Path
 from ascrun.core.chips import ChipTable
 from ascrun.core.files import entries, is_dir, is_file, read_text_or_empty, up_to_repository_root
 from ascrun.core.recipe import Argv, Kind, Origin, Recipe
+from ascrun.project import operators, scripts, sources, steps, support
 from ascrun.project import readme as readme_reader
-from ascrun.project import scripts, sources, steps, support
 from ascrun.project.cmake_condition import UNKNOWN
 from ascrun.project.cmake_model import LISTS, Target
 from ascrun.project.cmake_view import View
@@ -20,10 +20,8 @@ from ascrun.project.readme import Readme
 
 _DEFAULT_LIBRARIES = ("tiling_api", "platform", "m", "dl")
 _OPERATOR = r"\b(npu_op_package|npu_op_kernel_library|opbuild|add_ops_compile_options)\s*\("
-_CALLER = r"\b(cust_opapi|nnopbase|acl_op_compiler)\b"
 _SHARED_FOLDERS = ("include", "common", "inc", "utils")
 _PYTHON_PACKAGES = {"Torch": "torch", "pybind11": "pybind11"}
-BY_DEPLOY = "operator packages and their callers are the job of `ascrun deploy`"
 NEEDS_COMMANDS = "its steps cannot be inferred; give them under [commands] in ascrun.toml (`ascrun init` starts one)"
 
 
@@ -45,7 +43,7 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
     )
     has_program = any(target.executable for target in targets.values())
     test = None if has_program else steps.python_test(facts)
-    kind, why = _kind(view, is_library=test is not None)
+    kind, why = _kind(view, has_program, is_library=test is not None)
     switches = [*view.mode_variables, *view.arch_variables, *(["SOC_VERSION"] if view.is_legacy else [])]
     soc = view.default("SOC_VERSION") if view.is_legacy else None
     chip = chips.find(soc.value) if soc else None
@@ -75,11 +73,21 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
         forwards_arch=view.forwards_arch,
         overridden={name: (setting.value, setting.origin) for name, setting in view.forced(switches).items()},
         reads_environment=view.environment,
-        needs=_needs(kind, readme),
+        needs=_needs(readme),
         doubts=tuple(supported.doubts),
         origins={"kind": why, **supported.origins, **({"executables": programs[0].origin} if programs else {})},
     )
+    if kind is Kind.OPERATOR:
+        return _operator_project(recipe, view, readme, chips)
+    if kind is Kind.CALLER:
+        recipe = replace(recipe, operators=operators.called_by(folder))
     return _finish(recipe, readme, test or steps.infer(facts), built_modules=targets)
+
+
+def _operator_project(recipe: Recipe, view: View, readme: Readme, chips: ChipTable) -> Recipe:
+    if view.mentions(r"npu_op_package\s*\([^)]*\bTYPE\s+(STATIC|SHARED)\b") or view.external_projects:
+        recipe = replace(recipe, needs=f"it does not build one .run package, so {NEEDS_COMMANDS}")
+    return _finish(operators.with_host_facts(recipe, chips), readme, steps.Steps(run=()))
 
 
 def _default_targets(view: View, supported: support.Support) -> tuple[dict[str, str], dict[str, Target]]:
@@ -90,29 +98,27 @@ def _default_targets(view: View, supported: support.Support) -> tuple[dict[str, 
     return next(((defines, targets) for defines, targets in found if targets), (fixed, {}))
 
 
-def _kind(view: View, is_library: bool) -> tuple[Kind, Origin]:
+def _kind(view: View, has_program: bool, is_library: bool) -> tuple[Kind, Origin]:
     lists = Origin(view.folder / LISTS)
     if view.folder != view.root:
         return Kind.LEAF, Origin(view.root / LISTS, note="the tree's root")
     if origin := view.mentions(_OPERATOR):
         return Kind.OPERATOR, origin
+    if operators.has_code(view.folder) and not has_program and not is_library:
+        return Kind.OPERATOR, Origin(view.folder / "op_host")
     if any(re.search(_OPERATOR, read_text_or_empty(path / LISTS)) for path in view.external_projects):
         return Kind.OPERATOR, lists
-    if not view.uses_asc and not view.is_legacy and (origin := view.mentions(_CALLER)):
+    if not view.uses_asc and not view.is_legacy and (origin := view.mentions(operators.CALLER_LINKS)):
         return Kind.CALLER, origin
     if view.is_legacy:
         return Kind.LEGACY, view.mentions(r"ascendc\.cmake|tikicpulib") or lists
     return (Kind.LIBRARY if is_library else Kind.CMAKE), view.mentions(r"find_package\s*\(\s*ASC") or lists
 
 
-def is_operator(folder: Path) -> bool:
-    return is_dir(folder / "op_host") and is_dir(folder / "op_kernel")
-
-
-def _needs(kind: Kind, readme: Readme) -> str:
+def _needs(readme: Readme) -> str:
     if converter := next((command for command in readme.commands if command.program == "atc"), None):
         return f"it runs atc first (README line {converter.origin.line}), so {NEEDS_COMMANDS}"
-    return BY_DEPLOY if kind in (Kind.OPERATOR, Kind.CALLER) else ""
+    return ""
 
 
 def _installed_files(view: View, defines: Mapping[str, str]) -> dict[Path, str]:
@@ -180,10 +186,27 @@ def without_cmake(folder: Path, kind: Kind, why: Origin) -> Recipe:
         folder,
         archs=tuple(sorted(readme.products)),
         modes=("npu",) if readme.products else (),
-        needs=BY_DEPLOY if kind is Kind.OPERATOR else NEEDS_COMMANDS,
+        needs="" if kind is Kind.OPERATOR else NEEDS_COMMANDS,
         origins={"kind": why},
     )
     return _finish(recipe, readme, steps.Steps(run=()))
+
+
+def operator_definition(file: Path, chips: ChipTable, only: str | None = None, alone: bool = False) -> Recipe:
+    """An operator that msopgen generates the project for. `alone` says that the folder has no other."""
+    names = (only,) if only else operators.names_in(file)
+    recipe = replace(
+        without_cmake(file.parent, Kind.OPERATOR, Origin(file)),
+        path=file.parent if alone and not only else file,
+        definition=file,
+        operators=names,
+        overlays=operators.overlays_of(file, names),
+    )
+    return operators.with_host_facts(recipe, chips) if recipe.overlays else recipe
+
+
+def ready_package(file: Path) -> Recipe:
+    return Recipe(file, file.parent, Kind.OPERATOR, file.parent, run=(), origins={"kind": Origin(file)})
 
 
 def _finish(recipe: Recipe, readme: Readme, found: steps.Steps, built_modules: Iterable[str] = ()) -> Recipe:

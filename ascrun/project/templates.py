@@ -10,9 +10,12 @@ from ascrun.core.errors import UsageError, suggest
 from ascrun.core.files import entries, is_dir
 from ascrun.core.resources import shipped
 
+_ALIASES = {"kernel": "add", "operator": "reduce_sum_op"}
+
 
 def create(folder: Path, template: str) -> None:
     examples = {path.name: path for path in entries(shipped("examples")) if is_dir(path) and path.name[0] not in "._"}
+    examples.update({alias: examples[name] for alias, name in _ALIASES.items()})
     name = template.lower().replace("-", "_")
     if name not in examples:
         raise UsageError(f"there is no template {template!r}", suggest(name, examples))

@@ -1,0 +1,63 @@
+"""`ascrun deploy`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ascrun.cli import options, output
+from ascrun.cli.build import DryRun, Fresh, Verbose
+from ascrun.cli.options import Flags, Json
+from ascrun.core.errors import UsageError
+
+System = Annotated[bool, typer.Option("--system", help="In CANN's own opp/vendors, for every user of it.")]
+_SHARED = ("mode", "arch", "soc", "defines", "cann", "preset", "device", "build_root", "jobs", "timeout", "python")
+
+
+@options.shared(*_SHARED, "ccache", "vendor", "prefix", "strict", "force")
+def deploy(
+    flags: Flags,
+    target: Annotated[
+        Path,
+        typer.Argument(
+            metavar="[TARGET]", help="An operator's name, JSON file, project or .run package.", show_default=False
+        ),
+    ] = Path(),
+    system: System = False,
+    no_test: Annotated[bool, typer.Option("--no-test", help="Install without running the callers.")] = False,
+    fresh: Fresh = False,
+    dry_run: DryRun = False,
+    verbose: Verbose = False,
+    json: Json = False,
+) -> int:
+    """Build an operator's package, test it with the callers beside it, and only then install it."""
+    from ascrun.cli.progress import Progress
+    from ascrun.core import process_tree
+    from ascrun.pipeline import deployment, preview, refusals
+    from ascrun.pipeline.execute import Host
+    from ascrun.pipeline.plan import Planner
+
+    if system and flags["prefix"]:
+        raise UsageError("--system and --prefix name two places", "Give one of them.")
+    process_tree.adopt_orphans()
+    planner = Planner(options.request([target], flags))
+    case = deployment.plan(planner, target)
+    refusals.require_one_supported([case])
+    for note in planner.notes:
+        output.note(note)
+    wishes = deployment.Wishes(test=not no_test, system=system, force=flags["force"], fresh=fresh)
+    with Progress(verbose) as progress:
+        host = Host(lambda: planner.survey, progress.listener)
+        if dry_run and not case.refusal:
+            result, lines = preview.preview(case, host, launch=False)
+            callers = [] if no_test else deployment.caller_cases(case, planner.request)
+            prefix = deployment.store_for(case, host, wishes).prefix
+            then = [*(f"# then test with {caller.id}" for caller in callers), f"# then install into {prefix}"]
+            output.verbatim([*lines, *(line.replace("\n", " ") for line in then)])
+            results = [result, *map(preview.outline, callers)]
+        else:
+            results = deployment.deploy(case, planner.request, host, wishes)
+    output.document({"cases": [result.to_json() for result in results]})
+    return results[0].status.exit_code(case.strict)

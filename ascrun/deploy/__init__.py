@@ -1,0 +1,1 @@
+"""Operator packages: generating, building, inspecting and installing them."""

@@ -1,0 +1,111 @@
+"""Building an unmodified AclNN caller against a package of our choice, and proving that it loaded that one."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ascrun.cann import tools
+from ascrun.cann.environment import prepend
+from ascrun.core import process
+from ascrun.core.errors import HostError
+from ascrun.core.files import decode, entries, read_text_or_empty, real, shorten
+from ascrun.core.model import Case, Status
+from ascrun.core.stages import Stop
+from ascrun.core.text import printable
+from ascrun.deploy import installed, package, workspace
+from ascrun.deploy.installed import Installed
+from ascrun.launch import run_folder
+from ascrun.project import operators
+
+_HOME_VARIABLES = ("DDK_PATH", "ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH")
+_LOADER_LOG = f"{run_folder.OUR_FILES}-loader"
+_LOADED = re.compile(rb"calling init: (.*/libcust_opapi\.so)$")
+
+
+def package_for(case: Case, environment: Mapping[str, str]) -> Installed | None:
+    """The package that has the caller's operators. The nearest project's comes first, then the runtime's order."""
+    wanted = operators.keys(case.recipe.operators)
+    if not wanted:
+        return None
+    named = [Path(entry) for entry in environment.get("ASCEND_CUSTOM_OPP_PATH", "").split(":") if entry]
+    private = installed.usable(case.prefix, case.toolchain)
+    # With a prefix given, another copy would be the wrong one.
+    others = [] if case.prefix else [*map(Installed.at, named), *installed.under(installed.system_prefix(environment))]
+    found = [it for it in (*private, *others) if wanted & operators.keys(it.operators)]
+    if not found:
+        where = f"in {shorten(case.prefix)} " if case.prefix else ""
+        raise HostError(
+            f"no package {where}has aclnn_{case.recipe.operators[0]}.h for {case.toolchain.label}",
+            "Deploy the operator first: `ascrun deploy PATH`. `ascrun ops list` shows what is installed.",
+        )
+
+    def nearness(candidate: Installed) -> int:
+        project = candidate.record.project if candidate.record else "/"
+        return len(Path(os.path.commonpath([project or "/", case.recipe.folder])).parts)
+
+    chosen = max(found, key=nearness)
+    unit, mode = case.chip.compute_unit, package.mode_of(chosen.folder)
+    if unit not in chosen.units or mode != case.mode:
+        raise HostError(
+            f"{chosen.folder} is for {', '.join(chosen.units)} in {mode} mode, not {unit} in {case.mode} mode",
+            f"Deploy it again with --soc {case.chip.soc} --mode {case.mode}.",
+        )
+    return chosen
+
+
+def runtime_libraries(case: Case, environment: Mapping[str, str]) -> Path:
+    builder = tools.library_builder(case.toolchain.home)
+    if builder is None:
+        return case.toolchain.home / "lib64"
+    code, output = process.capture([str(builder)], environment, case.timeouts["build"])
+    last_line = (decode(output).strip().splitlines() or [""])[-1]
+    if code != 0:
+        raise HostError(f"{builder} failed: {printable(last_line)}", "`ascrun doctor` checks the C++ compiler.")
+    return Path(last_line)
+
+
+def build_variables(
+    case: Case, chosen: Installed | None, libraries: Path, environment: Mapping[str, str]
+) -> dict[str, str]:
+    """For the build alone: a CANN of links, in which every vendor that the caller names is the chosen package."""
+    home, opp = case.toolchain.home, installed.system_prefix(environment)
+    shadow = workspace.claim(case.build_dir) / "home"
+    linked = {path.name: path for path in entries(home) if path.name != "opp"}
+    workspace.link_entries(shadow, {**linked, "lib64": libraries})
+    workspace.link_entries(shadow / "opp", {path.name: path for path in entries(opp) if path.name != "vendors"})
+    vendors = {path.name: path for path in entries(opp / "vendors")}
+    variables = dict.fromkeys(_HOME_VARIABLES, str(shadow))
+    variables.update(NPU_HOST_LIB=str(shadow / "lib64"), ASCEND_OPP_PATH=str(shadow / "opp"))
+    if chosen:
+        named = re.findall(r"vendors/(\w[\w.-]*)", read_text_or_empty(case.recipe.root / "CMakeLists.txt"))
+        vendors.update(dict.fromkeys(("customize", chosen.vendor, *named), real(chosen.folder)))
+        # The path stays the same from one release to the next, so the caller need not be configured again.
+        alias = shadow / "opp/vendors/customize"
+        variables["ASCEND_CUSTOM_OPP_PATH"] = str(alias)
+        variables.update(prepend(environment, "CPATH", alias / "op_api/include"))
+        variables.update(prepend(environment, "LIBRARY_PATH", alias / "op_api/lib"))
+    workspace.link_entries(shadow / "opp/vendors", vendors)
+    return variables
+
+
+def loader_variables(run_dir: Path) -> dict[str, str]:
+    """The dynamic loader then writes down each library that it loads."""
+    return {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(run_dir / _LOADER_LOG)}
+
+
+def confirm_loaded(folders: Sequence[Path], run_dir: Path) -> None:
+    """In each process the first library of that name has the functions. The runtime may open other vendors' later."""
+    loaded = []
+    for log in run_dir.glob(f"{_LOADER_LOG}.*"):
+        with log.open("rb") as lines:
+            first = next((match for line in lines if (match := _LOADED.search(line.rstrip(b"\n")))), None)
+        loaded += [real(Path(os.fsdecode(first[1])))] if first else []
+    expected = [real(folder / package.LIBRARY) for folder in folders]
+    if wrong := [path for path in loaded if path not in expected]:
+        hint = "Its CMakeLists.txt names that folder. Use $ENV{ASCEND_OPP_PATH}/vendors/customize instead."
+        raise Stop(Status.FAILED, f"the caller loaded {wrong[0]}, not the package under test", hint)
+    if not loaded:
+        raise Stop(Status.FAILED, "the caller never loaded libcust_opapi.so, so it did not test the package")

@@ -1,0 +1,222 @@
+"""From an operator's files to an inspected package, skipping what has not changed."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from ascrun.cann import tools
+from ascrun.cmake import builder, ccache, folder, freshness, tool
+from ascrun.core import locks
+from ascrun.core.errors import HostError, UsageError
+from ascrun.core.files import digest, entries, is_dir, is_file, own_folder, short_digest, signature
+from ascrun.core.model import Case, Stage, Status
+from ascrun.core.recipe import Argv
+from ascrun.core.stages import Stages, Stop
+from ascrun.deploy import package, reach, skeleton, workspace
+from ascrun.deploy.package import Inspected
+from ascrun.project import operators
+
+_SHARED_VENDOR = "customize"
+_KERNELS = "op_kernel"
+
+
+def vendor_of(case: Case, preset: Mapping[str, str]) -> str:
+    """Projects that keep the default name overwrite each other, so those get one of their own."""
+    recipe = case.recipe
+    stated = case.vendor or case.defines.get("vendor_name")
+    if stated or preset.get("vendor_name", _SHARED_VENDOR) != _SHARED_VENDOR:
+        return stated or preset["vendor_name"]
+    name = operators.file_name(recipe.operators[0]) if len(recipe.operators) == 1 else recipe.path.stem.lower()
+    plain = re.sub(r"^[^a-z]+|[^a-z0-9_]", "", name)[:40] or "ops"
+    return f"{plain}_{short_digest(str(recipe.path), recipe.definition and len(recipe.operators) == 1 and name)}"
+
+
+def _defines(case: Case, source: Path, out: Path, preset: Mapping[str, str], environment: Mapping[str, str]) -> Argv:
+    def expand(value: str) -> str:
+        value = re.sub(r"\$p?env\{(\w+)\}", lambda match: environment.get(match[1], ""), value)
+        return value.replace("${sourceDir}", str(source)).replace("${sourceParentDir}", str(source.parent))
+
+    unit, listed = case.chip.compute_unit, preset.get("ASCEND_COMPUTE_UNIT", "")
+    keeps_list = unit in listed.split(";") and not case.toolchain.archs
+    values = {
+        **{name: expand(value) for name, value in preset.items()},
+        "ASCEND_COMPUTE_UNIT": listed if keeps_list else unit,
+        # The preset has the install that the project was generated with, and that beats the environment.
+        "ASCEND_CANN_PACKAGE_PATH": str(case.toolchain.home),
+        "CMAKE_INSTALL_PREFIX": str(out),
+        **({"ASCEND_PYTHON_EXECUTABLE": case.python} if case.python else {}),
+        **({"CMAKE_ASC_RUN_MODE": case.mode} if case.mode != "npu" else {}),
+        **ccache.defines(case),
+        **case.defines,
+        "vendor_name": vendor_of(case, preset),
+    }
+    return tuple(f"-D{name}={value}" for name, value in values.items())
+
+
+def commands(
+    case: Case, cmake: tool.CMake, source: Path, out: Path, preset: Mapping[str, str], environment: Mapping[str, str]
+) -> dict[str, Argv]:
+    """Three steps, each checked: build.sh of CANN 8 goes on after a failed kernel, and exits 0 with a package."""
+    if cmake.generator != "Unix Makefiles":
+        raise HostError("make was not found, and operator projects build with nothing else", "Install make.")
+    places = ("-S", str(source), "-B", str(out), "-G", cmake.generator, "--no-warn-unused-cli")
+    build = (cmake.program, "--build", str(out), "-j", str(case.jobs), "--target")
+    return {
+        "configure": (cmake.program, *places, *_defines(case, source, out, preset, environment)),
+        "build": (*build, "binary"),
+        "package": (*build, "package"),
+    }
+
+
+def planned(case: Case, environment: Mapping[str, str]) -> list[Stage]:
+    """For --dry-run: the same build by hand. The steps without a name stand for the copying that ascrun does itself."""
+    recipe, work = case.recipe, workspace.path_of(case.build_dir) / "by-hand"
+    if recipe.path.suffix == ".run":
+        return [Stage("inspect", (str(recipe.path), "--quiet", "--nox11", "--noexec", f"--extract={work}/unpacked"))]
+    names = [entry["op"] for entry in skeleton.definitions(recipe)]
+    own = skeleton.own_files(recipe)
+    source = recipe.root
+    steps = [
+        Stage("", ("rm", "-rf", str(work))),
+        Stage("", ("install", "-D", "-m", "600", os.devnull, str(work.parent / locks.MARKER))),
+    ]
+    if recipe.definition:
+        generated = work / "generated"
+        source = generated / "project"
+        layout = [f"{name}={value}" for name, value in skeleton.layout_variables(own).items()]
+        steps += [
+            Stage("", ("install", "-D", "-m", "600", str(recipe.definition), str(generated / "operator.json"))),
+            *(
+                Stage("generate", ("env", *layout, *argv))
+                for argv in skeleton.commands(case, environment, generated, names, case.chip.soc)
+            ),
+            *(Stage("", ("cp", "-RL", f"{overlay}/.", str(source))) for overlay in recipe.overlays),
+        ]
+    preset = operators.preset(own[operators.PRESETS].parent) if operators.PRESETS in own else {}
+    building = commands(case, tool.find(environment), source, work / "out", preset, environment)
+    return [*steps, *(Stage(name, argv) for name, argv in building.items())]
+
+
+class Packager:
+    """Use it with the build folder locked."""
+
+    def __init__(self, stages: Stages, lock: int) -> None:
+        self._stages = replace(stages, environment={**stages.environment, "PYTHONDONTWRITEBYTECODE": "1"})
+        self._case = stages.case
+        self._lock = lock
+        self._state = folder.State(self._case.build_dir)
+        self._work = workspace.claim(self._case.build_dir)
+        self._out = self._work / "out"
+        (self._case.build_dir / folder.LOGS).mkdir(exist_ok=True)
+
+    def package(self, fresh: bool) -> Inspected:
+        recipe = self._case.recipe
+        file = recipe.path if recipe.path.suffix == ".run" else self._build(fresh)
+        expected = recipe.operators if recipe.definition else ()
+        known = self._state.get("inspected")
+        key = [digest(file), self._case.chip.compute_unit, self._case.toolchain.kind, list(expected)]
+        if fresh or not known or known["key"] != key:
+            found = package.inspect(self._stages, self._lock, file, self._work / "unpacked", expected)
+            self._state.put(inspected={"key": key, "package": asdict(found)})
+        else:
+            found = Inspected.from_json({**known["package"], "file": file})
+        if self._case.vendor not in (None, found.vendor):
+            raise UsageError(
+                f"the package's vendor name is fixed as {found.vendor}, so it cannot be {self._case.vendor}",
+                "Leave out --vendor, or have the project take its name from ${vendor_name}.",
+            )
+        return found
+
+    def _build(self, fresh: bool) -> Path:
+        case, environment = self._case, self._stages.environment
+        definitions = skeleton.definitions(case.recipe)
+        skeleton.check_overlay_exists(case.recipe)
+        cmake = tool.find(environment)
+        own = skeleton.own_files(case.recipe)
+        outside = reach.find(case, own, environment)
+        identity = {
+            **builder.identity_of(self._stages, cmake),
+            "the chip has changed": case.chip.soc,
+            "the operator's definition has changed": [json.dumps(definitions), skeleton.layout_variables(own)],
+            "msopgen has changed": signature(tools.msopgen(case.toolchain.home, environment) or ""),
+            "the project's surroundings have changed": [outside.levels, outside.variables],
+        }
+        generated = self._work / "generated"
+        if fresh or self._state.get("identity") != identity or not is_dir(self._work / "tree"):
+            builder.explain_restart(self._stages, None if fresh else self._state.get("identity"), identity)
+            self._state.start_over()
+            if definitions:
+                skeleton.generate(self._stages, self._lock, generated, definitions, own)
+            workspace.fresh(self._work / "tree")
+            self._state.put(identity=identity)
+        files = skeleton.merge(case, generated / "project" if definitions else None, own)
+        source = workspace.nested(self._work / "tree", outside.levels, operators.GENERATED_NAME)
+        started = freshness.clock(case.build_dir)
+        workspace.synchronise(source, files)
+        workspace.mirror_parents(source, reach.home_of(case), outside.levels)
+        steps = commands(case, cmake, source, self._out, operators.preset(source), environment)
+        # Digests of the copies, so that an edit during the build is not taken for built.
+        inputs = {name: digest(source / name) for name in files} | freshness.snapshot(outside.files, started)
+        inputs["the configure command"] = short_digest(steps["configure"])
+        built = self._state.get("built")
+        recorded = built and {**built["read"], built["file"]: built["signature"]}
+        if recorded and inputs == self._state.get("inputs") and freshness.is_current(recorded):
+            return Path(built["file"])
+        try:
+            return self._run(steps, inputs, outside.files, started)
+        except Stop as stop:
+            for name, path in own.items():
+                stop.reason, stop.detail = (
+                    text.replace(f"{source}/{name}", str(path)) for text in (stop.reason, stop.detail)
+                )
+            raise
+
+    def _run(self, steps: Mapping[str, Argv], inputs: dict[str, str], outside: list[str], started: int) -> Path:
+        before = self._state.get("inputs")
+        self._clear(before and {name for name in {*before, *inputs} if before.get(name) != inputs.get(name)})
+        self._state.put(built=None, inputs=None)
+        try:
+            for name, argv in steps.items():
+                builder.checked_step(self._stages, name, argv, self._out, self._lock)
+        except Stop as stop:
+            if stop.status is Status.BUILD_FAILED and self._stages.records[-1].name == "build":
+                self._state.put(inputs=inputs)
+            raise
+        made = [path for path in entries(self._out) if path.suffix == ".run"]
+        if len(made) != 1:
+            raise Stop(
+                Status.BUILD_FAILED,
+                f"the build succeeded, but left {len(made) or 'no'} .run packages",
+                "Check that ASCEND_PACK_SHARED_LIBRARY is off, and that the package goes to the build folder.",
+                log=self._stages.records[-1].log,
+            )
+        file = self._case.build_dir / made[0].name
+        shutil.copy(made[0], file)
+        read = {name for names in freshness.objects(self._out, ()).values() for name in names}
+        ours = (f"{self._work}/", str(self._case.toolchain.home), "/usr/", f"{own_folder('cache')}/")
+        others = [
+            name for name in {*map(os.path.realpath, read), *outside} if name in outside or not name.startswith(ours)
+        ]
+        record = {"file": str(file), "signature": signature(file), "read": freshness.snapshot(others, started)}
+        self._state.put(built=record, inputs=inputs)
+        return file
+
+    def _clear(self, changed: set[str] | None) -> None:
+        """Only the host's objects are worth keeping, and only across an edit of the kernels."""
+        for old in (path for path in entries(self._case.build_dir) if path.suffix == ".run"):
+            old.unlink()
+        in_kernels = changed and all(re.fullmatch(rf"{_KERNELS}/.*(?<!\.txt)(?<!\.cmake)", name) for name in changed)
+        if not in_kernels or not is_dir(self._out / _KERNELS) or not is_file(self._out / "CMakeCache.txt"):
+            workspace.fresh(self._out)
+            return
+        # A failed kernel's folder stops the retry on CANN 8, and the stamp keeps 9 shipping the old kernel source.
+        stale = [self._out / name for name in (_KERNELS, "_CPack_Packages", "autogen/copy_kernel_src.timestamp")]
+        for path in (*stale, *self._out.glob("*.run")):
+            if os.path.lexists(path):
+                locks.delete(path)

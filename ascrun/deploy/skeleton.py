@@ -1,0 +1,147 @@
+"""The project that msopgen generates, and the user's files over it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ascrun.cann import tools
+from ascrun.cmake.builder import checked_step
+from ascrun.core.errors import BuildError, HostError, UsageError
+from ascrun.core.files import read_text_or_empty, shorten
+from ascrun.core.model import Case
+from ascrun.core.recipe import SOURCE_SUFFIXES, Argv, Recipe
+from ascrun.core.stages import Stages
+from ascrun.deploy import workspace
+from ascrun.project import op_json, operators, sources
+
+Files = dict[str, Path]  # by their place in the project
+
+_MACHINERY_8 = "cmake/config.cmake"
+_CMAKE_8 = re.compile(r"(?m)^[^#\n]*(cmake/config\.cmake|\b(opbuild|add_kernels_compile|add_ops_compile_options)\s*\()")
+_CMAKE_9 = re.compile(r"(?m)^[^#\n]*\bnpu_op_(package|library|code_gen|kernel_\w+)\s*\(")
+_KERNEL = re.compile(r"\b__global__\b[^(){};]{0,200}?\b(\w+)\s*\([^{};]{0,4000}\)\s*\{([^{}]{0,2000}\})?")
+_NO_WORK = re.compile(
+    r"\b(REGISTER_TILING|GET_TILING_DATA|KERNEL_TASK_TYPE)\w*\s*\([^;]*\)|\(void\)\s*\w+|return|[;}\s]"
+)
+
+
+def definitions(recipe: Recipe) -> list[op_json.Entry]:
+    if recipe.definition is None:
+        return []
+    every = op_json.read(recipe.definition)
+    return [entry for entry in every if entry["op"] in recipe.operators] or every
+
+
+def own_files(recipe: Recipe) -> Files:
+    """The overlays, or the whole of an existing project."""
+    files = {}
+    for top in recipe.overlays if recipe.definition else [recipe.root]:
+        for path in operators.files_of(top):
+            is_other = any(path.is_relative_to(caller) for caller in recipe.callers) or path.suffix == ".run"
+            if not is_other and path.name != "compile_commands.json":
+                files[str(path.relative_to(top))] = path
+    return files
+
+
+def _written_for(files: Mapping[str, Path], signs: re.Pattern[str]) -> Path | None:
+    lists = (path for name, path in files.items() if name.endswith("CMakeLists.txt"))
+    return next((path for path in lists if signs.search(read_text_or_empty(path))), None)
+
+
+def layout_variables(own: Files) -> dict[str, str]:
+    """For an msopgen that can write either generation's project. CANN's own has one, and ignores this."""
+    return {"ASCRUN_MSOPGEN_LAYOUT": "8" if _written_for(own, _CMAKE_8) else "9"}
+
+
+def commands(case: Case, environment: Mapping[str, str], folder: Path, names: Sequence[str], chip: str) -> list[Argv]:
+    msopgen = tools.msopgen(case.toolchain.home, environment)
+    if msopgen is None:
+        raise HostError(f"{case.toolchain.label} has no msopgen", "`ascrun doctor` says more.")
+    # Without -lan it writes a TBE project, and without -op it asks which operator.
+    common = ("gen", "-i", str(folder / "operator.json"), "-c", f"ai_core-{chip}", "-lan", "cpp")
+    return [
+        (str(msopgen), *common, "-out", str(folder / "project"), "-op", name, *(("-m", "1") if index else ()))
+        for index, name in enumerate(names)
+    ]
+
+
+def generate(stages: Stages, lock: int, folder: Path, entries: Sequence[op_json.Entry], own: Files) -> None:
+    """Always into an empty folder: over an existing project, msopgen resets some files and then fails."""
+    chip = stages.case.chip
+    stages = replace(stages, environment={**stages.environment, **layout_variables(own)})
+    # msopgen only lower-cases a chip that it does not know, such as Ascend950PR_9599. It may know the family.
+    for name in (chip.soc, chip.compute_unit):
+        definition = workspace.fresh(folder) / "operator.json"
+        definition.write_text(json.dumps(entries, indent=1))
+        definition.chmod(0o600)
+        for argv in commands(stages.case, stages.environment, folder, [entry["op"] for entry in entries], name):
+            checked_step(stages, "generate", argv, folder, lock)
+        unit = operators.preset(folder / "project").get("ASCEND_COMPUTE_UNIT", "")
+        if set(unit.split(";")) == {chip.compute_unit}:
+            return
+    raise HostError(
+        f"msopgen of {stages.case.toolchain.label} wrote the compute unit {unit!r} for {chip.soc}, "
+        f"which is {chip.compute_unit}",
+        "Choose a CANN that knows this chip with --cann, or another --soc.",
+    )
+
+
+def merge(case: Case, generated: Path | None, own: Files) -> Files:
+    """Every file of the project that is built."""
+    skeleton = {str(path.relative_to(generated)): path for path in operators.files_of(generated)} if generated else {}
+    files = {**skeleton, **own}
+    if generated:
+        _check_generation(case, skeleton, own)
+    kernels = {name: _kernels(path) for name, path in files.items() if name.endswith(SOURCE_SUFFIXES)}
+    written = {kernel for found in kernels.values() for kernel, is_stub in found.items() if not is_stub}
+    for name, found in kernels.items():
+        for kernel in (kernel for kernel, is_stub in found.items() if is_stub or name not in own):
+            if name in own or kernel not in written:
+                raise _stub_refusal(case.recipe, kernel, name, own)
+            # The real kernel is in a file of another name, and the build must not pick this one.
+            files.pop(name, None)
+    return files
+
+
+def _kernels(path: Path) -> dict[str, bool]:
+    """The kernels that a file defines, and whether each does nothing."""
+    found = _KERNEL.finditer(sources.read(path).code)
+    return {match[1]: match[2] is not None and not _NO_WORK.sub("", match[2]) for match in found}
+
+
+def _stub_refusal(recipe: Recipe, kernel: str, name: str, own: Files) -> BuildError:
+    default = recipe.definition.with_suffix("") if recipe.definition else recipe.root
+    place = own.get(name) or next(iter(recipe.overlays), default) / name
+    return BuildError(
+        f"the kernel {kernel} is still the generated stub, which computes nothing", f"Write it in {shorten(place)}."
+    )
+
+
+def _check_generation(case: Case, skeleton: Files, own: Files) -> None:
+    label, has_machinery = case.toolchain.label, _MACHINERY_8 in skeleton
+    if (file := _written_for(own, _CMAKE_8)) and not has_machinery and _MACHINERY_8 not in own:
+        raise BuildError(
+            f"{shorten(file)} is written for the CANN 8 project layout ({_MACHINERY_8}), "
+            f"and msopgen of {label} generates that of CANN 9 (the npu_op_* functions)",
+            "Choose a CANN 8 with --cann, or take the CMake files out of the overlay.",
+        )
+    stands_alone = "CMakeLists.txt" in own and tools.asc_package(case.toolchain.home)
+    if (file := _written_for(own, _CMAKE_9)) and has_machinery and not stands_alone:
+        raise BuildError(
+            f"{shorten(file)} is written for the CANN 9 project layout (the npu_op_* functions), "
+            f"and msopgen of {label} generates that of CANN 8 ({_MACHINERY_8})",
+            "Choose a CANN 9 with --cann, or take the CMake files out of the overlay.",
+        )
+
+
+def check_overlay_exists(recipe: Recipe) -> None:
+    if recipe.definition and not recipe.overlays:
+        folder = shorten(recipe.definition.with_suffix(""))
+        raise UsageError(
+            f"{shorten(recipe.definition)} has no code beside it, and the generated stub computes nothing",
+            f"Put it in {folder}/op_host and {folder}/op_kernel. `ascrun new NAME --template operator` shows how.",
+        )

@@ -1,0 +1,180 @@
+"""An operator from its sources to a live package: build, stage, test with its callers, and only then switch."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ascrun.core import locks
+from ascrun.core.errors import BuildError, HostError, UsageError
+from ascrun.core.events import CaseFinished, CaseStarted, Event, Listener
+from ascrun.core.files import shorten
+from ascrun.core.model import Case, Hint, Result, Status
+from ascrun.core.stages import Stages, Stop
+from ascrun.core.text import count
+from ascrun.deploy import installed, release, workspace
+from ascrun.deploy.package import Inspected
+from ascrun.deploy.store import Store
+from ascrun.devices import select
+from ascrun.pipeline.execute import Host, as_host_error, execute, refused
+from ascrun.pipeline.plan import Planner, Request
+from ascrun.project import op_target, operators
+
+_OF_THE_OPERATOR = ("defines", "scenario", "target", "arch", "vendor")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    test: bool = True
+    go_live: bool = True  # otherwise the package is only tried, as `ascrun run` does
+    system: bool = False
+    force: bool = False
+    fresh: bool = False
+
+
+def plan(planner: Planner, target: Path) -> Case:
+    cases = planner.cases([op_target.resolve(planner.finder(), target)])
+    if len(cases) > 1:
+        raise UsageError(f"these options give {len(cases)} cases", "Deploy for one mode, chip and toolchain at a time.")
+    return cases[0]
+
+
+def caller_cases(operator: Case, request: Request) -> list[Case]:
+    """Every case of each caller, on the operator's chip and toolchain."""
+    if not operator.recipe.callers:
+        return []
+    options = {name: value for name, value in request.options.items() if name not in _OF_THE_OPERATOR}
+    options.update(mode=operator.mode, soc=operator.chip.soc, arch=operator.arch)
+    asked = replace(request, paths=operator.recipe.callers, options=options, whole_matrix=True, force=False)
+    return Planner(replace(asked, toolchain=operator.toolchain)).cases()
+
+
+def store_for(case: Case, host: Host, wishes: Wishes) -> Store:
+    if not wishes.go_live:
+        return Store(workspace.path_of(case.build_dir) / "trial")
+    if not wishes.system:
+        return Store(case.prefix or installed.default_prefix(case.toolchain))
+    if "npu" not in case.toolchain.modes:
+        raise HostError(
+            f"--system installs into a real CANN, and the toolchain is {case.toolchain.label}",
+            "Leave it out, or name an install with --cann PATH.",
+        )
+    return Store(installed.system_prefix(host.environment(case)), shared=True)
+
+
+def deploy(case: Case, request: Request, host: Host, wishes: Wishes) -> list[Result]:
+    """The operator's result, which is the verdict on the whole, and then those of its callers."""
+    deployment = _Deployment(case, host, wishes, caller_cases(case, request) if wishes.test else [])
+    host.listener.emit(CaseStarted(case))
+    result = refused(case) if case.refusal else deployment.run()
+    host.listener.emit(CaseFinished(result))
+    return [result, *deployment.tested]
+
+
+class _Deployment:
+    def __init__(self, case: Case, host: Host, wishes: Wishes, callers: Sequence[Case]) -> None:
+        self._case = case
+        self._host = host
+        self._wishes = wishes
+        self._callers = callers
+        self._stages = Stages(case, {}, host.listener)
+        self._result = Result(case, Status.BUILT)
+        self.tested: list[Result] = []
+
+    def run(self) -> Result:
+        try:
+            self._deploy()
+        except Stop as stop:
+            self._conclude(stop.status, stop.reason, stop.hint, detail=stop.detail, log=stop.log)
+        except (HostError, BuildError) as error:
+            self._conclude(
+                Status.ERROR if isinstance(error, HostError) else Status.BUILD_FAILED, error.message, error.hint
+            )
+        except OSError as error:
+            self._conclude(Status.ERROR, as_host_error(error).message, "Free some space, or choose another --prefix.")
+        return replace(self._result, stages=(*self._result.stages, *self._stages.records))
+
+    def _conclude(self, status: Status, reason: str, fix: str = "", detail: str = "", log: Path | None = None) -> None:
+        hints = (Hint("next-step", reason, fix),) if fix else ()
+        self._result = replace(self._result, status=status, reason=reason, hints=hints, detail=detail, log=log)
+
+    def _deploy(self) -> None:
+        case, wishes = self._case, self._wishes
+        store = store_for(case, self._host, wishes)
+        if wishes.go_live:
+            store.check_writable()
+        self._check_device()
+        self._result = self._build()
+        package = self._result.package
+        if self._result.status is not Status.BUILT or not isinstance(package, Inspected):
+            return
+        self._stages.environment.update(self._host.environment(case))
+        record = release.describe(case, package, self._stages.environment)
+        if wishes.go_live and not wishes.force:
+            store.check_conflicts(package, record.project)
+        with contextlib.ExitStack() as held:
+            lock = held.enter_context(locks.locked(case.build_dir, sum(case.timeouts.values())))
+            staged = held.enter_context(release.staged(self._stages, lock, package, store, record))
+            status, reason = self._test(package, staged)
+            if status.exit_code(case.strict) or not wishes.go_live:
+                self._conclude(status, reason + self._what_stays(store, package))
+                return
+            live = store.activate(staged, package, replace(record, status=status.value), wishes.force)
+        self._result = replace(self._result, package=replace(package, installed=live.folder))
+        self._conclude(status, f"{', '.join(package.operators)} is live in {shorten(live.folder)}; {reason}")
+        self._note_shadows(store, live)
+
+    def _check_device(self) -> None:
+        """Before the build, which can take minutes."""
+        for caller in (it for it in self._callers if it.mode == "npu" and not it.refusal):
+            try:
+                select.candidates(self._host.survey(), caller.device_ids, caller.arch, caller.device_count)
+            except HostError as error:
+                hint = "`ascrun devices` lists the cards. `ascrun deploy --no-test` installs without the callers."
+                raise HostError(f"its caller cannot run: {error.message}", hint) from None
+
+    def _build(self) -> Result:
+        """A built package is not yet the verdict, so the listener does not hear of it as one."""
+        listener = self._host.listener
+
+        def without_the_ends(event: Event) -> None:
+            if not isinstance(event, CaseStarted | CaseFinished):
+                listener.emit(event)
+
+        quiet = replace(self._host, listener=Listener(without_the_ends, listener.whole_output))
+        return execute(self._case, quiet, launch=False, fresh=self._wishes.fresh)
+
+    def _test(self, package: Inspected, staged: Path) -> tuple[Status, str]:
+        provided = operators.keys(package.operators)
+        for caller in (it for it in self._callers if provided & operators.keys(it.recipe.operators)):
+            self.tested.append(
+                execute(replace(caller, prefix=staged), self._host, launch=True, fresh=self._wishes.fresh)
+            )
+        if bad := [it for it in self.tested if it.status.exit_code()]:
+            first = min(bad, key=lambda it: it.status.exit_code())
+            return first.status, f"its caller {first.case.id}: {first.reason}"
+        passed = [it for it in self.tested if it.status is Status.PASSED]
+        if passed and not any(it.status is Status.UNCHECKED for it in self.tested):
+            untested = provided - operators.keys(name for it in passed for name in it.case.recipe.operators)
+            names = ", ".join(name for name in package.operators if operators.keys([name]) <= untested)
+            return Status.PASSED, f"{count(len(passed), 'caller')} passed" + f", and none calls {names}" * bool(names)
+        if self.tested:
+            doubtful = next(it for it in self.tested if it.status is not Status.PASSED)
+            return Status.UNCHECKED, f"its caller {doubtful.case.id} is {doubtful.status}: {doubtful.reason}"
+        return Status.UNCHECKED, "no caller lies beside it" if self._wishes.test else "its callers were not run"
+
+    def _what_stays(self, store: Store, package: Inspected) -> str:
+        if not self._wishes.go_live:
+            return ""
+        return "; nothing was installed" + ", and the earlier version is still live" * bool(store.live(package.vendor))
+
+    def _note_shadows(self, store: Store, live: installed.Installed) -> None:
+        private = installed.default_prefix(self._case.toolchain) if self._wishes.system else store.prefix
+        order = [*installed.under(private), *installed.under(installed.system_prefix(self._stages.environment))]
+        for other in order:
+            for name in (name for name in other.operators if name in live.operators):
+                winner = installed.shadowed_by(other, name, order)
+                if winner and live.folder in (winner.folder, other.folder):
+                    self._stages.note(f"{name} in {winner.folder} shadows the one in {other.folder}")

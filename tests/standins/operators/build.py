@@ -1,0 +1,88 @@
+"""The `binary` and `package` targets of the stand-in's operator project, run in its build folder."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+HERE = Path(__file__).parent
+CORE = "op_impl/ai_core/tbe"
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def registered(source, units):
+    """Each operator, its file's name, and the requested units that its host code has."""
+    for host in sorted(source.glob("op_host/*.cpp")):
+        text = host.read_text()
+        yield re.search(r"OP_ADD\((\w+)", text)[1], host.stem, [unit for unit in units if f'"{unit}"' in text]
+
+
+def binary(generation, source, units, compiler, flags):
+    if " " in str(source):
+        sys.exit("error: unrecognized arguments")  # the real command line is not quoted
+    stamp = Path("autogen/copy_kernel_src.timestamp")
+    if generation == "8" or not stamp.exists():
+        shutil.copytree(source / "op_kernel", "kernel_source", dirs_exist_ok=True)
+        write(stamp, "")
+    for name, file, own_units in registered(source, units):
+        kernel = next(path for path in sorted(source.glob(f"op_kernel/**/{file}*.cpp")))
+        if kernel.is_symlink():
+            sys.exit(f"error: {kernel} is a link")
+        for unit in own_units:
+            scratch, made = Path(f"op_kernel/{name}_{unit}"), Path(f"op_kernel/binary/{unit}/{file}/{name}_0.o")
+            scratch.mkdir(parents=True, exist_ok=generation == "9")
+            made.parent.mkdir(parents=True, exist_ok=True)
+            command = [*compiler, "-fPIC", "-D__global__=", "-D__aicore__=", *flags, "-c", kernel, "-o", made]
+            if subprocess.run(command).returncode:
+                sys.exit(1)
+            scratch.rmdir()
+
+
+def package(generation, source, vendor, units):
+    """Like the real one, it packs whatever is there. STANDIN_DAMAGE is a command that is run on the payload first."""
+    shutil.rmtree("_CPack_Packages", ignore_errors=True)
+    top = Path("_CPack_Packages/packages/vendors", vendor)
+    described, code, objects = {}, "", []
+    for name, file, own_units in registered(source, units):
+        write(top / f"op_api/include/aclnn_{file}.h", f'extern "C" int aclnn{name}();\n')
+        code += f'extern "C" {{ void {file}(int*); int aclnn{name}GetWorkspaceSize() {{ return 0; }}\n'
+        code += f"int aclnn{name}() {{ int z = 1; {file}(&z); return z; }} }}\n"
+        objects += sorted(Path("op_kernel/binary").glob(f"*/{file}/*.o"))[:1]
+        for unit in own_units:
+            described.setdefault(unit, {})[name] = {"opFile": {"value": file}}
+    for unit, operators in described.items():
+        write(top / f"{CORE}/config/{unit}/aic-{unit}-ops-info.json", json.dumps(operators))
+        shutil.copytree(f"op_kernel/binary/{unit}", top / CORE / "kernel" / unit)
+    shutil.copytree("kernel_source", top / CORE / f"{vendor}_impl/dynamic")
+    write(Path("api.cpp"), code)
+    write(top / "version.info", "custom_opp_compiler_version=1\n")
+    (top / "op_api/lib").mkdir()
+    subprocess.run(
+        ["g++", "-shared", "-fPIC", "api.cpp", *objects, "-o", top / "op_api/lib/libcust_opapi.so"], check=True
+    )
+    installer = (HERE / "install.sh").read_text().replace("@VENDOR@", vendor).replace("@GENERATION@", generation)
+    write(Path("_CPack_Packages/install.sh"), installer)
+    subprocess.run(["bash", "-ec", os.environ.get("STANDIN_DAMAGE", "")], cwd=top, check=True)
+    with tarfile.open("payload.tgz", "w:gz") as archive:
+        archive.add("_CPack_Packages", ".")
+    made = Path("custom_opp_standIn_x86_64.run")
+    made.write_bytes((HERE / "header.sh").read_bytes() + Path("payload.tgz").read_bytes())
+    made.chmod(0o750)
+    shutil.copy(made, "_CPack_Packages")
+
+
+if __name__ == "__main__":
+    step, generation, source, vendor, units, cann, launcher, *flags = sys.argv[1:]
+    if step == "binary":
+        compiler = [*filter(None, launcher.removesuffix(":").split(";")), f"{cann}/bin/bisheng"]
+        binary(generation, Path(source), units.split(";"), compiler, flags)
+    else:
+        package(generation, Path(source), vendor, units.split(";"))
