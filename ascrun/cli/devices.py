@@ -8,12 +8,12 @@ from ascrun.cli import options, output
 from ascrun.cli.options import Json
 from ascrun.core.errors import HostError
 
-_STYLES = {"free": "green", "busy": "yellow", "faulty": "red", "hidden": "dim"}
+_STYLES = {"free": "green", "busy": "yellow", "leased": "yellow", "faulty": "red", "hidden": "dim"}
 
 
 def devices(json: Json = False) -> int:
     """Show the NPUs of this host, by the logical id that --device takes."""
-    from ascrun.devices import probe
+    from ascrun.devices import lease, probe
     from ascrun.pipeline.plan import Planner
 
     survey = Planner(options.request([Path()], {})).survey
@@ -21,6 +21,7 @@ def devices(json: Json = False) -> int:
         raise HostError(
             survey.fault, "`ascrun doctor` checks the driver. In a container, see that no other one holds the device."
         )
+    holders = {card.id: lease.holder(card.lock_name) for card in survey.devices}
     rows: list[list[output.Part]] = [
         [
             str(card.id),
@@ -29,7 +30,9 @@ def devices(json: Json = False) -> int:
             card.arch or "?",
             card.health,
             f"{card.memory_used_mb} / {card.memory_total_mb}" if card.memory_total_mb else "?",
-            (card.state, _STYLES[card.state]),
+            (f"leased by {holders[card.id]}", _STYLES["leased"])
+            if holders[card.id]
+            else (card.state, _STYLES[card.state]),
         ]
         for card in survey.devices
     ]
@@ -37,5 +40,7 @@ def devices(json: Json = False) -> int:
         output.table(("id", "npu/chip", "soc", "arch", "health", "memory (MB)", "state"), rows)
     else:
         output.say(f"no NPU: {survey.fault}")
-    output.document({"devices": [card.to_json() for card in survey.devices]})
+    leased = {"available": False, "state": "leased"}
+    listed = [{**it.to_json(), **(leased if holders[it.id] else {}), "holder": holders[it.id]} for it in survey.devices]
+    output.document({"devices": listed})
     return 0

@@ -32,6 +32,13 @@ class StageFinished:
 
 
 @dataclass(frozen=True)
+class DevicesHeld:
+    """The cards that the case holds from now on; none once it has given them back."""
+
+    devices: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Note:
     text: str
 
@@ -41,7 +48,7 @@ class CaseFinished:
     result: Result
 
 
-Event = CaseStarted | StageStarted | Output | StageFinished | Note | CaseFinished
+Event = CaseStarted | StageStarted | Output | StageFinished | DevicesHeld | Note | CaseFinished
 
 
 @dataclass(frozen=True)

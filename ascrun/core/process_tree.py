@@ -1,24 +1,40 @@
-"""Finding and ending everything that a command started, also what left its process group."""
+"""Finding and ending everything that a command started, also what left its process group. Safe in threads."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import signal
+import threading
 import time
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    import psutil
+from ascrun.core.errors import Terminated
 
 _TAG_VARIABLE = "ASCRUN_PROCESS_TAGS"
 _GRACE_SECONDS = 2.0
 _KILL_SECONDS = 5.0
 _PR_SET_CHILD_SUBREAPER = 36
 
-_leaders: set[int] = set()
+_trees: set[Tree] = set()
+_stopping = threading.Event()
 _adopting = False
+_label = ""
+
+
+class _Process(NamedTuple):
+    """With its start time, since a pid can be used again."""
+
+    pid: int
+    started: int
+
+
+class _State(NamedTuple):
+    process: _Process
+    parent: int
+    session: int
+    is_zombie: bool
 
 
 def adopt_orphans() -> None:
@@ -32,85 +48,164 @@ def adopt_orphans() -> None:
     _adopting = ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
 
 
+def label_all(label: str) -> None:
+    """Mark every later command, so that `end_labelled` finds what is left if this process is killed."""
+    global _label
+    _label = label
+
+
+def end_labelled(label: str) -> int:
+    """End what a killed ascrun left running. Returns how many processes that were."""
+    found: set[_Process] = set()
+
+    def members() -> set[_Process]:
+        states = [state for state in _states(_pids()) if not state.is_zombie]
+        found.update(state.process for state in states if label in _tags(state.process.pid))
+        found.update(_with_descendants(found, states))
+        return found & {state.process for state in states}
+
+    _end(members)
+    return len(found)
+
+
+def stop_all() -> None:
+    """End the commands of all threads, and let no other start. For a process that is about to exit."""
+    _stopping.set()
+    started = time.monotonic()
+    while (trees := _trees.copy()) and (waited := time.monotonic() - started) < 2 * _GRACE_SECONDS + _KILL_SECONDS:
+        # Once its leader is gone, each thread ends the rest of its own tree.
+        for leader in (tree.leader for tree in trees if tree.leader > 0):
+            with contextlib.suppress(OSError):
+                os.killpg(leader, signal.SIGKILL if waited > _GRACE_SECONDS else signal.SIGTERM)
+        time.sleep(0.05)
+
+
 def _pids() -> set[int]:
     return {int(name) for name in os.listdir("/proc") if name.isdigit()}
+
+
+def _read(pid: int, name: str) -> bytes:
+    try:
+        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
+            return file.readall()
+    except OSError:
+        return b""
+
+
+def _states(pids: Iterable[int]) -> list[_State]:
+    states = []
+    for pid in pids:
+        # The name, in brackets, may hold anything.
+        if fields := _read(pid, "stat").rpartition(b")")[2].split():
+            is_zombie = fields[0] in b"ZX" and int(fields[17]) <= 1  # other threads can outlive the main one
+            states.append(_State(_Process(pid, int(fields[19])), int(fields[1]), int(fields[3]), is_zombie))
+    return states
+
+
+def _tags(pid: int) -> list[str]:
+    value = (b"\0" + _read(pid, "environ")).partition(f"\0{_TAG_VARIABLE}=".encode())[2].partition(b"\0")[0]
+    return value.decode(errors="replace").split()
+
+
+def _with_descendants(roots: set[_Process], states: list[_State]) -> set[_Process]:
+    members = roots & {state.process for state in states}
+    while True:
+        pids = {member.pid for member in members}
+        if not (children := {state.process for state in states if state.parent in pids} - members):
+            return members
+        members |= children
+
+
+def _end(members: Callable[[], set[_Process]]) -> None:
+    """TERM, wait, KILL. A process stuck in the NPU driver can outlast even that, so the wait has an end."""
+    started = time.monotonic()
+    asked: set[_Process] = set()
+    while (alive := members()) and (waited := time.monotonic() - started) < _GRACE_SECONDS + _KILL_SECONDS:
+        for member in alive:
+            with contextlib.suppress(OSError):
+                if waited > _GRACE_SECONDS:
+                    os.kill(member.pid, signal.SIGKILL)
+                elif member not in asked:
+                    os.kill(member.pid, signal.SIGTERM)
+                    os.kill(member.pid, signal.SIGCONT)
+        asked |= alive
+        time.sleep(0.02)
 
 
 class Tree:
     """The processes of one command: its session, whatever carries its tag or writes its log, and their descendants."""
 
     def __init__(self, log: os.stat_result) -> None:
+        self.leader = -1
         self._log = log
         self._tag = os.urandom(8).hex()
         self._earlier = _pids()
-        self._leader = -1
-        self._known: set[psutil.Process] = set()
+        self._known: set[_Process] = set()
+        self._leader_is_known = threading.Event()
+        self._ending = False
 
     def variables(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """Call it just before the command starts."""
+        _trees.add(self)
+        if _stopping.is_set():
+            raise Terminated(signal.SIGTERM)
         # Tags add up, so that an ascrun started by a stage stays part of that stage.
-        return {_TAG_VARIABLE: f"{environment.get(_TAG_VARIABLE, '')} {self._tag}".strip()}
+        return {_TAG_VARIABLE: " ".join(filter(None, (environment.get(_TAG_VARIABLE), _label, self._tag)))}
 
     def follow(self, leader: int) -> None:
-        self._leader = leader
+        self.leader = leader
         self._earlier.discard(leader)
-        _leaders.add(leader)
+        self._leader_is_known.set()
 
     def end(self, reap: Callable[[], object]) -> None:
-        """TERM, wait, KILL. A process stuck in the NPU driver can outlast even that, so the wait has an end."""
-        started = time.monotonic()
-        asked: set[psutil.Process] = set()
-        while members := self._members(reap):
-            import psutil
+        self._leader_is_known.set()
+        self._ending = True
+        try:
+            _end(lambda: self._members(reap))
+            reap()
+        finally:
+            _trees.discard(self)
 
-            waited = time.monotonic() - started
-            if waited > _GRACE_SECONDS + _KILL_SECONDS:
-                break
-            for member in members:
-                with contextlib.suppress(psutil.Error):
-                    if waited > _GRACE_SECONDS:
-                        member.kill()
-                    elif member not in asked:
-                        member.terminate()
-                        member.send_signal(signal.SIGCONT)
-            asked |= members
-            time.sleep(0.02)
+    def _members(self, reap: Callable[[], object]) -> set[_Process]:
         reap()
-        _leaders.discard(self._leader)
+        states = _states(_pids() - self._earlier)
+        others = _trees.copy() - {self}
+        for other in others:
+            # Until then its command would look like an orphan, and its exit code could be lost.
+            other._leader_is_known.wait()
+        leaders = {other.leader for other in others}
+        states = [state for state in states if state.process.pid not in leaders and state.session not in leaders]
+        for state in states:
+            pid = state.process.pid
+            if state.is_zombie:
+                if self._is_orphan(state):
+                    with contextlib.suppress(OSError):
+                        os.waitpid(pid, os.WNOHANG)
+            elif state.process not in self._known and self._belongs(state, others):
+                self._known.add(state.process)
+        members = _with_descendants(self._known, [state for state in states if not state.is_zombie])
+        self._known |= members
+        return members
 
-    def _members(self, reap: Callable[[], object]) -> set[psutil.Process]:
-        reap()
-        new = _pids() - self._earlier
-        if not new:
-            return set()
-        import psutil
+    def _is_orphan(self, state: _State) -> bool:
+        # A child that has not yet left our session is a command that is being started.
+        ours = _adopting and state.parent == os.getpid() and state.session != os.getsid(0)
+        return ours and state.process.pid != self.leader
 
-        parents: dict[psutil.Process, int] = {}
-        for pid in new:
-            with contextlib.suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                if process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
-                    parents[process] = process.ppid()
-                    if process not in self._known and self._belongs(process):
-                        self._known.add(process)
-                elif self._is_orphan(process):
-                    os.waitpid(pid, os.WNOHANG)
-        members = self._known & parents.keys()
-        while True:
-            pids = {member.pid for member in members}
-            children = {process for process, parent in parents.items() if parent in pids} - members
-            if not children:
-                self._known |= members
-                return members
-            members |= children
-
-    def _is_orphan(self, process: psutil.Process) -> bool:
-        return _adopting and process.ppid() == os.getpid() and process.pid not in _leaders
-
-    def _belongs(self, process: psutil.Process) -> bool:
-        if os.getsid(process.pid) == self._leader:
+    def _belongs(self, state: _State, others: set[Tree]) -> bool:
+        pid = state.process.pid
+        if state.session == self.leader:
             return True
-        tags = process.environ().get(_TAG_VARIABLE, "")
-        if self._tag in tags or (not tags and self._is_orphan(process)):
+        if _adopting and state.parent != os.getpid():
+            return False  # a descendant is then found through its parent
+        tags = _tags(pid)
+        if self._tag in tags:
             return True
-        outputs = (f"/proc/{process.pid}/fd/{number}" for number in (1, 2))
-        return any(os.path.exists(path) and os.path.samestat(os.stat(path), self._log) for path in outputs)
+        # An orphan with no trace is ended by the last of the commands that could have started it.
+        if not tags and self._is_orphan(state) and all(it._ending or pid in it._earlier for it in others):
+            return True
+        for number in (1, 2):
+            with contextlib.suppress(OSError):
+                if os.path.samestat(os.stat(f"/proc/{pid}/fd/{number}"), self._log):
+                    return True
+        return False

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from ascrun.core import process
@@ -36,6 +37,14 @@ class Device:
     processes: int | None
     visible: bool
     busy: bool
+    physical_id: int | None = None
+
+    @property
+    def lock_name(self) -> str:
+        """The same in every container, as the logical id is not. On A2 the NPU id is the physical one."""
+        if self.physical_id is not None:
+            return f"npu-{self.physical_id}"
+        return f"npu-{self.npu_id}" + (f".{self.chip_id}" if self.chip_id else "")
 
     @property
     def faulty(self) -> bool:
@@ -56,6 +65,7 @@ class Survey:
     devices: tuple[Device, ...] = ()
     fault: str = ""  # why npu-smi gave no answer
     smi_version: str = ""
+    taken_at: float = field(default_factory=time.monotonic, compare=False)
 
 
 def find_smi() -> str | None:
@@ -101,6 +111,24 @@ def survey(chips: ChipTable) -> Survey:
         return Survey(fault=str(error))
 
 
+def again(earlier: Survey) -> Survey:
+    """The present health and use of the cards already known, for one call of npu-smi."""
+    program, started = find_smi(), time.monotonic()
+    if program is None:
+        return replace(earlier, taken_at=started)
+    try:
+        table = smi.parse_info(_ask(program))
+    except TimeoutError as error:
+        return Survey(fault=str(error))
+    rows = {(row.npu_id, row.chip_id): row for row in table.rows}
+    devices = tuple(
+        replace(card, health=row.health, memory_used_mb=row.memory_used_mb, busy=_is_busy(row, card.arch))
+        for card in earlier.devices
+        if (row := rows.get((card.npu_id, card.chip_id)))
+    )
+    return Survey(devices, table.fault and f"npu-smi: {printable(table.fault)}", table.version, started)
+
+
 def _ask(program: str, *words: str) -> str:
     setting = os.environ.get("ASCRUN_SMI_TIMEOUT") or _SMI_SECONDS
     try:
@@ -125,6 +153,7 @@ def _survey(ask: Callable[..., str], chips: ChipTable) -> Survey:
     for position, row in enumerate(sorted(table.rows, key=lambda row: (row.npu_id, row.chip_id))):
         if known := mapped.get((row.npu_id, row.chip_id)):
             row.logical_id, row.name = known.logical_id, row.name or known.name
+            row.physical_id = row.physical_id if known.physical_id is None else known.physical_id
         elif row.logical_id is None:
             row.logical_id = position
         if row.name not in socs:
@@ -148,12 +177,14 @@ def _device(row: smi.Row, soc: str | None, chips: ChipTable) -> Device:
     chip = chips.find(soc or "")
     arch = chip.arch if chip else chips.family_arch(row.name)
     mask = visible_ids(os.environ.get(MASK_VARIABLE))
+    logical_id = row.logical_id or 0
+    usage = (row.memory_used_mb, row.memory_total_mb, row.process_count)
+    visible = mask is None or logical_id in mask
+    state = (visible, _is_busy(row, arch), row.physical_id)
+    return Device(logical_id, row.npu_id, row.chip_id, row.name, soc, arch, row.health, *usage, *state)
+
+
+def _is_busy(row: smi.Row, arch: str | None) -> bool:
     limits = preset_data("chips")["idle_memory_mb"]
     # A container does not see other containers' processes, but it sees their memory.
-    busy = bool(row.process_count) or (row.memory_used_mb or 0) > limits.get(arch, limits["other"])
-    logical_id = row.logical_id or 0
-    memory = (row.memory_used_mb, row.memory_total_mb)
-    visible = mask is None or logical_id in mask
-    return Device(
-        logical_id, row.npu_id, row.chip_id, row.name, soc, arch, row.health, *memory, row.process_count, visible, busy
-    )
+    return bool(row.process_count) or (row.memory_used_mb or 0) > limits.get(arch, limits["other"])

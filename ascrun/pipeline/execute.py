@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import errno
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,13 +14,14 @@ from ascrun.cmake import folder
 from ascrun.cmake.builder import Built
 from ascrun.core import locks
 from ascrun.core.errors import AscrunError, BuildError, HostError, UsageError
-from ascrun.core.events import CaseFinished, CaseStarted, Listener
+from ascrun.core.events import CaseFinished, CaseStarted, DevicesHeld, Listener
 from ascrun.core.files import shorten
 from ascrun.core.model import Case, Hint, Result, Status
 from ascrun.core.recipe import Kind
 from ascrun.core.stages import Stages, Stop
 from ascrun.devices import select
-from ascrun.devices.probe import Survey
+from ascrun.devices.pool import Pool, Want
+from ascrun.devices.probe import Device, Survey
 from ascrun.launch import python, run_folder, variables
 from ascrun.launch.launcher import Held, Launcher, Program
 from ascrun.pipeline import building, diagnosis
@@ -29,24 +31,60 @@ _WRONG_RESULT = (Status.FAILED, Status.CRASHED, Status.TIMEOUT, Status.BUILD_FAI
 
 @dataclass
 class Host:
-    """What the cases of one command share."""
+    """What the cases of one command share, also across threads."""
 
     survey: Callable[[], Survey]
     listener: Listener = field(default_factory=Listener)
-    _environments: dict[Path, dict[str, str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.cards = Pool(self.survey)
+        self._environments: dict[Path, dict[str, str]] = {}
+        self._pythons: dict[object, python.Python] = {}
+        self._asking = threading.Lock()
 
     def environment(self, case: Case) -> dict[str, str]:
         home = case.toolchain.home
-        if home not in self._environments:
-            self._environments[home] = environment.load(case.toolchain)
+        with self._asking:
+            if home not in self._environments:
+                self._environments[home] = environment.load(case.toolchain)
         return variables.for_case(case, self._environments[home])
 
+    def python_for(self, case: Case, stage_environment: dict[str, str]) -> python.Python:
+        own = tuple((name, stage_environment.get(name)) for name in case.environment)
+        key = (case.python, case.recipe.modules, case.toolchain.home, own)
+        with self._asking:
+            if key not in self._pythons:
+                self._pythons[key] = python.require(case.python, case.recipe.modules, stage_environment)
+        return self._pythons[key]
 
-def execute(case: Case, host: Host, *, launch: bool, fresh: bool = False) -> Result:
+
+class Turn:
+    """How a case fits in among others that run at the same time. Alone, it has nothing to mind."""
+
+    rank = 0.0
+    listener: Listener | None = None  # instead of the host's
+
+    def rest(self) -> None:
+        """The case needs no core for now."""
+
+    def work(self) -> None:
+        """Returns once the case may use its cores again."""
+
+    def narrow(self, cards: Sequence[Device]) -> Sequence[Device]:
+        """Those of the fitting cards that it may have."""
+        return cards
+
+    def keep(self, result: Result) -> None:
+        """The last moment at which the logs are certain to be this case's."""
+
+
+def execute(case: Case, host: Host, *, launch: bool, fresh: bool = False, turn: Turn | None = None) -> Result:
     """Build the case and, with `launch`, run and judge it. Only bad arguments and interrupts are raised."""
-    host.listener.emit(CaseStarted(case))
-    result = refused(case) if case.refusal else _Attempt(case, host, launch, fresh).run()
-    host.listener.emit(CaseFinished(result))
+    turn = turn or Turn()
+    listener = turn.listener or host.listener
+    listener.emit(CaseStarted(case))
+    result = refused(case) if case.refusal else _Attempt(case, host, launch, fresh, turn).run()
+    listener.emit(CaseFinished(result))
     return result
 
 
@@ -73,13 +111,14 @@ def needs_python(case: Case, launch: bool) -> bool:
 
 
 class _Attempt:
-    def __init__(self, case: Case, host: Host, launch: bool, fresh: bool) -> None:
+    def __init__(self, case: Case, host: Host, launch: bool, fresh: bool, turn: Turn) -> None:
         self._case = case
+        self._turn = turn
         self._host = host
         self._launch = launch
         self._starts_program = launch and case.recipe.kind is not Kind.OPERATOR
         self._fresh = fresh
-        self._stages = Stages(case, {}, host.listener)
+        self._stages = Stages(case, {}, turn.listener or host.listener)
         self._result = Result(case, Status.BUILT)
 
     def run(self) -> Result:
@@ -87,16 +126,21 @@ class _Attempt:
         with self._recording():
             self._stages.environment.update(self._host.environment(case))
             self._check_host()
-            waiting = f"waiting for another ascrun that is using {shorten(case.build_dir)}"
-            with locks.locked(case.build_dir, sum(case.timeouts.values()), lambda: self._stages.note(waiting)) as lock:
+            with locks.locked(case.build_dir, sum(case.timeouts.values()), self._wait_for_folder) as lock:
+                self._turn.work()
                 with self._recording():
                     built = self._build(lock)
                     if self._starts_program:
                         self._start(built)
                 self._result = diagnosis.explained(self._result)
                 self._result = _against_expectation(self._result)
+                self._turn.keep(self._result)
                 run_folder.record(self._result)
         return self._result
+
+    def _wait_for_folder(self) -> None:
+        self._turn.rest()
+        self._stages.note(f"waiting for another ascrun that is using {shorten(self._case.build_dir)}")
 
     def _update(self, **changes: object) -> None:
         self._result = replace(self._result, **changes)  # type: ignore[arg-type]
@@ -126,9 +170,9 @@ class _Attempt:
         """Before the build, so that nobody waits for a compile only to hear that the run is impossible."""
         case = self._case
         if self._starts_program and case.mode == "npu":
-            select.candidates(self._host.survey(), case.device_ids, case.arch, case.device_count)
+            self._turn.narrow(self._candidates())
         if needs_python(case, self._launch):
-            chosen = python.require(case.python, case.recipe.modules, self._stages.environment)
+            chosen = self._host.python_for(case, self._stages.environment)
             if chosen.instead_of:
                 self._stages.note(f"scripts run with ascrun's own Python, since {chosen.instead_of} has no NumPy")
             self._update(python=chosen.program)
@@ -148,20 +192,27 @@ class _Attempt:
         building.confirm(built, run_dir)
         self._update(status=status, reason=reason)
 
+    def _candidates(self) -> list[Device]:
+        case = self._case
+        return select.candidates(self._host.survey(), case.device_ids, case.arch, case.device_count)
+
     @contextmanager
     def _hold_devices(self) -> Iterator[Held]:
         case = self._case
         if case.mode != "npu":
             yield Held()
             return
-        cards = select.candidates(self._host.survey(), case.device_ids, case.arch, case.device_count)[
-            : case.device_count
-        ]
-        for card in cards:
-            if card.busy:
-                self._stages.note(f"device {card.id} is in use by something else ({card.memory_used_mb} MB)")
-        self._update(devices=tuple(sorted(card.id for card in cards)))
-        yield Held(select.mask_for(self._result.devices))
+        turn, cards, emit = self._turn, self._candidates(), self._stages.listener.emit
+        want = Want(case.id, lambda: turn.narrow(cards), case.device_count, case.timeouts["device"], turn.rank)
+        turn.rest()
+        with self._host.cards.lease(want, self._stages.note) as held:
+            self._update(devices=tuple(sorted(card.id for card in held)))
+            emit(DevicesHeld(self._result.devices))
+            try:
+                yield Held(select.mask_for(self._result.devices), tuple(held.values()))
+            finally:
+                emit(DevicesHeld(()))
+        turn.work()
 
 
 def _program(case: Case, built: Built) -> Path:

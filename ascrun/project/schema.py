@@ -202,6 +202,16 @@ _natural = number(0, whole=True)
 _VARIABLE = r"[A-Za-z_][\w.+-]*(:[A-Z]+)?"
 _SELECTOR = {"mode": many(_mode), "arch": many(arch), "scenario": many(name), "target": many(text)}
 
+TEST: dict[str, Check] = {
+    "retries": _natural,
+    "max_failures": _positive,
+    "card_faults": _positive,
+    "memory_per_job_mb": _natural,
+    "keep_runs": _positive,
+    "keep_days": number(0, above=True),
+    "slowdown_percent": number(0, above=True),
+    "fail_on_slowdown": switch,
+}
 OPTIONS: dict[str, Check] = {
     "cann": many(name),
     "mode": many(one_of((*MODES, "all")), commas=True),
@@ -219,6 +229,8 @@ OPTIONS: dict[str, Check] = {
     "ccache": switch,
     "vendor": vendor,
     "prefix": text,
+    "results": text,
+    "test": table(TEST),
     "tags": many(text, commas=True),
     "defines": mapping(scalar, _VARIABLE),
     "env": mapping(lambda value: scalar(int(value) if isinstance(value, bool) else value), r"[A-Za-z_]\w*"),
@@ -290,8 +302,10 @@ FILE: dict[str, Check] = {
     "expected_failures": many(
         table({"reason": text, **_SELECTOR, "defines": mapping(scalar, _VARIABLE)}, required=("reason",))
     ),
+    "quarantine": many(table({"case": many(text), "reason": text, "skip": switch}, required=("case", "reason"))),
 }
 _HOMES = {
+    **dict.fromkeys(TEST, "under [test]"),
     **dict.fromkeys(COMMANDS, "under [commands]"),
     **dict.fromkeys(PROJECT, "under [project]"),
     **dict.fromkeys(FILE, "at the top of the file, before any [table]"),

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ _FROM_ENVIRONMENT = (
     "strict",
     "ccache",
     "prefix",
+    "results",
 )
 _AXES = {"cann": "cann", "mode": "modes", "arch": "archs"}
 
@@ -68,6 +70,11 @@ def _checked(key: str, value: Any, spelled: str) -> Any:
         raise UsageError(f"{spelled}: {error.problem}", error.hint) from None
 
 
+@cache
+def _shipped_presets() -> dict[str, Any]:
+    return dict(schema.FILE["presets"](preset_data("presets")["presets"]))
+
+
 class Settings:
     def __init__(self, flags: Layer, configs: Sequence[Config]) -> None:
         self.configs = configs
@@ -77,8 +84,7 @@ class Settings:
         self.chips = ChipTable(row for config in reversed(configs) for row in config.values.get("chips", ()))
 
     def _presets(self) -> dict[str, Layer]:
-        shipped = schema.FILE["presets"](preset_data("presets")["presets"])
-        presets = {name: Layer(values, Path.cwd(), f"preset {name}") for name, values in shipped.items()}
+        presets = {name: Layer(values, Path.cwd(), f"preset {name}") for name, values in _shipped_presets().items()}
         for config in reversed(self.configs):
             for name, values in config.values.get("presets", {}).items():
                 presets[name.lower()] = Layer(values, config.file.parent, f"preset {name} of {config.file}")

@@ -80,10 +80,23 @@ def install(folder, chips=(), layout="a2", says=None, hangs=False):
         board = f"  NPU ID : {card.npu}\n  NPU Name : {card.variant}\n  Chip Name : {card.name}\n"
         answers[f"info -t board -i {card.npu}" + ("" if layout == "950" else f" -c {card.chip}")] = board
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "npu-smi.json").write_text(json.dumps(answers))
+    _replace(folder / "npu-smi.json", json.dumps(answers))
     start = shlex.join([sys.executable, "-IS", __file__, str(folder / "npu-smi.json")])
-    (folder / "npu-smi").write_text("#!/bin/sh\n" + ("sleep 600\n" if hangs else f'exec {start} "$@"\n'))
-    (folder / "npu-smi").chmod(0o755)
+    note = f'echo "$*" >> {shlex.quote(str(folder / "npu-smi.log"))}'
+    _replace(folder / "npu-smi", f"#!/bin/sh\n{note}\n" + ("sleep 600\n" if hangs else f'exec {start} "$@"\n'))
+
+
+def _replace(path, text):
+    """A test may change the cards while ascrun is looking."""
+    partial = path.with_name("npu-smi.partial")
+    partial.write_text(text)
+    partial.chmod(0o755)
+    partial.replace(path)
+
+
+def calls(folder):
+    log = folder / "npu-smi.log"
+    return log.read_text().splitlines() if log.exists() else []
 
 
 if __name__ == "__main__":

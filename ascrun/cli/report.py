@@ -1,0 +1,182 @@
+"""`ascrun report`, and the report files that `ascrun test` also writes."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ascrun.cli import output
+from ascrun.cli.options import Json
+from ascrun.core.errors import HostError, NothingFound, UsageError
+
+if TYPE_CHECKING:
+    from ascrun.report.night import Night
+    from ascrun.suite.store import Results
+
+_PANEL = "Reports"
+_LISTED = 20
+_TONES = {"Fixed": "green", "Flaky": "yellow", "Slower": "yellow", "Missing": "yellow", "New": "blue"}
+
+JUnit = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML.", rich_help_panel=_PANEL)]
+Html = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Write the page.", rich_help_panel=_PANEL)]
+Markdown = Annotated[
+    Path | None, typer.Option("--markdown", metavar="FILE", help="Write a short summary.", rich_help_panel=_PANEL)
+]
+ResultsFolder = Annotated[
+    str | None,
+    typer.Option(
+        "--results", metavar="DIR", help="Where runs are kept. Default: below ~/.local/state.", rich_help_panel=_PANEL
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Files:
+    """The reports that were asked for, by the module that renders each."""
+
+    paths: dict[str, Path]
+
+    @classmethod
+    def named(cls, **given: Path | None) -> Files:
+        """Checked now, not after a night's work."""
+        paths = {kind: Path(os.path.abspath(os.path.expanduser(path))) for kind, path in given.items() if path}
+        for kind, path in paths.items():
+            nearest = next(parent for parent in path.parents if os.path.exists(parent))
+            can_write = os.access(path, os.W_OK) or (nearest.is_dir() and os.access(nearest, os.W_OK))
+            if os.path.isdir(path) or not can_write:
+                raise UsageError(f"--{kind}: {path} cannot be written as a file")
+        return cls(paths)
+
+    def discard(self) -> None:
+        """If this run breaks down, yesterday's green must not be taken for its report."""
+        for path in filter(_is_plain_file, self.paths.values()):
+            path.unlink()
+
+    def write(self, night: Night) -> None:
+        """Also the page in the run's own folder."""
+        from ascrun.core.files import shorten, write_atomically
+
+        own = [("html", night.folder / "report.html")] if night.folder and os.access(night.folder, os.W_OK) else []
+        texts: dict[str, str] = {}
+        for kind, path in (*self.paths.items(), *own):
+            if kind not in texts:
+                texts[kind] = importlib.import_module(f"ascrun.report.{kind}").render(night)
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if os.path.lexists(path) and not _is_plain_file(path):
+                    path.write_text(texts[kind], encoding="utf-8")  # a link, or a device such as /dev/stdout
+                else:
+                    write_atomically(path, texts[kind])
+            except OSError as error:
+                raise HostError(f"cannot write {path}: {error.strerror}", "`ascrun report` writes it again.") from None
+        for kind, path in {**dict(own), **self.paths}.items():
+            output.say((f"{kind}: ", "cyan"), shorten(path))
+
+
+def _is_plain_file(path: Path) -> bool:
+    return os.path.lexists(path) and stat.S_ISREG(path.lstat().st_mode)
+
+
+def summarise(night: Night) -> None:
+    changes = night.changes
+    if changes.baseline:
+        quiet = "" if changes.groups.keys() - {"Still failing"} else ": no case has changed"
+        output.say((f"Compared with run {changes.baseline.id}{quiet}", "dim"))
+    for change in changes.surroundings:
+        output.say((f"{change['what']}: ", "bold"), f"{change['before']} -> {change['now']}")
+    for title, entries in changes.groups.items():
+        output.say((f"{title} ({len(entries):,})", f"bold {_TONES.get(title, 'red')}"))
+        for entry in entries[:_LISTED]:
+            output.say(f"  {entry['id']}  ", (entry["text"].partition("\n")[0], "dim"))
+        if len(entries) > _LISTED:
+            output.say((f"  and {len(entries) - _LISTED:,} more", "dim"))
+    facts = night.facts
+    style = "bold red" if night.exit_code else "bold green" if "passed" in night.counts else "bold"
+    output.say((night.verdict, style), f": {night.tally}" if len(night.counts) > 1 or night.exit_code else "")
+    output.say((", ".join(facts[name] for name in ("Took", "Toolchain") if name in facts), "dim"))
+
+
+def results_here(named: str | None) -> Results:
+    """Those of the tree that we stand in, else the ones last used: `ascrun test ../ops` is found from here too."""
+    from ascrun.suite.order import Order
+    from ascrun.suite.session import results_for
+    from ascrun.suite.store import Results
+
+    order = Order(os.getcwd(), options={"results": named})
+    results = results_for(order)
+    if results == Results.of_tree(order.tree) and not results.runs() and (other := Results.last_used()):
+        output.note(f"this tree has no runs; using those in {other.folder}")
+        return other
+    return results
+
+
+def report(
+    runs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[RUN]...", help="An id, a folder, latest or previous. Several are merged."),
+    ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Compare with this one, not the last comparable run.")
+    ] = None,
+    listing: Annotated[bool, typer.Option("--list", help="Show the stored runs.")] = False,
+    save: Annotated[bool, typer.Option("--save", help="Store merged shards as one run, for the history.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Exit with the run's own code.")] = False,
+    junit: JUnit = None,
+    html: Html = None,
+    markdown: Markdown = None,
+    results: ResultsFolder = None,
+    json: Json = False,
+) -> int:
+    """Report on a stored run, compare two, or merge shards."""
+    from ascrun.report import night as nights
+    from ascrun.suite.order import Order
+    from ascrun.suite.session import results_for
+
+    files = Files.named(junit=junit, html=html, markdown=markdown)
+    by_folder = runs and all(map(os.path.isdir, runs))
+    stored = results_for(Order(os.getcwd(), options={"results": results})) if by_folder else results_here(results)
+    if listing:
+        return _list(stored)
+    chosen = list({run.id: run for run in map(stored.find, runs or ["latest"])}.values())
+    baseline = stored.find(against) if against else None
+    if len(chosen) > 1 or (chosen[0].header["order"]["shard"] and (save or check)):
+        night = nights.merge(chosen, stored, baseline)
+        if save:
+            night.save(stored)
+    elif save:
+        raise UsageError("--save is for merged runs", "Name every shard's results.")
+    else:
+        night = nights.Night.of(chosen[0], baseline)
+    output.say((f"run {night.header['id']}", "bold"), (f"  {night.header['command']}", "dim"))
+    for text in night.header.get("notices", ()):
+        output.note(text)
+    summarise(night)
+    files.write(night)
+    output.document(night.to_json())
+    return night.exit_code if check else 0
+
+
+def _list(results: Results) -> int:
+    from ascrun.suite import history
+
+    listed = []
+    for run in results.runs():
+        rows = history.rows(run).values()
+        state = "finished" if run.is_finished else "running" if run.is_running else "unfinished"
+        counts = {"planned": run.header["planned"], "done": len(rows), "failing": sum(row.bad for row in rows)}
+        listed.append({"id": run.id, "state": state, **counts, "command": run.header["command"]})
+    if not listed:
+        raise NothingFound(f"there is no run in {results.folder}", "`ascrun test` makes one.")
+    output.table(
+        ("run", "state", "cases", "failing", "command"),
+        [[it["id"], it["state"], f"{it['done']}/{it['planned']}", str(it["failing"]), it["command"]] for it in listed],
+    )
+    output.say((str(results.folder), "dim"))
+    output.document({"runs": listed, "results": results.folder})
+    return 0

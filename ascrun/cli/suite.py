@@ -1,0 +1,196 @@
+"""`ascrun test`."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ascrun.cli import options, output, report
+from ascrun.cli.build import DryRun, Fresh
+from ascrun.cli.options import Flags, Json, Paths
+from ascrun.cli.report import Files, Html, JUnit, Markdown, ResultsFolder
+from ascrun.core.errors import AscrunError, NothingFound, Terminated, UsageError
+
+if TYPE_CHECKING:
+    from typer.models import OptionInfo
+
+    from ascrun.suite.order import Order
+    from ascrun.suite.store import Results, Run
+
+
+def _option(panel: str) -> Callable[..., OptionInfo]:
+    def declare(flag: str, metavar: str | None, help: str, least: int | None = None) -> OptionInfo:
+        option: OptionInfo = typer.Option(
+            *flag.split(), metavar=metavar, help=help, rich_help_panel=panel, show_default=False, min=least
+        )
+        return option
+
+    return declare
+
+
+_select, _how = _option("Select"), _option("Regression run")
+Names = Annotated[list[str] | None, _select("--name -k", "TEXT", "Cases whose id holds this; * and ? work.")]
+Excluded = Annotated[list[str] | None, _select("--exclude", "TEXT", "Not the cases whose id holds this.")]
+Tags = Annotated[list[str] | None, _select("--tag", "TAG", "Cases with this tag.")]
+ExcludedTags = Annotated[list[str] | None, _select("--exclude-tag", "TAG", "Not the cases with this tag.")]
+LastFailed = Annotated[bool, _select("--last-failed", None, "Cases that failed when they last ran.")]
+ChangedSince = Annotated[str | None, _select("--changed-since", "REV", "Projects that a change since REV can reach.")]
+Shard = Annotated[str | None, _select("--shard", "I/N", "One of N parts, counted from 1.")]
+BuildOnly = Annotated[bool, _how("--build-only", None, "Build every case, and run none.")]
+MaxFailures = Annotated[int | None, _how("--max-failures", "N", "Start no more cases after N failures.", 1)]
+Repeat = Annotated[int, _how("--repeat", "N", "Run each case N times; all must pass.", 1)]
+Retries = Annotated[int | None, _how("--retries", "N", "Also retry a wrong result; a pass is then flaky.", 0)]
+Resume = Annotated[bool, _how("--resume", None, "Carry on with the last run.")]
+Profile = Annotated[bool, _how("--profile", None, "Store kernel times, and flag slowdowns.")]
+Slowdown = Annotated[str | None, _how("--slowdown-percent", "P", "What counts as a slowdown. Default: 10.")]
+FailOnSlowdown = Annotated[bool, _how("--fail-on-slowdown", None, "A slowdown fails its case.")]
+Ray = Annotated[str | None, _how("--ray", "ADDRESS", "Run on a cluster; see `ascrun cluster`.")]
+
+
+@options.shared(*options.SELECTION, "jobs", "timeout", "python", "ccache", "strict")
+def test(
+    flags: Flags,
+    paths: Paths = None,
+    names: Names = None,
+    excluded: Excluded = None,
+    tags: Tags = None,
+    excluded_tags: ExcludedTags = None,
+    last_failed: LastFailed = False,
+    changed_since: ChangedSince = None,
+    shard: Shard = None,
+    build_only: BuildOnly = False,
+    max_failures: MaxFailures = None,
+    repeat: Repeat = 1,
+    retries: Retries = None,
+    resume: Resume = False,
+    profile: Profile = False,
+    slowdown_percent: Slowdown = None,
+    fail_on_slowdown: FailOnSlowdown = False,
+    ray: Ray = None,
+    junit: JUnit = None,
+    html: Html = None,
+    markdown: Markdown = None,
+    results: ResultsFolder = None,
+    fresh: Fresh = False,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> int:
+    """Build and run every case at the paths, keep the results, and say what changed."""
+    from ascrun.suite.order import Order, parse_shard
+    from ascrun.suite.session import results_for
+
+    files = Files.named(junit=junit, html=html, markdown=markdown)
+    if not dry_run:
+        files.discard()
+    if build_only and profile:
+        raise UsageError("--build-only runs nothing that --profile could measure", "Give only one of them.")
+    if (fail_on_slowdown or slowdown_percent) and not profile:
+        raise UsageError("a slowdown is found from kernel times", "Add --profile.")
+    own = {"max_failures": max_failures, "retries": retries, "slowdown_percent": slowdown_percent}
+    own = {
+        key: value for key, value in {**own, "fail_on_slowdown": fail_on_slowdown or None}.items() if value is not None
+    }
+    request = options.request(paths or [], {**flags, "results": results, "test": own or None})
+    order = Order(
+        os.getcwd(),
+        [str(path) for path in paths or ()] or ["."],
+        {key: value for key, value in request.options.items() if value is not None},
+        request.force,
+        names or (),
+        excluded or (),
+        _split(tags),
+        _split(excluded_tags),
+        last_failed,
+        changed_since,
+        None if shard is None else parse_shard(shard),
+        build_only,
+        fresh,
+        profile,
+        repeat,
+        ray,
+    )
+    if dry_run:
+        return _preview(order)
+    if not resume:
+        return _carry_out(order, results_for(order), None, files)
+    is_bare = not paths and order.series() == Order(order.folder).series()
+    return _resume(order, report.results_here(results) if is_bare else results_for(order), is_bare, files)
+
+
+def _split(given: list[str] | None) -> list[str]:
+    return [tag for text in given or () for part in text.replace("，", ",").split(",") if (tag := part.strip())]
+
+
+def _preview(order: Order) -> int:
+    from ascrun.cli.progress import status_part
+    from ascrun.cli.suite_progress import SuiteProgress
+    from ascrun.core.model import Status
+    from ascrun.suite.session import Session, results_for
+
+    cases = Session(order, results_for(order), SuiteProgress().handle).preview()
+    rows = [[status_part(Status(case["status"])), f"{case['id']}  {case['reason']}".strip()] for case in cases]
+    output.table(("status", "case"), rows)
+    output.document({"cases": cases})
+    return 0
+
+
+def _resume(order: Order, results: Results, is_bare: bool, files: Files) -> int:
+    from ascrun.suite import store
+
+    runs = [run for run in results.runs() if is_bare or run.header["series"] == order.series()]
+    newest = {run.header["series"]: run for run in reversed(runs)}.values()
+    run = max(newest, key=lambda run: (not run.is_finished, run.started), default=None)
+    if run is None and is_bare:
+        raise UsageError(f"there is no run to resume in {results.folder}", "Give the whole command, with --resume.")
+    if run is None:
+        output.note("there is no run of this command to resume: starting one")
+        return _carry_out(order, results, None, files)
+    stored = store.order_of(run)
+    # How to carry on may change, as with a new -j. A limit on failures that stopped it is not kept.
+    own = {key: value for key, value in stored.options.get("test", {}).items() if key != "max_failures"}
+    given = {key: order.options[key] for key in ("jobs", "timeout", "device", "ccache") if key in order.options}
+    carried = {**stored.options, **given, "test": {**own, **order.options.get("test", {})}}
+    try:
+        os.chdir(stored.folder)
+    except OSError as error:
+        raise UsageError(f"run {run.id} began in {stored.folder}: {error.strerror}", "Start a new run.") from None
+    was_finished = run.is_finished
+    code = _carry_out(replace(stored, options=carried, ray=order.ray or stored.ray), results, run, files)
+    # A timer that always passes --resume must not get an old night's success.
+    return code or (NothingFound.exit_code if was_finished else 0)
+
+
+def _carry_out(order: Order, results: Results, earlier: Run | None, files: Files) -> int:
+    from ascrun.cli.suite_progress import SuiteProgress
+    from ascrun.core import process_tree
+    from ascrun.report.night import Night
+    from ascrun.suite.session import Session
+
+    if order.ray is None:
+        process_tree.adopt_orphans()
+    progress = SuiteProgress()
+    session = Session(order, results, progress.handle)
+    try:
+        with progress:
+            session.resume(earlier) if earlier else session.start()
+    except (Terminated, AscrunError) as stop:
+        if session.run:
+            with contextlib.suppress(AscrunError, OSError):
+                files.write(Night.of(session.run))
+            if isinstance(stop, Terminated):
+                output.note("the results so far are kept; `ascrun test --resume` runs the rest")
+        raise
+    assert session.run is not None
+    night = Night.of(session.run)
+    output.say()
+    report.summarise(night)
+    if not session.run.is_finished:
+        output.note("stopped at the limit on failures; `ascrun test --resume` runs the rest")
+    files.write(night)
+    output.document(night.to_json())
+    return night.exit_code

@@ -1,0 +1,55 @@
+"""One page that needs no other file and no network. Only its filter needs JavaScript."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import jinja2
+
+from ascrun.core.model import Status
+from ascrun.core.text import printable
+from ascrun.report import charts
+from ascrun.report.night import Night, duration, log_place, status_name, toolchain_name
+from ascrun.suite import slowdowns
+from ascrun.suite.store import Record, is_bad
+
+_PAGE = Path(__file__).resolve().parent / "page"
+
+
+def _shown(value: object) -> object:
+    # Markup, which macros return, is a subclass.
+    return printable(value, 4000) if type(value) is str else value
+
+
+def _has_story(case: Record) -> bool:
+    is_odd = case["status"] in (Status.FLAKY, Status.EXPECTED_FAILURE) or bool(case["slowdowns"])
+    return is_odd or any(attempt["tail"] for attempt in case["attempts"])
+
+
+def render(night: Night) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_PAGE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(
+        day=charts.day,
+        duration=duration,
+        log_place=log_place,
+        slowdown=slowdowns.describe,
+        status_name=status_name,
+        toolchain_name=toolchain_name,
+    )
+    told = [*night.failures, *(case for case in night.cases if not is_bad(case) and _has_story(case))]
+    return templates.get_template("report.html").render(
+        night=night,
+        changes=night.changes,
+        told=told,
+        anchors={case["id"]: f"case-{number}" for number, case in enumerate(told)},
+        matrix=charts.matrix(night.cases),
+        timeline=charts.timeline(night),
+        plots=charts.plots(night),
+    )

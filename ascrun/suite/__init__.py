@@ -1,0 +1,1 @@
+"""Many cases: select, schedule, retry and record."""

@@ -1,0 +1,91 @@
+"""What git says of a tree: its commit, and the projects that a change can reach."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ascrun.core import process
+from ascrun.core.errors import HostError, UsageError
+from ascrun.core.files import decode, read_text_or_empty, real, signature, up_to_repository_root
+from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, Recipe
+from ascrun.suite.order import digest
+from ascrun.suite.tree import source_files
+
+_DOCUMENTS = (".md", ".rst", ".png", ".jpg", ".jpeg", ".svg", ".gif", ".pdf")
+_TEXTS = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".txt", ".cmake", ".py", ".sh", ".toml", ".json")
+_UPWARDS = re.compile(r"(?<!\.\./)(?:\.\./)+[\w./+-]*")
+
+
+def _git(tree: Path, *words: str) -> bytes:
+    """Its output, without the warnings that are mixed into it."""
+    argv = ["git", "--no-optional-locks", "--no-pager", "-C", str(tree), *words]
+    with tempfile.TemporaryDirectory() as scratch:
+        log = Path(scratch, "log")
+        code = process.run(process.Command(argv, os.environ, 120), log).code
+        output = log.read_bytes()
+    if code != 0:
+        raise UsageError(f"git {words[0]}: {(decode(output).strip().splitlines() or ['it failed'])[0]}")
+    return re.sub(rb"(?m)^(warning|hint): [^\0\n]*\n", b"", output)
+
+
+def _names(tree: Path, *words: str) -> list[Path]:
+    return [tree / os.fsdecode(name) for name in _git(tree, words[0], "-z", *words[1:]).split(b"\0") if name]
+
+
+def state(tree: Path) -> dict[str, str]:
+    """The commit, and a digest of the edits on top of it. Empty outside a repository."""
+    if not os.path.lexists(tree / ".git"):
+        return {}
+    try:
+        commit, _, subject = decode(_git(tree, "log", "-1", "--no-show-signature", "--format=%H %s")).partition(" ")
+        edited = _names(tree, "diff", "--name-only", "HEAD")
+    except (UsageError, HostError):
+        return {}
+    edits = digest(repr([(str(path), signature(path)) for path in edited])) if edited else ""
+    return {"commit": commit, "subject": subject.strip(), "edits": edits}
+
+
+def affected(recipes: Sequence[Recipe], revision: str) -> list[Recipe]:
+    """In doubt a project is affected: a changed file that belongs to none of them could be read by any."""
+    by_tree: dict[Path, list[Recipe]] = {}
+    for recipe in recipes:
+        by_tree.setdefault(up_to_repository_root(recipe.folder)[-1], []).append(recipe)
+    found = []
+    for tree, own in by_tree.items():
+        changed = _changed(tree, revision, own[0].folder)
+        folders = {recipe.folder for recipe in own}
+        if any(path.suffix.lower() not in _DOCUMENTS and folders.isdisjoint((path, *path.parents)) for path in changed):
+            found += own
+        elif changed:
+            touched = {place for path in changed for place in (path, *path.parents)}
+            found += [recipe for recipe in own if not touched.isdisjoint(_reads(recipe))]
+    return found
+
+
+def _changed(tree: Path, revision: str, project: Path) -> list[Path]:
+    if not os.path.lexists(tree / ".git"):
+        raise UsageError(f"--changed-since needs git, and {project} is in no repository")
+    try:
+        base = _git(tree, "merge-base", "--end-of-options", revision, "HEAD").decode().strip()
+    except UsageError as error:
+        hint = "Name a branch, tag or commit. In a shallow clone, `git fetch --unshallow` first."
+        raise UsageError(f"--changed-since {revision}: {error.message}", hint) from None
+    tracked = _names(tree, "diff", "--name-only", "--no-renames", base)
+    # Reports and logs also lie about untracked, and no build reads those.
+    new = [path for path in _names(tree, "ls-files", "--others", "--exclude-standard") if path.suffix in _TEXTS]
+    return tracked + new
+
+
+def _reads(recipe: Recipe) -> Iterator[Path]:
+    """The project's folder, and the places outside it that its files name or link to."""
+    yield from (recipe.folder, *recipe.sources, *recipe.include_dirs, *recipe.files)
+    for file in source_files(recipe.folder):
+        if file.is_symlink():
+            yield real(file)
+        for mention in set(_UPWARDS.findall(read_text_or_empty(file))) if file.suffix in _TEXTS else ():
+            places = (Path(os.path.normpath(start / mention)) for start in (file.parent, recipe.folder))
+            yield from (place for place in places if not recipe.folder.is_relative_to(place))

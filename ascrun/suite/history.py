@@ -1,0 +1,119 @@
+"""What earlier runs say of each case: how it ended, how long it took, and how fast its kernels were."""
+
+from __future__ import annotations
+
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ascrun.core.files import read_json, write_json
+from ascrun.core.model import Status
+from ascrun.suite.store import DIGEST, FORMAT, Record, Run, is_bad
+
+DEPTH = 20
+MIN_NIGHTS = 3
+SLOWDOWN_PERCENT = 10.0
+_MAX_RUNS = 200
+_NOISE_WIDTHS = 2.5
+_NO_TIMES: Mapping[str, float] = {}
+
+
+class Row(NamedTuple):
+    status: str
+    bad: bool
+    seconds: float
+    run_seconds: float | None  # of the program alone, where its result was right
+    soc: str
+    host: str
+    times: Mapping[str, float]
+
+
+class Past(NamedTuple):
+    run: Run
+    row: Row
+
+
+def _values(record: Record) -> list[Any]:
+    return [record["status"], is_bad(record), *(record[key] for key in Row._fields[2:])]
+
+
+def save_digest(run: Run, records: Iterable[Record]) -> None:
+    """Far smaller than the journal, since every later run reads it."""
+    write_json(run.folder / DIGEST, {"format": FORMAT, "cases": {record["id"]: _values(record) for record in records}})
+
+
+def rows(run: Run) -> dict[str, Row]:
+    stored = read_json(run.folder / DIGEST) if run.is_finished else {}
+    cases = stored["cases"] if stored.get("format") == FORMAT else {it["id"]: _values(it) for it in run.recorded()}
+    return {
+        name: Row(sys.intern(status), bad, seconds, run_seconds, sys.intern(soc), sys.intern(host), times or _NO_TIMES)
+        for name, (status, bad, seconds, run_seconds, soc, host, times) in cases.items()
+    }
+
+
+class History:
+    def __init__(self, runs: Sequence[Run], ids: Iterable[str], build_only: bool, profile: bool) -> None:
+        """`runs` has the newest first. Only those count that measured the same: a profiler slows a case down."""
+        self._cases: dict[str, list[Past]] = defaultdict(list)
+        wanted = set(ids)
+        kind = {"build_only": build_only, "profile": profile}
+        alike = [run for run in runs if all(run.header["order"].get(key) == value for key, value in kind.items())]
+        for run in alike[:_MAX_RUNS]:
+            if not wanted:
+                break
+            for name, row in rows(run).items():
+                if name in wanted:
+                    self._cases[name].append(Past(run, row))
+                    if len(self._cases[name]) == DEPTH:
+                        wanted.remove(name)
+
+    def of(self, case_id: str) -> list[Past]:
+        """The newest first."""
+        return self._cases.get(case_id, [])
+
+    def seconds(self, case_id: str) -> float | None:
+        recent = [past.row.seconds for past in self.of(case_id) if past.row.seconds][:3]
+        return statistics.median_low(recent) if recent else None
+
+    def kernel_times(self, case_id: str, soc: str) -> dict[str, list[float]]:
+        times = defaultdict(list)
+        for past in self.of(case_id):
+            for name, value in past.row.times.items() if past.row.soc == soc else ():
+                times[name].append(value)
+        return times
+
+
+def last_failed(runs: Sequence[Run], ids: Iterable[str]) -> set[str]:
+    """Those that failed when they last ran. That a case was skipped or only built since does not clear it."""
+    open_ids, failed, built = set(ids), set(), set()
+    for run in runs[:_MAX_RUNS]:
+        for name, (status, bad, *_) in rows(run).items() if open_ids else ():
+            if name not in open_ids or status == Status.SKIPPED:
+                continue
+            if status == Status.BUILT and run.header["order"].get("build_only"):
+                built.add(name)
+                continue
+            open_ids.remove(name)
+            if bad and not (status == Status.BUILD_FAILED and name in built):
+                failed.add(name)
+    return failed
+
+
+@dataclass(frozen=True)
+class Usual:
+    median: float
+    limit: float  # anything above it is a slowdown
+
+
+def usual(earlier: Sequence[float], percent: float) -> Usual | None:
+    """The limit lies `percent` above the median, or beyond the case's own noise where that is wider."""
+    if len(earlier) < MIN_NIGHTS or (median := statistics.median(earlier)) <= 0:
+        return None
+    deviations = sorted(abs(value - median) for value in earlier)
+    # The largest tenth is left out, so that one bad night does not hide the next. Scaled to a standard deviation.
+    kept = deviations[: len(deviations) - max(1, len(deviations) // 10)]
+    noise = 1.5 * statistics.fmean(kept)
+    return Usual(median, median + max(median * percent / 100, _NOISE_WIDTHS * noise))

@@ -1,0 +1,180 @@
+"""A case together with what a suite decides about it before anything runs."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ascrun.core.errors import HostError
+from ascrun.core.files import shorten
+from ascrun.core.model import Case, Result, Status
+from ascrun.core.recipe import Kind
+from ascrun.pipeline import building, naming
+from ascrun.pipeline.execute import refused
+from ascrun.pipeline.plan import Planner
+from ascrun.project.settings import Settings
+from ascrun.suite.order import Order
+
+
+@dataclass(frozen=True)
+class Job:
+    case: Case
+    project: str
+    launch: bool
+    reproduce: str
+    only_built_because: str = ""
+    no_card_for_it: bool = False
+    settled: Result | None = None  # the result, where it is known without running anything
+    quarantine: str = ""
+    retries: int = 0
+    repeat: int = 1
+    fresh: bool = False
+    needs: tuple[str, ...] = ()  # the operator cases that come first
+    group: str = ""  # shared by an operator and its callers, which stay together
+
+    # From history.
+    seconds: float | None = None
+    slow_above: Mapping[str, float] = field(default_factory=dict)  # microseconds, by kernel
+
+    @property
+    def id(self) -> str:
+        return self.case.id
+
+    @property
+    def takes_card(self) -> bool:
+        starts_program = self.launch and self.settled is None and self.case.recipe.kind is not Kind.OPERATOR
+        return starts_program and self.case.mode == "npu"
+
+
+@cache
+def _pattern(text: str, whole: bool) -> re.Pattern[str]:
+    """Only * and ? are special, since brackets are part of every id."""
+    first, *others = (re.escape(part).replace(r"\?", ".") for part in text.split("*"))
+    # Each middle part is matched once, at its first place: backtracking would take for ever on a*a*a*a*b.
+    middle = "".join(f"(?=(?P<p{n}>.*?{part}))(?P=p{n})" for n, part in enumerate(others[:-1]))
+    body = first + middle + (f".*{others[-1]}" if others else "")
+    return re.compile(rf"\A{body}\Z" if whole else body, re.IGNORECASE | re.DOTALL)
+
+
+def contains(case_id: str, text: str) -> bool:
+    return bool(_pattern(text, False).search(case_id))
+
+
+def is_named(case_id: str, project: str, text: str) -> bool:
+    """By its whole id, its project, or a folder above the project."""
+    pattern = _pattern(text.replace("\\", "/").removeprefix("./").rstrip("/"), True)
+    return any(pattern.search(name) for name in (case_id, project, *map(str, Path(project).parents)))
+
+
+def plan(order: Order, planner: Planner) -> list[Job]:
+    settings: dict[Path, Settings] = {}
+    names: dict[Path, str] = {}
+    jobs = []
+    for case in _with_distinct_ids(planner.cases()):
+        recipe = case.recipe
+        if recipe.path not in names:
+            names[recipe.path], settings[recipe.path] = naming.project_name(recipe), planner.settings(recipe.folder)
+        jobs.append(_job(case, names[recipe.path], order, planner, settings[recipe.path]))
+    return _with_providers(jobs)
+
+
+def _with_distinct_ids(cases: Sequence[Case]) -> Iterable[Case]:
+    """Two repositories can each have a project of one name, and two installs one version."""
+    seen: dict[str, int] = defaultdict(int)
+    for case in cases:
+        seen[case.id] += 1
+        yield case if seen[case.id] == 1 else replace(case, id=f"{case.id}#{seen[case.id]}")
+
+
+def _job(case: Case, project: str, order: Order, planner: Planner, settings: Settings) -> Job:
+    entries = (entry for config in settings.configs for entry in config.values.get("quarantine", ()))
+    entry: Mapping[str, Any] = next(
+        (it for it in entries if any(is_named(case.id, project, text) for text in it["case"])), {}
+    )
+    settled = None
+    if case.refusal:
+        settled = refused(case, as_skip=_is_only_out_of_reach(case, settings))
+    elif entry.get("skip"):
+        settled = Result(case, Status.SKIPPED, f"quarantined: {entry['reason']}")
+    job = Job(
+        case,
+        project,
+        launch=True,
+        reproduce=_reproduce(case, order, planner),
+        settled=settled,
+        quarantine=entry.get("reason", ""),
+        retries=settings.merged("test").get("retries", 0),
+        repeat=order.repeat,
+        fresh=order.fresh,
+    )
+    if order.build_only:
+        return replace(job, launch=False, only_built_because="--build-only")
+    if job.takes_card:
+        cards = (card for card in planner.survey.devices if card.visible)
+        archs = {card.arch for card in cards if not case.device_ids or card.id in case.device_ids}
+        if archs and not archs & {case.arch, None}:
+            reason = f"not run: it is for {case.arch}, and the cards here are {', '.join(sorted(map(str, archs)))}"
+            return replace(job, launch=False, only_built_because=reason, no_card_for_it=True)
+    if order.profile and case.mode != "cpu" and not settled and case.recipe.kind is not Kind.OPERATOR:
+        return _profiled(job)
+    return job
+
+
+def _profiled(job: Job) -> Job:
+    return job
+
+
+def _is_only_out_of_reach(case: Case, settings: Settings) -> bool:
+    """What the bundled toolchain lacks is a skip. A mode that was asked for by name, and is not there, is an error."""
+    assert case.refusal is not None
+    if case.refusal.exit_code != HostError.exit_code:
+        return True
+    if case.mode not in case.toolchain.modes:
+        return "all" in settings.axis("mode", whole_matrix=True)
+    return case.toolchain.kind != "cann"
+
+
+def _reproduce(case: Case, order: Order, planner: Planner) -> str:
+    recipe = case.recipe
+    if recipe.kind in (Kind.OPERATOR, Kind.CALLER):
+        # Only a suite installs the package into a prefix of its own first.
+        again = Order(order.folder, order.paths, order.options, order.force, [case.id], build_only=order.build_only)
+        return again.describe()
+    path = shorten(recipe.path)
+    words = ["ascrun", "build" if order.build_only else "run", f"./{path}" if path.startswith("-") else path]
+    words += ["--mode", case.mode, *(["--soc", case.chip.soc] if order.options.get("soc") else ["--arch", case.arch])]
+    words += ["--scenario", case.scenario] if case.scenario is not None else []
+    words += ["--target", case.target] if case.target else []
+    words += [f"-D{name}={value}" for name, value in case.defines.items() if recipe.defines.get(name) != value]
+    if not planner.is_machine_default(case.toolchain):
+        words += ["--cann", str(case.toolchain.home) if case.toolchain.kind == "cann" else case.toolchain.kind]
+    # A cluster's workers have build folders of their own.
+    return shlex.join(words + order.flags("preset", "timeout", "python", *["build_root"] * (order.ray is None)))
+
+
+def _with_providers(jobs: list[Job]) -> list[Job]:
+    operators = [job.case for job in jobs if job.case.recipe.kind is Kind.OPERATOR]
+    needs = {
+        job.id: tuple(case.id for case in building.providers(job.case, operators))
+        for job in jobs
+        if job.case.recipe.kind is Kind.CALLER
+    }
+    groups = {case.id: {case.id} for case in operators}
+    for caller, providers in needs.items():
+        if providers:
+            joined = {caller}.union(*(groups[name] for name in providers))
+            groups.update(dict.fromkeys(joined, joined))
+    needed = {name for providers in needs.values() for name in providers}
+
+    def linked(job: Job) -> Job:
+        # A caller cannot even be built without the installed package.
+        launch = job.launch or job.id in needed
+        return replace(job, launch=launch, needs=needs.get(job.id, ()), group=min(groups[job.id]))
+
+    return [linked(job) if job.id in groups else job for job in jobs]

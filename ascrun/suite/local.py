@@ -1,0 +1,152 @@
+"""The engine for one host: a thread for each case under way, the longest first."""
+
+from __future__ import annotations
+
+import heapq
+import queue
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ascrun.core import process_tree
+from ascrun.pipeline.execute import Host
+from ascrun.pipeline.plan import Planner
+from ascrun.suite import attempts, budget, facts, faults, jobs
+from ascrun.suite.events import Emit
+from ascrun.suite.history import History
+from ascrun.suite.jobs import Job
+from ascrun.suite.order import Order
+from ascrun.suite.store import Record, Run
+
+_MEMORY_POLL_SECONDS = 1.0
+
+
+def ranks(planned: Sequence[Job]) -> dict[str, float]:
+    """The seconds that hang on each job: its own, and those of all that must wait for it."""
+    unknown = max((job.seconds or 0 for job in planned), default=0) + 1  # a new case could be the longest
+    own = {job.id: (job.seconds or unknown) * (job.case.device_count if job.takes_card else 1) for job in planned}
+    result = dict(own)
+    for job in planned:
+        for name in job.needs:
+            result[name] = max(result[name], own[name] + own[job.id])
+    behind: dict[Path, float] = defaultdict(float)
+    for job in sorted(planned, key=lambda job: result[job.id]):
+        result[job.id] += behind[job.case.build_dir]
+        behind[job.case.build_dir] += own[job.id]
+    return result
+
+
+class _Queue:
+    """Cases that share a build folder run one after the other, and callers after their operators."""
+
+    def __init__(self, planned: Sequence[Job]) -> None:
+        self.ranks = ranks(planned)
+        self.left = len(planned)
+        self._jobs = planned
+        self._ready: list[tuple[float, int]] = []
+        self._parked: dict[Path, list[tuple[float, int]]] = {}  # by the folder that is in use
+        self._missing = {index: set(job.needs) for index, job in enumerate(planned)}
+        self._callers = defaultdict(list)
+        for index, job in enumerate(planned):
+            for name in job.needs:
+                self._callers[name].append(index)
+            self._offer(index)
+
+    def _offer(self, index: int) -> None:
+        if not self._missing[index]:
+            heapq.heappush(self._ready, (-self.ranks[self._jobs[index].id], index))
+
+    def peek(self) -> Job | None:
+        while self._ready:
+            job = self._jobs[self._ready[0][1]]
+            if job.case.build_dir not in self._parked:
+                return job
+            heapq.heappush(self._parked[job.case.build_dir], heapq.heappop(self._ready))
+        return None
+
+    @property
+    def ready(self) -> int:
+        return len(self._ready)
+
+    def start(self) -> None:
+        self._parked[self._jobs[heapq.heappop(self._ready)[1]].case.build_dir] = []
+        self.left -= 1
+
+    def finish(self, job: Job) -> None:
+        for entry in self._parked.pop(job.case.build_dir):
+            heapq.heappush(self._ready, entry)
+        for index in self._callers.get(job.id, ()):
+            self._missing[index].discard(job.id)
+            self._offer(index)
+
+
+class LocalEngine:
+    def __init__(self, order: Order, planner: Planner, emit: Emit) -> None:
+        self._order = order
+        self._planner = planner
+        self._emit = emit
+        self._settings = planner.settings(order.places[0])
+
+    def close(self) -> None: ...
+
+    def plan(self) -> list[Job]:
+        return jobs.plan(self._order, self._planner)
+
+    def hosts(self, chosen: Sequence[Job]) -> dict[str, Any]:
+        return facts.of_this_host(self._planner, chosen)
+
+    def run(
+        self, planned: Sequence[Job], run: Run, history: History, goes_on: Callable[[], bool]
+    ) -> Generator[list[Record], None, None]:
+        """The records as they come. Closing it early ends whatever is running."""
+        options: Mapping[str, Any] = self._settings.merged("test")
+        tally = faults.CardFaults(run.folder / "faults", options.get("card_faults", faults.LIMIT))
+        bench = attempts.Bench(Host(lambda: self._planner.survey), run.folder, tally, self._emit)
+        inbox: queue.SimpleQueue[tuple[Job, Record] | BaseException | None] = queue.SimpleQueue()
+        memory = options.get("memory_per_job_mb", budget.MEMORY_PER_JOB_MB)
+        shared = budget.Budget(
+            self._settings.get("jobs") or budget.default_jobs(memory), memory, lambda: inbox.put(None)
+        )
+        # Besides those at work: a case on each card, and a built one ready for it.
+        cards = len(self._planner.survey.devices) if any(job.takes_card for job in planned) else 0
+        waiting, under_way, providers = _Queue(planned), 0, dict[str, Record]()
+
+        def work(job: Job, cores: budget.Cores) -> None:
+            try:
+                inbox.put((job, attempts.carry_out(job, bench, cores, waiting.ranks[job.id], providers)))
+            except BaseException as error:
+                inbox.put(error)
+            cores.rest()
+
+        try:
+            while under_way or (waiting.left and goes_on()):
+                while goes_on() and under_way < shared.jobs + 2 * cards and (job := waiting.peek()):
+                    if (cores := shared.admit(job.case.jobs, waiting.ready)) is None:
+                        break
+                    waiting.start()
+                    under_way += 1
+                    threading.Thread(target=work, args=(job, cores), daemon=True).start()
+                messages = list(_drain(inbox))
+                finished = [message for message in messages if isinstance(message, tuple)]
+                for job, record in finished:
+                    providers.update({job.id: record} if job.group else {})
+                    waiting.finish(job)
+                if finished:
+                    yield [record for _, record in finished]
+                for error in (message for message in messages if isinstance(message, BaseException)):
+                    raise error
+                under_way -= len(finished)
+        finally:
+            if under_way:
+                process_tree.stop_all()
+
+
+def _drain(inbox: queue.SimpleQueue[Any]) -> Iterator[Any]:
+    try:
+        yield inbox.get(timeout=_MEMORY_POLL_SECONDS)
+        while True:
+            yield inbox.get_nowait()
+    except queue.Empty:
+        return

@@ -1,0 +1,203 @@
+"""One `ascrun test` from its order to its stored run."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any, Protocol
+
+from ascrun.core import locks, process_tree
+from ascrun.core.errors import HostError, UsageError
+from ascrun.core.model import Status
+from ascrun.core.resources import VERSION
+from ascrun.core.text import count
+from ascrun.pipeline import naming
+from ascrun.pipeline.plan import Planner
+from ascrun.suite import git, history, records, selection, slowdowns, store
+from ascrun.suite.attempts import PREFIXES, DiskFull
+from ascrun.suite.events import Began, Emit, Event, Finished, Notice
+from ascrun.suite.history import History
+from ascrun.suite.jobs import Job
+from ascrun.suite.local import LocalEngine
+from ascrun.suite.order import Order
+from ascrun.suite.store import Record, Results, Run
+
+KEEP_RUNS = 60
+KEEP_DAYS = 180
+_MAX_NOTICES = 100
+_START_ANEW = "Start a new run, without --resume."
+
+
+class Engine(Protocol):
+    def plan(self) -> list[Job]: ...
+
+    def hosts(self, chosen: Sequence[Job]) -> dict[str, Any]: ...
+
+    def run(
+        self, planned: Sequence[Job], run: Run, history: History, goes_on: Callable[[], bool]
+    ) -> Generator[list[Record], None, None]: ...
+
+    def close(self) -> None: ...
+
+
+def results_for(order: Order) -> Results:
+    named = Planner(order.request).settings(order.places[0]).path("results")
+    return Results(named) if named else Results.of_tree(order.tree)
+
+
+class Session:
+    def __init__(self, order: Order, results: Results, emit: Emit) -> None:
+        self.run: Run | None = None  # once it is on disk
+        self._order = order
+        self._results = results
+        self._watcher = emit
+        self._planner = Planner(order.request)
+        self._options = self._planner.settings(order.places[0]).merged("test")
+        self._notices: dict[str, None] = {}
+
+    def preview(self) -> list[Record]:
+        with self._engine() as engine:
+            chosen = self._select(engine.plan())
+        return [records.record(job, job.settled) if job.settled else records.outline(job) for job in chosen]
+
+    def start(self) -> None:
+        order = self._order
+        with self._engine() as engine, self._writing():
+            chosen = self._select(engine.plan())
+            self._end_leftovers()
+            header = {
+                "ascrun": VERSION,
+                "command": order.describe(),
+                "order": asdict(order),
+                "series": order.series(),
+                "series_of_all_shards": order.series(with_shard=False),
+                "whole": order.is_whole,
+                "facts": {**git.state(order.tree), "hosts": engine.hosts(chosen)},
+            }
+            with self._results.create(header, [records.outline(job) for job in chosen]) as run:
+                options = self._options
+                self._results.prune(options.get("keep_runs", KEEP_RUNS), options.get("keep_days", KEEP_DAYS))
+                self._carry_out(run, engine, chosen, set())
+
+    def resume(self, run: Run) -> None:
+        if run.is_finished:
+            self._emit(Notice(f"run {run.id} is complete: nothing is left to run, and this is its result"))
+            self.run = run
+            return
+        with contextlib.ExitStack() as stack:
+            self._end_leftovers()
+            try:
+                stack.enter_context(locks.locked(run.folder, 1))
+            except HostError:
+                raise HostError(f"run {run.id} is still going", "`ascrun report` shows how far it is.") from None
+            engine = stack.enter_context(self._engine())
+            stack.enter_context(self._writing())
+            planned = {job.id: job for job in engine.plan()}
+            ids = [outline["id"] for outline in run.plan()]
+            if gone := [name for name in ids if name not in planned]:
+                raise UsageError(f"run {run.id} has a case that is no longer there: {gone[0]}", _START_ANEW)
+            chosen = [planned[name] for name in ids]
+            _require_same_sources(run, self._order)
+            if not _toolchains(engine.hosts(chosen)) <= _toolchains(run.header["facts"]["hosts"]):
+                raise UsageError(f"the toolchain has changed since run {run.id} began", _START_ANEW)
+            self._notices = dict.fromkeys(run.header.get("notices", ()))
+            self._carry_out(run, engine, chosen, {record["id"] for record in run.recorded()})
+
+    @contextlib.contextmanager
+    def _engine(self) -> Iterator[Engine]:
+        with contextlib.closing(LocalEngine(self._order, self._planner, self._emit)) as engine:
+            yield engine
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise DiskFull(self._results.folder) from None
+            if isinstance(error, BrokenPipeError):
+                raise
+            place = error.filename or self._results.folder
+            raise HostError(f"cannot write {place}: {error.strerror}", "--results names another place.") from None
+
+    def _emit(self, event: Event) -> None:
+        if isinstance(event, Notice):
+            if event.text in self._notices:
+                return
+            if event.cards_out or (len(self._notices) < _MAX_NOTICES and not event.text.startswith("waiting")):
+                self._notices[event.text] = None
+        self._watcher(event)
+
+    def _select(self, planned: Sequence[Job]) -> list[Job]:
+        order = self._order
+        for note in self._planner.notes:
+            self._emit(Notice(note))
+        failed = history.last_failed(self._results.runs(), (job.id for job in planned)) if order.last_failed else ()
+        changed: set[str] = set()
+        if order.changed_since is not None:
+            changed.update(map(naming.project_name, git.affected(self._planner.recipes(), order.changed_since)))
+        return selection.select(planned, order, failed, changed)
+
+    def _end_leftovers(self) -> None:
+        """A hung program whose ascrun was killed would keep its card for ever."""
+        for run in self._results.runs():
+            if not run.is_finished and not run.is_running and (ended := process_tree.end_labelled(run.id)):
+                self._emit(Notice(f"ended {count(ended, 'program')} that run {run.id} had left running"))
+
+    def _carry_out(self, run: Run, engine: Engine, chosen: Sequence[Job], done: set[str]) -> None:
+        self.run, order = run, self._order
+        process_tree.label_all(run.id)
+        earlier = [it for it in self._results.runs() if it.id != run.id]
+        past = History(earlier, (job.id for job in chosen), order.build_only, order.profile)
+        judge = slowdowns.Judge(past, self._options)
+        # An operator that is already recorded is installed once more, for the callers that are left.
+        left = selection.with_providers([job for job in chosen if job.id not in done], chosen)
+        left = [replace(job, seconds=past.seconds(job.id), slow_above=judge.limits(job)) for job in left]
+        self._watcher(Began(run, len(done), _cards(run)))
+        failures, most = 0, self._options.get("max_failures")
+        began, seconds = time.monotonic(), run.header.get("seconds", 0)
+        reinstalled_badly: set[str] = set()
+        needs = {job.id: job.needs for job in left}
+        try:
+            with contextlib.closing(engine.run(left, run, past, lambda: most is None or failures < most)) as batches:
+                for batch in batches:
+                    reinstalled_badly.update(it["id"] for it in batch if it["id"] in done and store.is_bad(it))
+                    new = [judge.judged(record) for record in batch if record["id"] not in done]
+                    for record in new:
+                        if reinstalled_badly.intersection(needs[record["id"]]):
+                            record["status"] = Status.ERROR.value  # as a skip, that failure would show nowhere
+                    store.append(run, new)
+                    done.update(record["id"] for record in new)
+                    failures += sum(map(store.is_bad, new))
+                    for record in new:
+                        self._watcher(Finished(record))
+        finally:
+            with contextlib.suppress(OSError):
+                run.update(seconds=seconds + time.monotonic() - began, notices=list(self._notices))
+        if len(done) == len(chosen):
+            history.save_digest(run, run.recorded())
+            locks.empty(run.folder, keep={path.name for path in run.folder.iterdir()} - {PREFIXES})
+            run.update(finished=time.time())
+
+
+def _cards(run: Run) -> dict[str, str]:
+    hosts = run.header["facts"]["hosts"]
+    return {
+        card if run.header["order"]["ray"] is None else f"{host}:{card}": facts["state"]
+        for host in hosts
+        for card, facts in hosts[host]["cards"].items()
+    }
+
+
+def _toolchains(hosts: dict[str, Any]) -> set[str]:
+    return {label for host in hosts.values() for label in host["toolchains"]}
+
+
+def _require_same_sources(run: Run, order: Order) -> None:
+    """Otherwise results of the old sources would vouch for the new."""
+    now = git.state(order.tree)
+    if any(run.header["facts"].get(key) != now.get(key) for key in ("commit", "edits")):
+        raise UsageError(f"the sources have changed since run {run.id} began", _START_ANEW)

@@ -1,0 +1,40 @@
+"""Holding a night's kernel times against those of earlier nights on the same chip."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ascrun.core.model import Status
+from ascrun.suite.history import SLOWDOWN_PERCENT, History, Usual, usual
+from ascrun.suite.jobs import Job
+from ascrun.suite.store import Record
+
+
+class Judge:
+    def __init__(self, history: History, options: Mapping[str, Any]) -> None:
+        self._history = history
+        self._percent = options.get("slowdown_percent", SLOWDOWN_PERCENT)
+        self._fails = options.get("fail_on_slowdown", False)
+
+    def _usual(self, case_id: str, soc: str) -> dict[str, Usual]:
+        earlier = self._history.kernel_times(case_id, soc)
+        return {name: found for name, values in earlier.items() if (found := usual(values, self._percent))}
+
+    def limits(self, job: Job) -> dict[str, float]:
+        return {name: it.limit for name, it in self._usual(job.id, job.case.chip.soc).items()}
+
+    def judged(self, record: Record) -> Record:
+        found = [
+            {"kernel": name, "microseconds": record["times"][name], "median": it.median, "limit": it.limit}
+            for name, it in self._usual(record["id"], record["soc"]).items()
+            if record["times"].get(name, 0) > it.limit
+        ]
+        if found and self._fails and not record["quarantine"]:
+            record = {**record, "status": Status.FAILED.value, "reason": "; ".join(map(describe, found))}
+        return {**record, "slowdowns": found}
+
+
+def describe(slowdown: Mapping[str, Any]) -> str:
+    now, median = slowdown["microseconds"], slowdown["median"]
+    return f"{slowdown['kernel']} took {now:.4g} µs, {now / median - 1:.0%} more than its usual {median:.4g} µs"
