@@ -1,0 +1,138 @@
+"""From a generated project to its package, with the example operator."""
+
+import json
+import platform
+import shutil
+
+import pytest
+
+from tests.toolchain.operators.projects import EXAMPLE, TBE, edit
+
+KERNEL = "op_kernel/reduce_sum_custom.cpp"
+HOST = "op_host/reduce_sum_custom.cpp"
+ADD = "AscendC::Add(sum, sum, row, count);"
+
+
+def failure_of(done):
+    assert done.returncode != 0
+    return " ".join(done.stderr.split())
+
+
+def test_the_example_passes_wherever_its_folder_is_moved(example, tmp_path):
+    done = example.call(vendor=shutil.copytree(example.vendor, tmp_path / "renamed"))
+    assert (done.returncode, done.stdout.splitlines()[-1], done.stderr) == (0, "test pass", "")
+    assert "int32, 8 x 2048 over dim 0: 2048 of 2048 elements match" in done.stdout
+
+
+def test_the_caller_builds_against_a_folder_of_links(example, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / "include").symlink_to(example.toolchain.home / "include")
+    (home / "lib64").symlink_to(example.libraries())
+    paths = {"ASCEND_HOME_PATH": str(home), "ASCEND_OPP_PATH": str(example.folder / "opp")}
+    example.toolchain.check("cmake", "-S", EXAMPLE / "AclNNInvocation", "-B", "build", cwd=tmp_path, **paths)
+    example.toolchain.build(tmp_path / "build")
+    assert example.toolchain.check("build/call_reduce_sum", cwd=tmp_path).stdout.endswith("test pass\n")
+
+
+def test_the_vendor_folder_has_the_layout_of_cann(example):
+    assert example.run_file.name.endswith(f"_{platform.machine()}.run")
+    assert (example.vendor / "bundled.info").read_text() == "format=1\nmode=cpu\n"
+    assert (example.vendor / "version.info").is_file()
+    info = json.loads((example.vendor / TBE / "config/ascend910b/aic-ascend910b-ops-info.json").read_text())
+    assert info["ReduceSumCustom"]["input0"]["dtype"] == "float32,int32"
+    kernels = example.vendor / TBE / "kernel"
+    listed = json.loads((kernels / "config/ascend910b/reduce_sum_custom.json").read_text())["binList"]
+    assert [each["inputs"][0]["dtype"] for each in listed] == ["float32", "int32"]
+    assert all((kernels / each["binInfo"]["jsonFilePath"]).with_suffix(".o").is_file() for each in listed)
+
+
+def test_building_again_compiles_nothing_and_gives_the_same_package(example):
+    before = example.run_file.read_bytes()
+    output = example.configure().stdout + example.make("package").stdout
+    assert "Packed" in output
+    assert "Compiling" not in output
+    assert "Building" not in output
+    assert example.run_file.read_bytes() == before
+
+
+def test_each_edit_reaches_the_package_in_sim_mode(example, project):
+    project.generate(soc="Ascend950PR_9599")
+    project.overlay()
+    edit(project.source / KERNEL, ADD, f"{ADD} AFTER_ADD;")
+    (project.source / "op_kernel/change.h").write_text("#define AFTER_ADD\n")
+    edit(project.source / KERNEL, '#include "kernel_operator.h"', '#include "kernel_operator.h"\n#include "change.h"')
+
+    def call():
+        project.install(project.package(CMAKE_ASC_RUN_MODE="sim"))
+        chip = "Ascend950PR_9599,dav-3510,ascend950,36,72,253952,0"
+        return example.call(vendor=project.vendor, ASCRUN_CHIP=chip, CAMODEL_LOG_PATH=str(project.folder / "sim"))
+
+    done = call()
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "mode=sim" in (project.vendor / "bundled.info").read_text()
+    assert "reduce_sum_custom.cpp" in (project.folder / "sim/trace.json").read_text()
+
+    spoil = "AscendC::PipeBarrier<PIPE_V>(); AscendC::Duplicate(sum, static_cast<T>(NAN), 1)"
+    (project.source / "op_kernel/change.h").write_text(f"#define AFTER_ADD if (std::is_same_v<T, float>) {{ {spoil}; }}")
+    done = call()
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "test failed")
+    assert "element 0 is nan" in done.stdout
+    assert "int32, 8 x 2048 over dim 0: 2048 of 2048" in done.stdout
+
+    (project.source / "op_kernel/change.h").write_text("#define AFTER_ADD misspelt()\n")
+    assert "misspelt" in failure_of(project.make("binary"))
+    assert "misspelt" in failure_of(project.make("package"))
+
+
+@pytest.mark.parametrize("layout", ["8", "9"])
+def test_a_generated_project_builds_as_it_is_but_computes_nothing(example, project, layout):
+    project.generate(layout=layout)
+    project.toolchain.check(project.source / "build.sh", "-Dvendor_name=mine", cwd=project.folder)
+    project.install(*(project.source / "build_out").glob("*.run"))
+    done = example.call(vendor=project.vendor.with_name("mine"))
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "test failed")
+
+
+def test_mistakes_in_a_project_fail_its_build(project):
+    project.generate()
+    host = (project.source / HOST).read_text()
+    for old, new, message in [
+        ("OP_ADD(ReduceSumCustom);", "", "defines no operator"),
+        ("this->AICore().SetTiling(optiling::TilingFunc);", "", "no tiling function"),
+        ('this->Attr("dim")', 'this->Input("x").DataType({ge::DT_FLOAT}); this->Attr("dim")', "x lists 1 types and 2"),
+        ('this->Attr("dim")', 'this->Input("x").ParamType(DYNAMIC); this->Attr("dim")', "x needs real CANN"),
+        ("SetBlockDim(8)", "SetBlockDims(8)", "SetBlockDims"),
+    ]:
+        (project.source / HOST).write_text(host.replace(old, new))
+        assert message in failure_of(project.configure())
+    (project.source / HOST).write_text(host.replace('"ascend910b")', '"ascend910b").AddConfig("ascend310p")'))
+
+    assert "npu mode needs real CANN" in failure_of(project.configure(CMAKE_ASC_RUN_MODE="npu"))
+    for unit, message in [
+        ("ascend950", "no operator has an AddConfig for ascend950"),
+        ("ascend310p", "a kernel for ascend310p needs real CANN"),
+    ]:
+        assert project.configure(CMAKE_ASC_RUN_MODE="cpu", ASCEND_COMPUTE_UNIT=unit).returncode == 0
+        assert message in failure_of(project.make("binary"))
+
+    assert project.configure().returncode == 0
+    kernel = (project.source / KERNEL).read_text()
+    for old, new, message in [
+        ("GM_ADDR y, ", "", "too many arguments"),
+        ("// The computation goes here.", "void Missing(); Missing();", "Missing"),
+        ("// The computation goes here.", "#if TILING_KEY_VAR == 1\n#endif", "TILING_KEY_VAR needs real CANN"),
+    ]:
+        (project.source / KERNEL).write_text(kernel.replace(old, new))
+        assert message in failure_of(project.make("binary"))
+    (project.source / KERNEL).unlink()
+    assert "there is no such file" in failure_of(project.make("binary"))
+
+
+def test_a_package_that_lacks_a_kernel_is_not_made(example, tmp_path):
+    example.toolchain.check(example.run_file, "--extract=staged", cwd=tmp_path)
+    pack = [example.build / "bundled/bin/operator-tool", "pack", "staged", "again.run"]
+    example.toolchain.check(*pack, cwd=tmp_path)
+    next((tmp_path / "staged").rglob("*.o")).unlink()
+    assert "kernels of ReduceSumCustom for ascend910b" in failure_of(example.toolchain.run(*pack, cwd=tmp_path))
+    assert not (tmp_path / "again.run").exists()
