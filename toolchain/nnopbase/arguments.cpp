@@ -89,7 +89,6 @@ BoundArguments::BoundArguments(const ops::OpDef& definition, const Argument* arg
 
 const gert::Tensor* BoundArguments::BindTensor(const ops::OpParamDef& tensor, const Argument& argument)
 {
-    const char* name = tensor.declared.name.Get();
     if (!IsGiven(argument, tensor.declared.name, tensor.declared.option)) {
         addresses.push_back(nullptr);
         return nullptr;
@@ -99,7 +98,7 @@ const gert::Tensor* BoundArguments::BindTensor(const ops::OpParamDef& tensor, co
     }
     const auto& given = *static_cast<const aclTensor*>(argument.pointer);
     if (!given.isContiguous) {
-        throw Refusal{INVALID_PARAMETER, Format("%s is not contiguous, which needs real CANN", name)};
+        Unsupported(Format("the tensor %s, which is not contiguous", tensor.declared.name.Get()).c_str());
     }
     addresses.push_back(given.data);
     return &tensors_.emplace_back(given.shape, given.type, given.format, nullptr);

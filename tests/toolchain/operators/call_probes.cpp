@@ -92,7 +92,12 @@ int main(int count, char** arguments)
     }
     if (Has("steered")) {
         aclIntArray* orders = aclCreateIntArray(numbers.data(), 5);
+        aclTensor* onDevice = Tensor<int64_t>({0, 9}, ACL_INT64);
         aclTensor* total = Tensor<float>({1000}, ACL_FLOAT);
+        if (Has("as-tensor")) {
+            return Finish(aclnnSteeredTensorGetWorkspaceSize(onDevice, total, &workspaceSize, &executor), aclnnSteered,
+                          1);
+        }
         return Finish(aclnnSteeredGetWorkspaceSize(orders, total, &workspaceSize, &executor), aclnnSteered, 1);
     }
     aclTensor* y = Tensor(std::vector<float>(numbers[0]), ACL_FLOAT);

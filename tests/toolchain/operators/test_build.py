@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from tests.toolchain.operators.projects import EXAMPLE, TBE, edit
+from tests.toolchain.support import FAULT_EXIT_CODE
 
 KERNEL = "op_kernel/reduce_sum_custom.cpp"
 HOST = "op_host/reduce_sum_custom.cpp"
@@ -74,11 +75,19 @@ def test_each_edit_reaches_the_package_in_sim_mode(example, project):
     assert "reduce_sum_custom.cpp" in (project.folder / "sim/trace.json").read_text()
 
     spoil = "AscendC::PipeBarrier<PIPE_V>(); AscendC::Duplicate(sum, static_cast<T>(NAN), 1)"
-    (project.source / "op_kernel/change.h").write_text(f"#define AFTER_ADD if (std::is_same_v<T, float>) {{ {spoil}; }}")
+    (project.source / "op_kernel/change.h").write_text(
+        f"#define AFTER_ADD if (std::is_same_v<T, float>) {{ {spoil}; }}"
+    )
     done = call()
     assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "test failed")
     assert "element 0 is nan" in done.stdout
     assert "int32, 8 x 2048 over dim 0: 2048 of 2048" in done.stdout
+
+    early_copy = "AscendC::DataCopyPad(yGlobal[column], sum, copy)"
+    (project.source / "op_kernel/change.h").write_text(f"#define AFTER_ADD {early_copy}\n")
+    done = call()
+    assert done.returncode == FAULT_EXIT_CODE
+    assert "V_MTE3" in done.stderr
 
     (project.source / "op_kernel/change.h").write_text("#define AFTER_ADD misspelt()\n")
     assert "misspelt" in failure_of(project.make("binary"))
@@ -101,7 +110,8 @@ def test_mistakes_in_a_project_fail_its_build(project):
         ("OP_ADD(ReduceSumCustom);", "", "defines no operator"),
         ("this->AICore().SetTiling(optiling::TilingFunc);", "", "no tiling function"),
         ('this->Attr("dim")', 'this->Input("x").DataType({ge::DT_FLOAT}); this->Attr("dim")', "x lists 1 types and 2"),
-        ('this->Attr("dim")', 'this->Input("x").ParamType(DYNAMIC); this->Attr("dim")', "x needs real CANN"),
+        ('this->Attr("dim")', 'this->Input("x").ParamType(DYNAMIC); this->Attr("dim")', "needs real CANN: the dynamic"),
+        ('this->Attr("dim")', 'this->Output("y").InitValue(0); this->Attr("dim")', "needs real CANN: InitValue"),
         ("SetBlockDim(8)", "SetBlockDims(8)", "SetBlockDims"),
     ]:
         (project.source / HOST).write_text(host.replace(old, new))
@@ -109,11 +119,14 @@ def test_mistakes_in_a_project_fail_its_build(project):
     (project.source / HOST).write_text(host.replace('"ascend910b")', '"ascend910b").AddConfig("ascend310p")'))
 
     assert "npu mode needs real CANN" in failure_of(project.configure(CMAKE_ASC_RUN_MODE="npu"))
+    crossed = project.configure(ENABLE_CROSS_COMPILE="ON")
+    assert "[bundled] needs real CANN: ENABLE_CROSS_COMPILE" in crossed.stderr.splitlines()
+    assert project.configure(CMAKE_ASC_RUN_MODE="cpu", ENABLE_CROSS_COMPILE="OFF").returncode == 0
     for unit, message in [
         ("ascend950", "no operator has an AddConfig for ascend950"),
-        ("ascend310p", "a kernel for ascend310p needs real CANN"),
+        ("ascend310p", "[bundled] needs real CANN: a kernel for ascend310p"),
     ]:
-        assert project.configure(CMAKE_ASC_RUN_MODE="cpu", ASCEND_COMPUTE_UNIT=unit).returncode == 0
+        assert project.configure(ASCEND_COMPUTE_UNIT=unit).returncode == 0
         assert message in failure_of(project.make("binary"))
 
     assert project.configure().returncode == 0
@@ -121,7 +134,11 @@ def test_mistakes_in_a_project_fail_its_build(project):
     for old, new, message in [
         ("GM_ADDR y, ", "", "too many arguments"),
         ("// The computation goes here.", "void Missing(); Missing();", "Missing"),
-        ("// The computation goes here.", "#if TILING_KEY_VAR == 1\n#endif", "TILING_KEY_VAR needs real CANN"),
+        (
+            "// The computation goes here.",
+            "#if TILING_KEY_VAR == 1\n#endif",
+            "[bundled] needs real CANN: TILING_KEY_VAR",
+        ),
     ]:
         (project.source / KERNEL).write_text(kernel.replace(old, new))
         assert message in failure_of(project.make("binary"))

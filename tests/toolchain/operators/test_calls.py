@@ -1,4 +1,4 @@
-"""What reaches a kernel through the aclnn functions, and what is refused on the way. The project has CANN 8's layout."""
+"""What reaches a kernel through the aclnn functions, and what is refused on the way, in CANN 8's layout."""
 
 import shutil
 from pathlib import Path
@@ -36,6 +36,7 @@ def steered(*words, status=0, blocks=1, key=0, workspace=SYSTEM_WORKSPACE + 4, t
         ("echo optionals", "32 11 2.5 1 -300 0.75 121 3 2 48 7"),
         ("echo offset nchw", "32 12 -1 1 -300 0.75 98 2 6 48 7"),
         (steered(), "1101"),
+        (steered("as-tensor"), "1109"),
         (steered("repeatable", "twice"), "1202"),
         ("templated 3", "4 3 0"),
         ("templated 4", "4 4 0"),
@@ -59,7 +60,6 @@ def test_the_tiling_function_sees_the_chosen_chip(probes):
         ("echo null", 161001, "x is required"),
         ("echo uint32", 161002, "no type combination with x=DT_UINT32/FORMAT_ND y=DT_FLOAT/FORMAT_ND"),
         ("echo nz", 161002, "x=DT_INT32/FORMAT_FRACTAL_NZ"),
-        ("echo strided", 161002, "x is not contiguous"),
         (steered(status=5), 561002, "failed with status 5"),
         (steered(blocks=0), 561002, "no number of blocks"),
         (steered(key=3), 561003, "tiling key 3"),
@@ -98,6 +98,16 @@ def test_a_mistake_that_would_spoil_the_output_is_a_fault(probes, call, message)
     done = probes.call(*call.split())
     assert (done.returncode, done.stdout) == (FAULT_EXIT_CODE, "")
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("call", "what"),
+    [("echo strided", "the tensor x, which is not contiguous"), (steered(tiling=16), "GET_TILING_DATA")],
+)
+def test_what_is_not_implemented_is_named(probes, call, what):
+    done = probes.call(*call.split())
+    assert (done.returncode, done.stdout) == (69, "")
+    assert done.stderr.startswith(f"[bundled] needs real CANN: {what}")
 
 
 def test_a_package_of_another_toolchain_version_is_refused(probes, tmp_path):
@@ -139,18 +149,22 @@ def test_an_overlay_can_build_with_the_scripts_in_cmake_util(probes, tmp_path):
 
     assert script("insert_simplified_keys", "-p", binary / "ascend910b").returncode == 1
     script("ascendc_gen_options", generated / "custom_compile_options.ini", "ALL", "ascend910b", "-D", "FROM_OPTIONS=3")
-    compiled = script(
-        "ascendc_compile_kernel",
+    options = (
         *("--op-name=Echo", f"--src-file={probes.source}/op_kernel/echo.cpp", "--compute-unit=ascend910b"),
         *("--compile-options=", f"--config-ini={ini}", f"--output-path={binary}", f"--json-file={info}"),
         *(f"--tiling-lib={probes.build}/op_host/libcust_opmaster_rt2.0.so", "--build-tool=make"),
     )
+    compiled = script("ascendc_compile_kernel", *options)
     assert compiled.returncode == 0, compiled.stderr
     assert script("ascendc_ops_config", "-p", binary / "ascend910b", "-s", "ascend910b").returncode == 0
     assert "ascend910b/echo/Echo_1.o" in (binary / "ascend910b/binary_info_config.json").read_text()
     vendor = shutil.copytree(probes.vendor, tmp_path / "vendor")
     shutil.copytree(binary, vendor / TBE / "kernel", dirs_exist_ok=True)
     assert probes.call("echo", vendor=vendor).stdout.split()[-1] == "3"
+
+    description = generated / "operators.json"
+    description.write_text(description.read_text().replace("DT_INT32", "DT_UINT32"))
+    assert "different operator definitions" in script("ascendc_compile_kernel", *options).stderr
 
     # Such a project carries on after op_build fails, so the old files must be gone.
     assert op_build(info) != 0

@@ -79,7 +79,14 @@ def test_a_file_that_is_not_json_is_refused(project, text):
 
 
 def test_a_project_takes_a_second_operator_and_never_loses_work(project):
-    defaults = {"bool": "true", "int": -3, "float": "1e-3", "string": 'a"\\\n中', "list_int": "{1, 2}", "list_float": [1]}
+    defaults = {
+        "bool": "true",
+        "int": -3,
+        "float": "1e-3",
+        "string": 'a"\\\n中',
+        "list_int": "{1, 2}",
+        "list_float": [1],
+    }
     second = operator("InPlace", output_desc=[tensor("x")], attr=[attribute(*each) for each in defaults.items()])
     assert project.generate("-op", "MyOp", definition=[operator(), second], layout="8").returncode == 0
     kernel = project.source / "op_kernel/my_op.cpp"
@@ -99,8 +106,12 @@ def test_a_project_takes_a_second_operator_and_never_loses_work(project):
 
 
 WORDS = ["op", "name", "type", "format", "param_type", "default_value", "optional", "ND", "fp16", "list_int", "string"]
-ATOMS = st.sampled_from([*WORDS, None, True, 2**70, float("nan"), "\ud800", "{1}"]) | st.integers() | st.text(max_size=4)
-VALUES = st.recursive(ATOMS, lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(WORDS), inner), max_leaves=4)
+ATOMS = (
+    st.sampled_from([*WORDS, None, True, 2**70, float("nan"), "\ud800", "{1}"]) | st.integers() | st.text(max_size=4)
+)
+VALUES = st.recursive(
+    ATOMS, lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(WORDS), inner), max_leaves=4
+)
 
 
 @seeded

@@ -1,6 +1,11 @@
 // The operator tools read the names and numbers of the types and formats from this file.
 #pragma once
 
+// CANN's header pulls these in, and host code relies on it.
+#include <memory>
+#include <type_traits>
+#include <vector>
+
 #include "graph/ge_error_codes.h"
 
 namespace ge {

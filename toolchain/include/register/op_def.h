@@ -41,6 +41,7 @@ namespace ops {
 
 enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
 enum class DependScope : uint32_t { ALL, TILING };
+enum class FollowType : uint32_t { ALL, DTYPE, FORMAT, SHAPE };
 
 class OpParamDef {
 public:
@@ -54,6 +55,13 @@ public:
     // The first serves graph mode. A tensor that is not contiguous is refused with or without the second.
     OpParamDef& UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
     OpParamDef& AutoContiguous() { return *this; }
+
+    OpParamDef& DataTypeList(std::vector<ge::DataType>) { ascrun::Unsupported("DataTypeList"); }
+    OpParamDef& FormatList(std::vector<ge::Format>) { ascrun::Unsupported("FormatList"); }
+    OpParamDef& Follow(const char*, FollowType = FollowType::ALL) { ascrun::Unsupported("Follow"); }
+    OpParamDef& InitValue(uint64_t) { ascrun::Unsupported("InitValue"); }
+    OpParamDef& Scalar() { ascrun::Unsupported("a Scalar input"); }
+    OpParamDef& ScalarList() { ascrun::Unsupported("a ScalarList input"); }
 
     struct {
         ascrun::op::Text name;
@@ -102,9 +110,13 @@ private:
     }
 };
 
-// These flags steer how graph mode chooses and compiles kernels.
 class OpAICoreConfig {
 public:
+    OpParamDef& Input(const char*) { ascrun::Unsupported("OpAICoreConfig::Input"); }
+    OpParamDef& Output(const char*) { ascrun::Unsupported("OpAICoreConfig::Output"); }
+    OpAICoreConfig& ExtendCfgInfo(const char*, const char*) { ascrun::Unsupported("ExtendCfgInfo"); }
+
+    // These steer how graph mode chooses and compiles kernels.
     OpAICoreConfig& DynamicCompileStaticFlag(bool) { return *this; }
     OpAICoreConfig& DynamicFormatFlag(bool) { return *this; }
     OpAICoreConfig& DynamicRankSupportFlag(bool) { return *this; }

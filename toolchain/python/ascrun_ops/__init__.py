@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import ascrun_bisheng
+from ascrun_bisheng import limits
 
 HOME = Path(ascrun_bisheng.HOME)
 
@@ -16,6 +17,13 @@ class OperatorError(ascrun_bisheng.DriverError):
     def __init__(self, message: str, exit_code: int = 1) -> None:
         super().__init__(message)
         self.exit_code = exit_code
+
+
+class Unsupported(ascrun_bisheng.NeedsRealCann):
+    """A correct project that needs a part of CANN which is not implemented."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(limits.refusal([what]))
 
 
 def write(path: Path, text: str, *, executable: bool = False) -> None:

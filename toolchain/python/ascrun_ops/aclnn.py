@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from . import OperatorError
+from . import Unsupported
 from .prototype import Operator, Tensor
 
 _ATTRIBUTE_TYPES = {
@@ -78,7 +78,7 @@ def _first_step(operator: Operator, variant: str, *, values_as_arrays: bool) -> 
             parameters.append((kind, _camel_case(tensor.name) + "Optional" * (tensor.option == "optional")))
     for attribute in operator.attributes:
         if attribute.kind not in _ATTRIBUTE_TYPES:
-            raise OperatorError(f"operator {operator.type}: the {attribute.kind} {attribute.name} needs real CANN")
+            raise Unsupported(f"the {attribute.kind} attribute {attribute.name} of {operator.type}")
         kind = _ATTRIBUTE_TYPES[attribute.kind]
         may_be_null = attribute.option == "optional" and kind.endswith("*")
         parameters.append((kind, _camel_case(attribute.name) + "Optional" * may_be_null))
@@ -95,10 +95,7 @@ def _first_step(operator: Operator, variant: str, *, values_as_arrays: bool) -> 
 
 def _array_type(operator: Operator, tensor: Tensor) -> str:
     if len(set(tensor.types)) != 1 or tensor.types[0] not in _VALUE_TYPES:
-        raise OperatorError(
-            f"operator {operator.type}: ValueDepend on {tensor.name} needs real CANN, "
-            f"unless its one type is among {', '.join(_VALUE_TYPES)}"
-        )
+        raise Unsupported(f"ValueDepend on {tensor.name} of {operator.type} with the types {', '.join(tensor.types)}")
     return _ATTRIBUTE_TYPES[_VALUE_TYPES[tensor.types[0]]]
 
 

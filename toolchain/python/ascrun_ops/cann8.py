@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from . import OperatorError, ops_info, rules
+from . import OperatorError, Unsupported, ops_info, rules
 from .kernels import KernelBuild
 from .prototype import HostCode, Operator
 
@@ -48,7 +48,7 @@ def _compile_kernel(arguments: list[str]) -> None:
     flags = "--op-name --src-file --compute-unit --compile-options --config-ini --tiling-lib --output-path --json-file"
     options = _options(arguments, *flags.split())
     if options.compile_options:
-        raise OperatorError("OPTIONS of add_simple_kernel_compile need real CANN; use add_ops_compile_options")
+        raise Unsupported("OPTIONS of add_simple_kernel_compile")
     build = KernelBuild(Path(options.config_ini).parent, Path(options.tiling_lib))
     kernel, unit = Path(options.src_file), options.compute_unit
     build.compile(build.host.operators[options.op_name], unit, kernel, kernel.parent, Path(options.output_path, unit))

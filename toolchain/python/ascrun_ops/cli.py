@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from ascrun_bisheng import DriverError, ToolFailed
+from ascrun_bisheng import DriverError, NeedsRealCann, ToolFailed
 
 from . import MODE_VARIABLE, OperatorError, cann8, generate, home, kernels, msopgen, package
 from .host_libraries import HostLibraries
@@ -15,6 +15,9 @@ def main(arguments: list[str]) -> int:
         _dispatch(arguments)
     except ToolFailed as failure:
         return failure.exit_code
+    except NeedsRealCann as refusal:
+        print(refusal, file=sys.stderr)
+        return 1
     except (DriverError, OSError) as error:
         print(f"[bundled] error: {error}", file=sys.stderr)
         return error.exit_code if isinstance(error, OperatorError) else 1

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from . import HOME, OperatorError, names
+from . import HOME, OperatorError, Unsupported, names
 from .prototype import HostCode, Operator
 
 _TYPE_IN_DIRECTIVE = re.compile(rb"(?m)^[ \t]*#[ \t]*(el)?if\b.*\b(ORIG_DTYPE|FORMAT)_")
@@ -110,5 +110,5 @@ def _template_argument(argument: str) -> str:
     if argument.isdigit():
         return argument
     if argument not in names.ELEMENT_TYPES:
-        raise OperatorError(f"a kernel template over the type {argument} needs real CANN")
+        raise Unsupported(f"a kernel template over the type {argument}")
     return names.ELEMENT_TYPES[argument].in_kernel

@@ -9,7 +9,7 @@ from pathlib import Path
 from ascrun_bisheng import ARCHS, depfile
 from ascrun_bisheng.host import run
 
-from . import HOME, MODE_VARIABLE, OperatorError, kernel_source, names, ops_info, rules, write
+from . import HOME, MODE_VARIABLE, OperatorError, Unsupported, kernel_source, names, ops_info, rules, write
 from .prototype import HostCode, Operator
 
 _BISHENG = [sys.executable, "-B", str(HOME / "python" / "bisheng_main.py")]
@@ -30,7 +30,7 @@ class KernelBuild:
         output = unit_folder / operator.file_name
         shutil.rmtree(output, ignore_errors=True)
         if not has_compiler(unit):
-            raise OperatorError(f"a kernel for {unit} needs real CANN; the bundled toolchain has {', '.join(_units())}")
+            raise Unsupported(f"a kernel for {unit}")
         if not kernel.is_file():
             raise OperatorError(f"the kernel of {operator.type} should be in {kernel}, and there is no such file")
         target = [f"--npu-arch={names.arch_of_unit()[unit]}", f"--run-mode={os.environ[MODE_VARIABLE]}"]
@@ -46,12 +46,8 @@ class KernelBuild:
             ops_info.write_kernel_info(binary, operator, combination)
 
 
-def _units() -> list[str]:
-    return [unit for unit, arch in names.arch_of_unit().items() if arch in ARCHS]
-
-
 def has_compiler(unit: str) -> bool:
-    return unit in _units()
+    return names.arch_of_unit().get(unit) in ARCHS
 
 
 def _build(source: Path, target: list[str], options: list[str]) -> Path:

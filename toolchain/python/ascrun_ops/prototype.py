@@ -8,7 +8,7 @@ from typing import Any
 
 from ascrun_bisheng.host import run
 
-from . import OperatorError, names
+from . import OperatorError, Unsupported, names
 from .host_libraries import DESCRIBER, HostLibraries
 
 # In the folder of generated files.
@@ -96,6 +96,11 @@ def _checked(entry: dict[str, Any]) -> Operator:
     problem = _problem_of(operator) or ("" if entry["has_tiling"] else "it has no tiling function; call SetTiling")
     if problem:
         raise OperatorError(f"operator {operator.type}: {problem}")
+    for tensor in operator.tensors:
+        if tensor.option not in ("required", "optional"):
+            raise Unsupported(f"the {tensor.option} parameter {tensor.name} of {operator.type}")
+        if unknown := [each for each in tensor.types if each not in names.ELEMENT_TYPES]:
+            raise Unsupported(f"the type {unknown[0]} in {operator.type}")
     return operator
 
 
@@ -112,10 +117,6 @@ def _problem_of(operator: Operator) -> str:
                 f"{tensor.name} lists {len(tensor.types)} types and {len(tensor.formats)} formats; "
                 "every input and output needs one of each for every combination"
             )
-        if tensor.option not in ("required", "optional"):
-            return f"the {tensor.option} parameter {tensor.name} needs real CANN"
-        if unknown := [each for each in tensor.types if each not in names.ELEMENT_TYPES]:
-            return f"the type {unknown[0]} of {tensor.name} needs real CANN"
     for attribute in operator.attributes:
         if not attribute.kind:
             return f"the attribute {attribute.name} has no type"

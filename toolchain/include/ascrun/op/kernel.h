@@ -54,7 +54,7 @@ template <typename T>
 T ReadDefaultTiling(const void* tiling, ASCRUN_SITE)
 {
     if (hasKeyedTiling && TilingWords(sizeof(T)) != TilingWords(currentLaunch.tilingBytes)) {
-        Fault(site, "GET_TILING_DATA of a tiling key's own struct needs real CANN; use GET_TILING_DATA_WITH_STRUCT");
+        Unsupported("GET_TILING_DATA of a tiling key's own struct; GET_TILING_DATA_WITH_STRUCT works");
     }
     return ReadTiling<T>(tiling, 0, site);
 }
@@ -86,5 +86,4 @@ using ascrun::op::workspace::GetSysWorkSpacePtr;
 
 // Left undefined, it would count as 0 in an #if, and the wrong branch would be compiled without a word.
 // There the compiler quotes the string, and elsewhere it obeys the pragma.
-#define TILING_KEY_VAR \
-    "TILING_KEY_VAR needs real CANN" ASCRUN_COMPILE_ERROR("TILING_KEY_VAR needs real CANN; use TILING_KEY_IS")
+#define TILING_KEY_VAR "needs real CANN: TILING_KEY_VAR" ASCRUN_COMPILE_ERROR("needs real CANN: TILING_KEY_VAR")

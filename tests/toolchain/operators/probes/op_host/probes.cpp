@@ -41,7 +41,9 @@ static ge::graphStatus TileEcho(gert::TilingContext* context)
 // The values of its first input say what to decide: status, blocks, key, workspace bytes and tiling bytes.
 static ge::graphStatus TileSteered(gert::TilingContext* context)
 {
-    const int64_t* orders = context->GetInputTensor(0)->GetData<int64_t>();
+    const int64_t usual[] = {0, 1, 0, 32 << 20, 8};
+    const int64_t* given = context->GetInputTensor(0)->GetData<int64_t>();
+    const int64_t* orders = given != nullptr ? given : usual;
     context->SetSimdNumBlocks(orders[1]);
     context->SetTilingKey(orders[2]);
     context->GetWorkspaceSizes(1)[0] = orders[3];
