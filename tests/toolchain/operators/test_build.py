@@ -103,6 +103,15 @@ def test_a_generated_project_builds_as_it_is_but_computes_nothing(example, proje
     assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "test failed")
 
 
+def test_the_package_goes_to_the_build_folder_unless_a_prefix_is_given(project):
+    project.generate()
+    edit(project.source / "CMakeLists.txt", "TYPE RUN", "TYPE RUN CONFIG INSTALL_PATH ${CMAKE_INSTALL_PREFIX}")
+    for variables in ({}, {"CMAKE_INSTALL_PREFIX": project.folder / "out"}):
+        assert project.configure(**variables).returncode == 0
+        expected = variables.get("CMAKE_INSTALL_PREFIX", project.build)
+        assert f'CPACK_PACKAGE_DIRECTORY "{expected}"' in (project.build / "CPackConfig.cmake").read_text()
+
+
 def test_mistakes_in_a_project_fail_its_build(project):
     project.generate()
     host = (project.source / HOST).read_text()

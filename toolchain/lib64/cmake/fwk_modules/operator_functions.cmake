@@ -29,7 +29,10 @@ ENABLE_SOURCE_PACKAGE" "" ${arg_CONFIG})
         set(ENABLE_BINARY_PACKAGE "${config_ENABLE_BINARY_PACKAGE}")
     endif()
     _asc_prepare_operator_build()
-    _asc_default(config_INSTALL_PATH "${CMAKE_INSTALL_PREFIX}")
+    # Projects pass CMAKE_INSTALL_PREFIX here, which is CMake's default if the user gave none.
+    if(NOT config_INSTALL_PATH OR config_INSTALL_PATH STREQUAL "/usr/local")
+        set(config_INSTALL_PATH "${CMAKE_INSTALL_PREFIX}")
+    endif()
     set(CMAKE_INSTALL_PREFIX "${config_INSTALL_PATH}" PARENT_SCOPE)
     set_property(GLOBAL PROPERTY _ASC_VENDOR_FOLDER "packages/vendors/${config_VENDOR_NAME}")
 
