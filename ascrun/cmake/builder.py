@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ascrun.cann import tools
-from ascrun.cmake import commands, diagnose, evidence, file_api, folder, freshness, tool
+from ascrun.cmake import ccache, commands, diagnose, evidence, file_api, folder, freshness, tool
 from ascrun.cmake.file_api import Model
 from ascrun.core.errors import UsageError, suggest
-from ascrun.core.files import is_file, own_folder, real, short_digest
+from ascrun.core.files import is_file, own_folder, real, short_digest, signature
 from ascrun.core.model import Case, Package, Status
 from ascrun.core.recipe import Argv, Kind
 from ascrun.core.stages import Stages, Stop, describe_exit
@@ -62,6 +62,10 @@ class Builder:
         return self._checked(Built({name: self._dir / name for name in wanted}, sources=sources))
 
     def with_cmake(self, fresh: bool) -> Built:
+        with ccache.counted(self._stages):
+            return self._with_cmake(fresh)
+
+    def _with_cmake(self, fresh: bool) -> Built:
         case = self._case
         cmake = tool.find(self._stages.environment)
         # Legacy kernels are merged in place by sub-builds, which a second build of the same folder gets wrong.
@@ -78,9 +82,16 @@ class Builder:
         evidence.check(case, model, names)
         folder.link_compile_commands(self._dir)
         built = self._describe(model, names)
-        if case.recipe.kind is not Kind.LEGACY or not self._state.get("finished") or _missing(built):
+        if _missing(built) or not (
+            self._state.get("finished") if case.recipe.kind is Kind.LEGACY else self._is_settled(names)
+        ):
             self._build(cmake, model, names, incremental)
         return self._checked(built)
+
+    def _is_settled(self, names: list[str]) -> bool:
+        """Whether make would find nothing to do, which takes it longer to find than all the rest of a build."""
+        settled = self._state.get("settled") or {"targets": []}
+        return set(names) <= set(settled["targets"]) and bool(names) and freshness.is_current(settled["files"])
 
     def _listed(self, inputs: dict[str, str]) -> bool:
         return self._state.get("incremental") or inputs.keys() >= set(freshness.project_files(self._case.recipe.folder))
@@ -103,7 +114,7 @@ class Builder:
             identity = self._state.get("identity")
             self._state.start_over()
             self._state.put(identity=identity)
-        self._state.put(configured=None, configuring=True)
+        self._state.put(configured=None, configuring=True, settled=None)
         started = freshness.clock(self._dir)
         model = self._run_configure(cmake, add_arch=not case.recipe.forwards_arch)
         if case.recipe.forwards_arch and evidence.lacks_arch(list(model.targets.values())):
@@ -147,7 +158,7 @@ class Builder:
         case = self._case
         self._drop_stale_output(model)
         started = freshness.clock(self._dir)
-        self._state.put(finished=False, building_since=started, incremental=incremental)
+        self._state.put(finished=False, settled=None, building_since=started, incremental=incremental)
         argv = commands.build(case, cmake, names if builds_one_target(case) else [], self._stages.listener.whole_output)
         try:
             self.step("build", argv)
@@ -155,17 +166,25 @@ class Builder:
                 self.step("install", commands.install(case, cmake))
         except Stop as stop:
             if stop.status is Status.BUILD_FAILED:
-                self._record_inputs(started, incremental, finished=False)
+                self._record_inputs(model, [], started, incremental)
             raise
-        self._record_inputs(started, incremental, finished=True)
+        self._record_inputs(model, names, started, incremental)
 
-    def _record_inputs(self, started: int, incremental: bool, finished: bool) -> None:
-        read = {name for names in freshness.objects(self._dir, _NOT_OUTPUT).values() for name in names}
+    def _record_inputs(self, model: Model, finished: list[str], started: int, incremental: bool) -> None:
+        """`finished` are the targets that were built."""
+        objects = freshness.objects(self._dir, _NOT_OUTPUT)
+        whole = model.with_needs(finished) if builds_one_target(self._case) else list(model.targets.values())
+        ruled = freshness.prerequisites(self._dir, whole)
+        read = {*(name for names in objects.values() for name in names), *(ruled or ())}
         if not incremental:
             read.update(freshness.project_files(self._case.recipe.folder))
         # Generated files and the toolchain's own cache are rewritten by the build itself, and make sees that.
         made_here = {name for name in read if name.startswith((f"{self._dir}/", f"{own_folder('cache')}/toolchain/"))}
-        self._state.put(inputs=freshness.snapshot(read - made_here, started), finished=finished, building_since=None)
+        inputs = freshness.snapshot(read - made_here, started)
+        files = {**inputs, **{name: signature(name) for name in made_here}}
+        is_known = incremental and ruled and all(objects.values()) and "missing" not in files.values()
+        settled = {"targets": finished, "files": files} if is_known else None
+        self._state.put(inputs=inputs, finished=bool(finished), settled=settled, building_since=None)
 
     def _drop_stale_output(self, model: Model) -> None:
         recorded = self._state.get("inputs") or {}
@@ -177,8 +196,11 @@ class Builder:
         for path, names in objects.items():
             if changed.intersection(names):
                 path.unlink()
+        artifacts = [Path(path) for target in model.targets.values() for path in target.artifacts]
+        if changed.difference(*objects.values()):  # a library that is linked, which may have an old date as well
+            for path in (path for path in artifacts if path.is_relative_to(self._dir)):
+                path.unlink(missing_ok=True)
         if killed_at is not None:
-            artifacts = [Path(path) for target in model.targets.values() for path in target.artifacts]
             for path in (*objects, *artifacts):
                 if path.is_relative_to(self._dir) and is_file(path) and path.stat().st_ctime_ns >= killed_at:
                     path.unlink()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from ascrun.cann import tools
+from ascrun.cmake import ccache
 from ascrun.cmake.tool import CMake
 from ascrun.core.model import Case
 from ascrun.core.recipe import Argv, Kind
@@ -72,10 +73,12 @@ def defines(case: Case, add_arch: bool, python: str | None = None) -> dict[str, 
         # Debug is what the run.sh of these projects passes.
         fixed = {"ASCEND_CANN_PACKAGE_PATH": str(case.toolchain.home), "CMAKE_INSTALL_PREFIX": str(install_dir(case))}
         values = {"CMAKE_BUILD_TYPE": "Debug", **values, **fixed}
-    elif add_arch:
+    additions = {"ASCRUN_NPU_ARCH": case.arch} if add_arch and recipe.kind not in (Kind.SOURCE, Kind.LEGACY) else {}
+    additions.update({"ASCRUN_COMPILE_LAUNCHER": str(ccache.LAUNCHER)} if case.ccache else {})
+    if additions:
         if "CMAKE_PROJECT_INCLUDE" in values:
             values["ASCRUN_PROJECT_INCLUDE"] = values["CMAKE_PROJECT_INCLUDE"]
-        values.update(CMAKE_PROJECT_INCLUDE=str(_HERE / "add_npu_arch.cmake"), ASCRUN_NPU_ARCH=case.arch)
+        values.update(additions, CMAKE_PROJECT_INCLUDE=str(_HERE / "after_project.cmake"))
     if recipe.kind is Kind.LIBRARY and python:
         values = {"Python3_EXECUTABLE": python, "Python_EXECUTABLE": python, **values}
     return {**switches(case), **values}

@@ -9,8 +9,8 @@ from ascrun.core.files import decode, read_tail
 from ascrun.core.text import printable
 
 _ERROR = re.compile(
-    r"(?<![\w-])(?:fatal )?(?:error|错误)\s?[:：]|^CMake Error|undefined (?:reference|symbol)|cannot find -l"
-    r"|No rule to make target|^\w*Error: |^\[ERROR\]"
+    r"(?<![\w-])(?:fatal )?(?:error|错误)\s?[:：](?! In file included)|^CMake Error"
+    r"|undefined (?:reference|symbol)|cannot find -l|No rule to make target|^\w*Error: |^\[ERROR\]"
 )
 _AFTERMATH = re.compile(
     r"^g?make(\[\d+\])?: (\*\*\*.*(Error|错误) \d+|Entering|Leaving)|^ninja: build stopped|^collect2: "

@@ -36,6 +36,7 @@ class Target:
     include_dirs: list[str]
     link: str
     needs: list[str]
+    rules: str = ""  # its Makefile
 
 
 @dataclass(frozen=True)
@@ -97,15 +98,15 @@ def read(build_dir: Path, source_dir: Path) -> Model:
     return Model(targets, sorted(set(inputs)), cache)
 
 
-def _rules(target: codemodel.Target, build_dir: Path) -> tuple[list[str], str]:
+def _rules(folder: Path) -> tuple[list[str], str]:
     """The compile and link lines of the generated Makefiles. The File API leaves out flags that are part of a rule."""
-    folder = build_dir / target.paths.build / "CMakeFiles" / f"{target.name}.dir"
     lines = read_text_or_empty(folder / "build.make", MAX_SOURCE_BYTES).splitlines()
     return [line for line in lines if "_FLAGS)" in line], read_text_or_empty(folder / "link.txt")
 
 
 def _target(target: codemodel.Target, names: dict[str, str], build_dir: Path, source_dir: Path) -> Target:
-    rules, link_rule = _rules(target, build_dir)
+    own_folder = build_dir / target.paths.build / "CMakeFiles" / f"{target.name}.dir"
+    rules, link_rule = _rules(own_folder)
     compiles = []
     for group in target.compileGroups:
         flags = " ".join(fragment.fragment for fragment in group.compileCommandFragments)
@@ -124,4 +125,5 @@ def _target(target: codemodel.Target, names: dict[str, str], build_dir: Path, so
         include_dirs=list({str(include.path): None for group in target.compileGroups for include in group.includes}),
         link=link_rule or " ".join(fragment.fragment for fragment in fragments),
         needs=[names[dependency.id] for dependency in target.dependencies if dependency.id in names],
+        rules=str(own_folder / "build.make"),
     )

@@ -11,7 +11,8 @@ import re
 from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
-from ascrun.core.files import entries, signature
+from ascrun.cmake.file_api import Target
+from ascrun.core.files import MAX_SOURCE_BYTES, entries, read_text_or_empty, signature
 from ascrun.core.locks import MARKER
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
 
@@ -19,6 +20,8 @@ Snapshot = dict[str, str]
 
 _TOUCHED_DURING_BUILD = "unsettled"
 _WORD = re.compile(r"(?:\\[ #]|[^\s])+")
+_RULE = re.compile(r"([^\s#.%$][^=]*?|\.\./.*?) ?:(?: |$)(.*)")
+_IDLE_RULE = re.compile(r"^cmake_force$|\.[is]$|\.dir/(build|clean|depend)$")
 _BUILD_INPUTS = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".cmake", "CMakeLists.txt", ".in")
 
 
@@ -48,6 +51,11 @@ def dependencies(text: str) -> list[str]:
     return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]
 
 
+def _located(folder: str, name: str) -> str:
+    """ccache writes paths that go up from the build folder, which may be a link."""
+    return os.path.realpath(os.path.join(folder, name)) if name.startswith("..") else os.path.join(folder, name)
+
+
 def objects(build_dir: Path, skipped: Container[str]) -> dict[Path, list[str]]:
     """Each object file, and the files that it was compiled from."""
     found = {}
@@ -59,8 +67,25 @@ def objects(build_dir: Path, skipped: Container[str]) -> dict[Path, list[str]]:
             except OSError:
                 text = ""
             ran_in = path.rpartition("/CMakeFiles/")[0]
-            found[Path(path)] = [os.path.join(ran_in, name) for name in dependencies(text)]
+            found[Path(path)] = [_located(ran_in, name) for name in dependencies(text)]
     return found
+
+
+def prerequisites(build_dir: Path, targets: Iterable[Target]) -> set[str] | None:
+    """All files in make's rules for the targets. None if a rule does more than compile or link, or there is no make."""
+    files: set[str] = set()
+    for target in targets:
+        text = read_text_or_empty(Path(target.rules), MAX_SOURCE_BYTES)
+        if not text or target.type == "UTILITY":
+            return None
+        for line in text.splitlines():
+            if not (rule := _RULE.match(line)) or _IDLE_RULE.search(rule[1]):
+                continue
+            made, *needed = (os.path.normpath(build_dir / name) for name in dependencies(f": {rule[1]} {rule[2]}"))
+            if not made.endswith(".o") and made not in target.artifacts:
+                return None
+            files.update((made, *needed))
+    return files
 
 
 def project_files(folder: Path) -> list[str]:

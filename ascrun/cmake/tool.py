@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
 import os
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from ascrun.core import process
 from ascrun.core.errors import HostError
-from ascrun.core.files import first_file
+from ascrun.core.files import first_file, own_folder, read_json, signature, write_json
 
 MINIMUM = (3, 16)
 
@@ -42,9 +43,19 @@ def _shipped(name: str) -> Path | None:
 
 
 def _version(program: str, environment: Mapping[str, str]) -> tuple[int, ...]:
+    """Remembered for a real binary. A script, such as a version manager's, may start another one tomorrow."""
+    file, key = own_folder("cache") / "cmake-versions.json", f"{os.path.realpath(program)} {signature(program)}"
+    known = read_json(file)
+    if known.get("version") == 1 and key in known:
+        return tuple(known[key])
     code, output = process.capture([program, "--version"], environment, 30)
     match = re.search(rb"version (\d+)\.(\d+)\.(\d+)", output)
-    return tuple(map(int, match.groups())) if code == 0 and match else ()
+    version = tuple(map(int, match.groups())) if code == 0 and match else ()
+    with contextlib.suppress(OSError), open(program, "rb") as binary:
+        if version and binary.read(4) == b"\x7fELF" and os.path.basename(os.path.realpath(program)).startswith("cmake"):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_json(file, {**dict(list(known.items())[-8:]), "version": 1, key: version})
+    return version
 
 
 def find(environment: Mapping[str, str]) -> CMake:

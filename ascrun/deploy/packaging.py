@@ -52,7 +52,7 @@ def _defines(case: Case, source: Path, out: Path, preset: Mapping[str, str], env
         "CMAKE_INSTALL_PREFIX": str(out),
         **({"ASCEND_PYTHON_EXECUTABLE": case.python} if case.python else {}),
         **({"CMAKE_ASC_RUN_MODE": case.mode} if case.mode != "npu" else {}),
-        **ccache.defines(case),
+        **ccache.operator_defines(case, environment),
         **case.defines,
         "vendor_name": vendor_of(case, preset),
     }
@@ -169,12 +169,10 @@ class Packager:
         if recorded and inputs == self._state.get("inputs") and freshness.is_current(recorded):
             return Path(built["file"])
         try:
-            return self._run(steps, inputs, outside.files, started)
+            with ccache.counted(self._stages, self._work):
+                return self._run(steps, inputs, outside.files, started)
         except Stop as stop:
-            for name, path in own.items():
-                stop.reason, stop.detail = (
-                    text.replace(f"{source}/{name}", str(path)) for text in (stop.reason, stop.detail)
-                )
+            stop.reason, stop.detail = (_as_the_user_knows_it(text, source, own) for text in (stop.reason, stop.detail))
             raise
 
     def _run(self, steps: Mapping[str, Argv], inputs: dict[str, str], outside: list[str], started: int) -> Path:
@@ -220,3 +218,13 @@ class Packager:
         for path in (*stale, *self._out.glob("*.run")):
             if os.path.lexists(path):
                 locks.delete(path)
+
+
+def _as_the_user_knows_it(message: str, source: Path, own: Mapping[str, Path]) -> str:
+    """A compiler's message, with the paths of the user's files for those of their copies."""
+
+    def original(match: re.Match[str]) -> str:
+        path = os.path.realpath(match[0])
+        return str(own.get(os.path.relpath(path, source), path))
+
+    return re.sub(re.escape(str(source)) + r"/[^\s:,]+", original, message)

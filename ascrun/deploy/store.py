@@ -53,6 +53,8 @@ class Store:
         with locks.locked(self._releases, _LOCK_SECONDS):
             self._finish_interrupted_swaps()
             yield
+            if not any(map(is_dir, entries(self._releases))):
+                locks.remove(self._releases)
 
     def live(self, vendor: str) -> Path | None:
         return installed.release_of(self._vendors / vendor)

@@ -18,7 +18,7 @@ from ascrun.deploy import installed, release, workspace
 from ascrun.deploy.package import Inspected
 from ascrun.deploy.store import Store
 from ascrun.devices import select
-from ascrun.pipeline.execute import Host, as_host_error, execute, refused
+from ascrun.pipeline.execute import Host, Turn, as_host_error, execute, refused
 from ascrun.pipeline.plan import Planner, Request
 from ascrun.project import op_target, operators
 
@@ -143,8 +143,9 @@ class _Deployment:
             if not isinstance(event, CaseStarted | CaseFinished):
                 listener.emit(event)
 
-        quiet = replace(self._host, listener=Listener(without_the_ends, listener.whole_output))
-        return execute(self._case, quiet, launch=False, fresh=self._wishes.fresh)
+        turn = Turn()
+        turn.listener = Listener(without_the_ends, listener.whole_output)
+        return execute(self._case, self._host, launch=False, fresh=self._wishes.fresh, turn=turn)
 
     def _test(self, package: Inspected, staged: Path) -> tuple[Status, str]:
         provided = operators.keys(package.operators)

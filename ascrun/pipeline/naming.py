@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ascrun.core.chips import Chip
-from ascrun.core.files import short_digest, up_to_repository_root
+from ascrun.core.files import own_folder, short_digest, up_to_repository_root
 from ascrun.core.model import Case, Toolchain
 from ascrun.core.recipe import Kind, Recipe
 
@@ -45,6 +45,8 @@ def case_id(
 
 def build_root(recipe: Recipe, given: Path | None) -> Path:
     """A --build-root may serve many projects, so each gets a folder of its own in it."""
+    # A ready package may lie anywhere, also on a share or in a build folder.
+    given = given or (own_folder("cache") / "packages" if recipe.path.suffix == ".run" else None)
     return given / f"{_plain(recipe.root.name)}-{short_digest(str(recipe.root))}" if given else recipe.root / "build"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ascrun.cmake import commands, folder, tool
+from ascrun.cmake import ccache, commands, folder, tool
 from ascrun.cmake.builder import builds_one_target
 from ascrun.core.locks import MARKER
 from ascrun.core.model import Case, Result, Stage, Status
@@ -32,6 +32,7 @@ def preview(case: Case, host: Host, launch: bool) -> tuple[Result, list[str]]:
     stages = _build_stages(case, environment, chosen)
     lines = [f'eval "$(ascrun env --cann {shlex.quote(str(case.toolchain.home))})"']
     lines += [f"export {name}={shlex.quote(environment[name])}" for name in (*case.environment, "ASCRUN_CHIP")]
+    lines += [f"export {name}={shlex.quote(value)}" for name, value in ccache.variables(case, environment).items()]
     made = [case.build_dir, *([commands.bare_program(case).parent] if case.recipe.kind is Kind.SOURCE else [])]
     # With the marker, ascrun can take the folder over later; it then builds from scratch.
     lines += [_join("mkdir", "-p", *made), _join("touch", case.build_dir / MARKER), _join("cd", case.build_dir)]

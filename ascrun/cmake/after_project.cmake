@@ -1,0 +1,14 @@
+# What ascrun adds to a project. CMake runs it after each project().
+if(ASCRUN_PROJECT_INCLUDE)
+    include("${ASCRUN_PROJECT_INCLUDE}")
+endif()
+
+# For a project that never passes --npu-arch itself. The ASC modules of CANN before 9.1.0 do not pass it either.
+if(ASCRUN_NPU_ARCH AND NOT CMAKE_ASC_FLAGS MATCHES "--npu-arch")
+    add_compile_options("$<$<COMPILE_LANGUAGE:ASC>:--npu-arch=${ASCRUN_NPU_ARCH}>")
+endif()
+
+# Not CMAKE_ASC_COMPILER_LAUNCHER, which only the modules of 9.1 read.
+if(ASCRUN_COMPILE_LAUNCHER)
+    set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "bash \"${ASCRUN_COMPILE_LAUNCHER}\"")
+endif()

@@ -1,0 +1,112 @@
+"""Each thing that ascrun reuses notices every input that matters: a settled build folder, and ccache."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from tests.cli.test_deploy import KERNEL, equip, verdict
+from tests.machine import lists, program, write_tree
+from tests.standins import cann
+from tests.standins.operators import kernel
+
+PRINTS = program('printf("%s %d\\n", BUILT_FOR, ANSWER);', head='#include "answer.h"')
+FILES = {"main.asc": PRINTS, "answer.h": "#define ANSWER 1"}
+needs_ccache = pytest.mark.skipif(not shutil.which("ccache") and not os.environ.get("CI"), reason="no ccache")
+
+
+def hits(reply):
+    found = re.search(r"ccache: (\d+) hits? in (\d+) compile", reply.err)
+    return found and (int(found[1]), int(found[2]))
+
+
+def backdated(path, text):
+    path.write_text(text)
+    os.utime(path, (1, 1))
+
+
+def test_make_is_not_started_until_something_that_it_looks_at_changes(host):
+    def archive(answer):
+        host.bash(
+            f"echo 'int linked() {{ return {answer}; }}' | g++ -x c++ -c - -o l.o; ar rcs l.a l.o; touch -d @1 l.a"
+        )
+
+    archive(5)
+    source = program('printf("%d %d\\n", ANSWER, linked());', head='#include "answer.h"\nint linked();')
+    linking = lists(f"target_link_libraries(demo PRIVATE {host.work}/l.a)")
+    project = host.project({**FILES, "main.asc": source, "CMakeLists.txt": linking})
+
+    def run():
+        reply = host("run", project, "-m", "cpu")
+        return reply.stages[:-1], reply.log().split()
+
+    assert run() == (["configure", "build"], ["1", "5"])
+    assert run() == ([], ["1", "5"])
+    backdated(project / "answer.h", "#define ANSWER 2")
+    assert run() == (["build"], ["2", "5"])
+    archive(6)
+    assert run() == (["build"], ["2", "6"])
+    next(project.glob("build/*/demo")).unlink()
+    assert run() == (["build"], ["2", "6"])
+    assert run() == ([], ["2", "6"])
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "add_custom_target(step ALL COMMAND cp ${CMAKE_SOURCE_DIR}/value answer.h)\nadd_dependencies(demo step)",
+        "add_custom_command(OUTPUT answer.h COMMAND cp ${CMAKE_SOURCE_DIR}/value answer.h DEPENDS value)\n"
+        "target_sources(demo PRIVATE answer.h)",
+    ],
+)
+def test_a_project_with_rules_of_its_own_always_gets_make(host, rule):
+    text = lists(rule + "\ntarget_include_directories(demo PRIVATE ${CMAKE_BINARY_DIR})")
+    project = host.project({"main.asc": PRINTS, "value": "#define ANSWER 1", "CMakeLists.txt": text})
+    assert host("run", project, "-m", "cpu").log().split()[-1] == "1"
+    (project / "value").write_text("#define ANSWER 2")
+    assert host("run", project, "-m", "cpu").log().split()[-1] == "2"
+
+
+@needs_ccache
+def test_ccache_serves_another_checkout_and_misses_on_every_change(host):
+    def build(name, *options, files=FILES):
+        project = host.project({**files, ".git/HEAD": ""}, name=name)
+        reply = host("run", project, "-m", "cpu", "--ccache", *options, env={"CCACHE_DIR": host.home / "ccache"})
+        return hits(reply), reply.log().split()
+
+    assert build("first") == ((0, 1), ["dav-2201", "1"])
+    (seen,) = cann.compiles(host.cann)
+    assert "-x asc" in seen and "c++" not in seen and "ASCRUN" not in seen
+    assert build("second checkout") == ((1, 1), ["dav-2201", "1"]) and len(cann.compiles(host.cann)) == 1
+    assert build("second checkout", files={**FILES, "answer.h": "#define ANSWER 2"}) == ((0, 1), ["dav-2201", "2"])
+    assert build("third", "--arch", "3510") == ((0, 1), ["dav-3510", "1"])
+    assert build("third", "-D", "CMAKE_BUILD_TYPE=Debug")[0] == (0, 1)
+    host.add_cann()
+    assert build("fourth")[0] == (0, 1)
+
+
+@needs_ccache
+def test_ccache_with_the_bundled_toolchain(bare):
+    replies = []
+    for name in ("one", "two"):
+        assert bare("new", name).code == 0
+        write_tree(bare.work / name, {".git/HEAD": ""})
+        replies.append(bare("run", name, "--ccache", env={"CCACHE_DIR": bare.home / "ccache"}))
+    assert [(reply.outcome, hits(reply)) for reply in replies] == [(("passed", 0), (0, 1)), (("passed", 0), (1, 1))]
+
+
+@needs_ccache
+def test_ccache_for_an_operators_kernels(bare):
+    folder, env = equip(bare), {"CCACHE_DIR": bare.home / "ccache"}
+    assert hits(bare("build", folder, "--ccache", env=env)) == (0, 1)
+    assert hits(bare("build", folder, "--ccache", "--fresh", env=env)) == (1, 1)
+    (folder / KERNEL).write_text(kernel(3))
+    assert verdict(bare("deploy", folder, "--ccache", env=env)) == ("failed", 1)
+
+
+def test_a_missing_ccache_is_an_error(host):
+    for tool in ("bash", "make", "grep", "env"):
+        (host.bin / tool).symlink_to(shutil.which(tool))
+    reply = host("build", host.project(), "--ccache", env={"PATH": host.bin})
+    assert reply.outcome == ("error", 3) and "ccache was not found" in reply.case["reason"]
