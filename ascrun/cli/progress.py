@@ -49,7 +49,8 @@ def show_hint(hint: Hint, with_cause: bool = True) -> None:
 
 
 class Progress:
-    def __init__(self, verbose: bool) -> None:
+    def __init__(self, verbose: bool, program_output: bool = True) -> None:
+        self._program_output = program_output
         self._verbose = verbose
         self._live: Live | None = None
         self._stage: Stage | None = None
@@ -90,7 +91,7 @@ class Progress:
 
     def _begin(self, stage: Stage) -> None:
         self._stage, self._started, self._last_line = stage, time.monotonic(), ""
-        if self._verbose:
+        if self._verbose or stage.log is None:
             output.say((f"$ cd {shlex.quote(str(stage.folder))} && {shlex.join(stage.command)}", "bold"))
         elif output.stream().isatty():
             from rich.live import Live
@@ -119,7 +120,7 @@ class Progress:
         self._stop_live()
         self._stage = None
         output.say(f"  {stage.name:<10}", (f"{stage.seconds:6.1f} s", "dim"))
-        if stage.name == "run" and stage.log and not self._verbose:
+        if stage.name == "run" and stage.log and self._program_output and not self._verbose:
             # What the program printed is what its author wants to see.
             lines = printable(read_tail(stage.log)).strip("\n").splitlines()
             if len(lines) > _PROGRAM_LINES:

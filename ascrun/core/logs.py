@@ -8,6 +8,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from ascrun.core.files import decode, read_tail
+from ascrun.core.text import printable
+
 PIECE_BYTES = 1 << 18  # small enough to stay in the processor's cache while it is searched again and again
 CONTEXT = 500  # how much of an endless line is looked at on each side of a word
 _COLOUR = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])")
@@ -91,3 +94,15 @@ def spans(haystack: bytes, words: Iterable[bytes]) -> list[tuple[int, int]]:
             found.add((low if start < 0 else start + 1, high if end < 0 else end))
             position = haystack.find(word, position + len(word) + CONTEXT // 2 if end < 0 else end + 1)
     return sorted(found)
+
+
+def lines_with(path: Path, *words: str) -> Iterator[str]:
+    """The lines of a log that hold one of the words, in order."""
+    with path.open("rb") as file:
+        for piece in pieces(file.read):
+            for start, end in spans(piece, [word.encode() for word in words]):
+                yield decode(piece[start:end])
+
+
+def last_lines(path: Path, count: int = 8) -> str:
+    return "\n".join(printable(read_tail(path)).strip().splitlines()[-count:])

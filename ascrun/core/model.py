@@ -60,6 +60,11 @@ class Toolchain:
     def label(self) -> str:
         return f"CANN {self.version}" if self.kind == "cann" else self.kind
 
+    @property
+    def reaches_npu(self) -> bool:
+        """Otherwise its kernels are ordinary host code in every mode, and the host's tools apply to them."""
+        return "npu" in self.modes
+
     def to_json(self) -> dict[str, Any]:
         return {"kind": self.kind, "version": self.version, "home": str(self.home)}
 
@@ -71,6 +76,14 @@ class Refusal:
     reason: str
     hint: str
     exit_code: int
+
+
+@dataclass(frozen=True)
+class Instrument:
+    """The tool that a case's program runs under."""
+
+    name: str  # "debug", "sanitize" or "profile"
+    options: Argv = ()  # for the tool's own command line
 
 
 @dataclass(frozen=True)
@@ -101,6 +114,8 @@ class Case:
     ccache: bool = False
     vendor: str | None = None  # an operator package's name among its neighbours
     prefix: Path | None = None  # where an operator is installed, and where a caller looks for it
+    instrument: Instrument | None = None
+    replay: Path | None = None  # an earlier run folder, whose inputs take the place of the data steps
 
     @property
     def arch(self) -> str:
@@ -170,6 +185,10 @@ class Result:
     unsupported: bool = False  # an error that only says that this toolchain lacks an API; a suite skips it
     host: str = field(default_factory=lambda: os.uname().nodename)
 
+    @property
+    def program_log(self) -> Path | None:
+        return next((stage.log for stage in self.stages if stage.name == "run"), None)
+
     def to_json(self) -> dict[str, Any]:
         case = self.case
         return {
@@ -183,6 +202,8 @@ class Result:
             "target": case.target,
             "defines": dict(case.defines),
             "tags": list(case.tags),
+            "instrument": case.instrument and case.instrument.name,
+            "replay": _text(case.replay),
             "status": self.status.value,
             "reason": self.reason,
             "hints": [asdict(hint) for hint in self.hints],

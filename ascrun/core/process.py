@@ -72,6 +72,29 @@ def capture(argv: Sequence[str], environment: Mapping[str, str], timeout: float)
         return outcome.code, sink.read(_MAX_CAPTURE_BYTES)
 
 
+def attach(argv: Sequence[str], environment: Mapping[str, str], folder: Path, inherit: tuple[int, ...] = ()) -> Exit:
+    """Hand the terminal to a debugger, with no deadline. Ctrl-C is the debugger's until it ends."""
+    started = time.monotonic()
+    # A handler and not SIG_IGN, which the child would inherit.
+    before = signal.signal(signal.SIGINT, lambda number, frame: None)
+    # The terminal is no sign of belonging to this command, so the tree is given a log that nobody writes.
+    with tempfile.TemporaryFile() as unused:
+        tree = process_tree.Tree(os.fstat(unused.fileno()))
+        child = None
+        try:
+            variables = {**environment, **tree.variables(environment), "PWD": str(folder)}
+            try:
+                child = subprocess.Popen(argv, cwd=folder, env=variables, pass_fds=inherit)
+            except (OSError, ValueError) as error:
+                raise HostError(f"cannot start {argv[0]}: {error}") from None
+            tree.follow(child.pid)
+            return Exit(child.wait(), time.monotonic() - started)
+        finally:
+            with _signals_held():
+                tree.end(reap=child.poll if child else lambda: None)
+                signal.signal(signal.SIGINT, before)
+
+
 def which(program: str, environment: Mapping[str, str]) -> str | None:
     return shutil.which(program, path=environment.get("PATH", os.defpath))
 

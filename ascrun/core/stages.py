@@ -63,6 +63,18 @@ class Stages:
             raise Stop(Status.TIMEOUT, f"{name} did not finish within {timeout:g} s", hint, log=log)
         return stage
 
+    def attach(
+        self, name: str, argv: Argv, folder: Path, variables: Mapping[str, str], inherit: tuple[int, ...] = ()
+    ) -> Stage:
+        """Run a stage that talks to the user, and so has no log."""
+        started = Stage(name, argv, folder=folder)
+        self.listener.emit(StageStarted(started))
+        outcome = process.attach(argv, {**self.environment, **variables}, folder, inherit)
+        stage = replace(started, exit_code=outcome.code, seconds=outcome.seconds)
+        self.records.append(stage)
+        self.listener.emit(StageFinished(stage))
+        return stage
+
 
 def describe_exit(stage: Stage) -> str:
     if stage.exit_code is not None and stage.exit_code < 0:

@@ -10,17 +10,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ascrun.cann.environment import prepend
-from ascrun.core.files import read_tail
+from ascrun.core.logs import last_lines
 from ascrun.core.model import Case, Stage, Status
 from ascrun.core.recipe import Argv, Kind, fill
 from ascrun.core.stages import Stages, Stop, describe_exit
-from ascrun.core.text import printable
-from ascrun.launch import outputs, run_folder, variables
+from ascrun.launch import buffering, outputs, replay, run_folder, tools, variables
 from ascrun.launch.markers import Findings, Scanner, python_test_summary
 from ascrun.project import scripts, sources
 
 _DATA_PATH = re.compile(r"(^|/)(input|output)(/|$)")
-_TAIL_LINES = 8
 
 
 @dataclass(frozen=True)
@@ -125,20 +123,59 @@ class Launcher:
         self._layout = lay_out(self._case, program, folder, python)
         self._scanner = Scanner(self._case.markers)
         self._variables = variables.for_scripts(folder)
+        self._tool = tools.for_case(self._case, stages.environment, folder)
 
     def verdict(self) -> tuple[Status, str]:
         """A pass or `unchecked`, with its reason. Anything else is raised as a Stop."""
-        layout = self._layout
         self._prepare()
-        for step in layout.data:
-            self._judge(self._start(step))
+        copied = run_folder.contents(self._folder)
+        self._make_data()
         made = run_folder.contents(self._folder)
-        own = variables.for_program(self._case, self._stages.environment, self._folder, self._program.libraries)
+        inputs = {path: state for path, state in made.items() if copied.get(path) != state and path not in self._logs}
+        with replay.keeping(self._folder, inputs, self._case.arguments):
+            stage = self._run_program()
+            if self._tool.interactive:
+                self._tool.ending(stage)
+                return Status.UNCHECKED, "a run under the debugger is not verified"
+            status, reason = self._check(stage, made)
+        return status, reason + self._tool.confirm(stage)
+
+    @property
+    def _logs(self) -> set[Path | None]:
+        return {stage.log for stage in self._stages.records}
+
+    def _make_data(self) -> None:
+        if self._case.replay:
+            replay.restore(self._case.replay, self._folder)
+            return
+        for step in self._layout.data:
+            self._judge(self._start(step))
+
+    def _run_program(self) -> Stage:
+        step, environment = self._layout.run, self._stages.environment
+        argv = self._tool.command(step.argv)
+        own = variables.for_program(self._case, environment, self._folder, self._program.libraries)
+        added = {**self._variables, **own, **self._program.variables, **self._tool.variables()}
+        preload = {} if self._tool.interactive else buffering.variables({**environment, **added})
         with self._hold_devices() as held:
-            stage = self._start(layout.run, {**own, **self._program.variables, **held.variables}, held.descriptors)
+            added.update({**preload, **held.variables})
+            if self._tool.interactive:
+                return self._stages.attach(step.name, argv, step.folder, added, held.descriptors)
+            return self._stages.run(
+                step.name,
+                argv,
+                step.folder,
+                self._folder,
+                variables=added,
+                inherit=held.descriptors,
+                line_buffered=not preload,
+            )
+
+    def _check(self, stage: Stage, made: Mapping[Path, str]) -> tuple[Status, str]:
+        layout = self._layout
         after = run_folder.contents(self._folder)
         written = {path for path, state in after.items() if made.get(path) != state and path != stage.log}
-        said = [self._judge(stage, due=self._is_due(layout.run, layout.strings))]
+        said = [self._judge(self._tool.ending(stage), due=self._is_due(layout.run, layout.strings))]
         for step in layout.verify:
             said.append(self._judge(self._start(step), due=self._is_due(step)))
             self._require_fresh_output(step, written)
@@ -171,17 +208,8 @@ class Launcher:
             shims = run_folder.python_on_path(self._folder, self._python)
             self._variables.update(prepend(self._stages.environment, "PATH", shims))
 
-    def _start(self, step: Step, extra: Mapping[str, str] | None = None, inherit: tuple[int, ...] = ()) -> Stage:
-        added = {**self._variables, **(extra or {})}
-        return self._stages.run(
-            step.name,
-            step.argv,
-            step.folder,
-            self._folder,
-            variables=added,
-            inherit=inherit,
-            line_buffered=step.name == "run",
-        )
+    def _start(self, step: Step) -> Stage:
+        return self._stages.run(step.name, step.argv, step.folder, self._folder, variables=self._variables)
 
     def _judge(self, stage: Stage, due: bool = False) -> str | None:
         """The stage's pass line, if it gave one and nothing speaks against it."""
@@ -189,7 +217,7 @@ class Launcher:
         found = self._scanner.scan(stage.log)
         summary = python_test_summary(stage.log) if self._python in stage.command else Findings()
         failed, passed = found.failed or summary.failed, found.passed or summary.passed
-        tail = "\n".join(printable(read_tail(stage.log)).strip().splitlines()[-_TAIL_LINES:])
+        tail = last_lines(stage.log)
         if stage.exit_code < 0:
             earlier = f", after printing {passed!r}" if passed else ""
             raise Stop(Status.CRASHED, describe_exit(stage) + earlier, detail=tail, log=stage.log)

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ascrun.core import logs
 from ascrun.core.files import read_tail
 from ascrun.core.recipe import Markers
 from ascrun.core.resources import preset_data
 from ascrun.core.text import printable, without_colour
+from ascrun.launch import words
 
-_CHUNK_BYTES = 4 << 20
-_CONTEXT = 500  # how much of an endless line is looked at around a marker's word
+_SAMPLE_BYTES = 4096
+_FLOOD = 8  # so many words in the sample mean that most lines hold one
+_MAX_WORDINGS = 256
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _ASSEMBLED_PASS = re.compile(r"(?i)\s*pass(ed)?[!.]?\s*")
 _UNITTEST = re.compile(r"^Ran (\d+) tests? in .*\n+(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE)
 _PYTEST = re.compile(r"^(?:=+ )?((?:\d+ \w+, )*\d+ \w+|no tests ran) in [\d.]+s.*$", re.MULTILINE)
@@ -39,8 +44,18 @@ class Scanner:
         self._failing = patterns("fail", own.failing)
         self._decoys = patterns("decoys", ())
         self._ignored = own.ignored
-        words = [marker["word"] for marker in (*known["pass"], *known["fail"])]
-        self._words = {text.encode().lower().decode() for text in (*words, *own.passing, *own.failing)}
+        texts = {"pass": own.passing, "fail": own.failing}
+        self._without_numbers = {
+            kind: patterns(kind, (re.sub("[1-9]", "0", text) for text in texts[kind])) for kind in texts
+        }
+        self._words = {
+            kind: {
+                text.encode(encoding).lower()
+                for text in (*(marker["word"] for marker in known[kind]), *texts[kind])
+                for encoding in (("utf-8",) if text.isascii() else ("utf-8", "gb18030"))
+            }
+            for kind in texts
+        }
 
     def classify(self, line: str) -> str | None:
         """`pass`, `fail`, or None for a line that is no verdict."""
@@ -55,52 +70,48 @@ class Scanner:
     def holds_pass_line(self, strings: Iterable[str]) -> bool:
         """Whether code with these string literals can print a pass. A lone "pass" is a line put together later."""
         lines = (line for text in strings for line in without_colour(text).splitlines())
-        return any(_ASSEMBLED_PASS.fullmatch(line) or self.classify(line[:_CONTEXT]) == "pass" for line in lines)
+        return any(_ASSEMBLED_PASS.fullmatch(line) or self.classify(line[: logs.CONTEXT]) == "pass" for line in lines)
 
     def scan(self, log: Path) -> Findings:
         """Reads a log of any size in bounded memory."""
         found = Findings()
-        for text in _texts(log):
-            for line in self._candidates(text):
-                kind = self.classify(line)
-                if kind == "fail":
-                    return Findings(found.passed, printable(line.strip()))
-                if kind == "pass" and found.passed is None:
-                    found.passed = printable(line.strip())
+        with log.open("rb") as file:
+            search = words.Search(os.fstat(file.fileno()).st_size)
+            for piece in logs.pieces(file.read):
+                kinds = ("fail",) if found.passed else ("fail", "pass")
+                for line in self._candidates(piece, kinds, search):
+                    kind = self.classify(line)
+                    if kind == "fail":
+                        return Findings(found.passed, printable(line.strip()))
+                    if kind == "pass" and found.passed is None:
+                        found.passed = printable(line.strip())
         return found
 
-    def _candidates(self, text: str) -> Iterator[str]:
+    def _candidates(self, piece: bytes, kinds: tuple[str, ...], search: words.Search) -> Iterator[str]:
         """The lines that hold some marker's word, in order and each wording once."""
-        lowered = text.lower() if text.isascii() else text.encode().lower().decode()
-        spans = set()
-        for word in self._words:
-            position = lowered.find(word)
-            while position >= 0:
-                low, high = max(0, position - _CONTEXT), position + len(word) + _CONTEXT
-                start, end = text.rfind("\n", low, position), text.find("\n", position, high)
-                spans.add((low if start < 0 else start + 1, high if end < 0 else end))
-                position = lowered.find(word, position + len(word) + (_CONTEXT // 2) if end < 0 else end)
-        return iter(dict.fromkeys(text[start:end] for start, end in sorted(spans)))
+        present = search.likely(piece, {word for kind in kinds for word in self._words[kind]})
+        if not present:
+            return
+        if sum(piece.count(word, 0, _SAMPLE_BYTES) for word in present) > _FLOOD and self._is_idle(piece, kinds):
+            return
+        for line in dict.fromkeys(piece[start:end] for start, end in logs.spans(piece.lower(), present)):
+            yield from _readings(line)
+
+    def _is_idle(self, piece: bytes, kinds: tuple[str, ...]) -> bool:
+        """Whether a flood of lines that differ only in their numbers holds no verdict, whatever the numbers."""
+        wordings = set(piece.translate(_ZEROS).split(b"\n"))
+        patterns = [*self._decoys, *(pattern for kind in kinds for pattern in self._without_numbers[kind])]
+        if len(wordings) > _MAX_WORDINGS or any(len(it) > logs.CONTEXT or not it.isascii() for it in wordings):
+            return False
+        return not any(pattern.search(text) for text in map(bytes.decode, wordings) for pattern in patterns)
 
 
-def _texts(log: Path) -> Iterator[str]:
-    """The log in pieces that end with a whole line. A piece that is not UTF-8 is also offered as GBK."""
-    with log.open("rb") as file:
-        carried = b""
-        while True:
-            fresh = file.read(_CHUNK_BYTES)
-            data = carried + fresh
-            cut = data.rfind(b"\n") + 1 if fresh else len(data)
-            # With no line end in sight, overlap the pieces so that no marker falls between them.
-            piece, carried = (data[:cut], data[cut:]) if cut or not fresh else (data, data[-2 * _CONTEXT :])
-            try:
-                views = [piece.decode()]
-            except UnicodeDecodeError:
-                views = [piece.decode(errors="replace"), piece.decode("gb18030", errors="replace")]
-            for view in views:
-                yield without_colour(view).replace("\r", "\n").replace("\0", "\n")
-            if not fresh:
-                return
+def _readings(line: bytes) -> list[str]:
+    """A line that is not UTF-8 is also offered as GBK."""
+    try:
+        return [line.decode()]
+    except UnicodeDecodeError:
+        return [line.decode(errors="replace"), line.decode("gb18030", errors="replace")]
 
 
 def python_test_summary(log: Path) -> Findings:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ascrun.core import locks
@@ -75,13 +75,19 @@ def python_on_path(folder: Path, python: str) -> Path:
     return shims
 
 
+def _walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+    """What scripts and the program have made, without our files and those of the vendor's tools."""
+    for top, below, names in os.walk(folder):
+        below[:] = [name for name in below if name not in _TOOL_FOLDERS and not name.startswith(OUR_FILES)]
+        yield Path(top), [name for name in names if not name.startswith(OUR_FILES)]
+
+
 def contents(folder: Path) -> dict[Path, str]:
-    """The files that scripts and the program have made, without ours and the vendor's tools'."""
-    found = {}
-    for top, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name not in _TOOL_FOLDERS and not name.startswith(OUR_FILES)]
-        found.update({Path(top, name): signature(Path(top, name)) for name in names if not name.startswith(OUR_FILES)})
-    return found
+    return {top / name: signature(top / name) for top, names in _walk(folder) for name in names}
+
+
+def folders(folder: Path) -> list[Path]:
+    return [top for top, _ in _walk(folder)]
 
 
 def device_logs(folder: Path) -> list[Path]:

@@ -76,7 +76,7 @@ def for_program(case: Case, environment: Mapping[str, str], run_dir: Path, libra
     if folders:
         variables.update(prepend(environment, "LD_LIBRARY_PATH", *folders))
     # Otherwise the logs of every run on the host land together in ~/ascend/log.
-    if "npu" in case.toolchain.modes and "ASCEND_PROCESS_LOG_PATH" not in case.environment:
+    if case.toolchain.reaches_npu and "ASCEND_PROCESS_LOG_PATH" not in case.environment:
         variables["ASCEND_PROCESS_LOG_PATH"] = str(run_dir / DEVICE_LOGS)
     if case.mode == "sim":
         variables["CAMODEL_LOG_PATH"] = str(run_dir / "sim_log")

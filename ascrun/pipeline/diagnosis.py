@@ -29,6 +29,10 @@ def explained(result: Result) -> Result:
     if result.log and (match := _UNSUPPORTED.search(read_tail(result.log))):
         hint = Hint("needs-real-cann", match[1], "Install CANN, or name it with --cann PATH.", "environment")
         return replace(result, status=Status.ERROR, reason=match[1], hints=(hint,), detail="", unsupported=True)
+    if result.case.instrument and result.run_dir and result.program_log:
+        from ascrun.launch.profiler import kernel_times
+
+        result = replace(result, kernels=kernel_times(result.run_dir, result.program_log))
     if result.status is Status.UNCHECKED:
         return _against_device_log(result)
     if result.status in (*_WENT_WRONG, Status.ERROR, Status.BUILD_FAILED):
@@ -50,10 +54,6 @@ def _device_logs(result: Result) -> list[Path]:
     return run_folder.device_logs(result.run_dir)[:_MAX_DEVICE_LOGS] if result.run_dir else []
 
 
-def _program_log(result: Result) -> Path | None:
-    return next((stage.log for stage in result.stages if stage.name == "run"), None)
-
-
 def _against_device_log(result: Result) -> Result:
     """Most programs ignore what a synchronise call returns, and exit 0 after their kernel has crashed."""
     if not (paths := _device_logs(result)):
@@ -72,7 +72,7 @@ def _with_hints(result: Result) -> Result:
     from ascrun.core import hints
 
     # A verifier's log says that the output is wrong. The program's may say why.
-    own = [path for path in dict.fromkeys((_program_log(result), result.log)) if path]
+    own = [path for path in dict.fromkeys((result.program_log, result.log)) if path]
     device_logs = [path for path in _device_logs(result) if path not in own]
     reader = _read([*own, *device_logs], hints.rules(result.case.hint_rules))
     matches = reader.matches
@@ -87,7 +87,7 @@ def _with_hints(result: Result) -> Result:
 
 def _weighed(result: Result, matches: Sequence[Match]) -> Result:
     """The environment excuses a run only where it cannot hide a wrong result: an excused run is retried."""
-    log = _program_log(result)
+    log = result.program_log
     verdict = Scanner(result.case.markers).scan(log).failed if log else None
     is_wrong = bool(verdict) or (result.status is Status.FAILED and not _ended_badly(result))
     blames_code = any(match.rule.fault == "code" for match in matches)

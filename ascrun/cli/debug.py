@@ -1,0 +1,51 @@
+"""`ascrun debug`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ascrun.cli import options
+from ascrun.cli.build import Fresh, Replay, ReplayFrom, Verbose
+from ascrun.cli.options import Flags, ProjectPath
+from ascrun.cli.session import Session
+from ascrun.core.errors import UsageError
+from ascrun.core.model import Status
+
+Breakpoints = Annotated[
+    list[str] | None,
+    typer.Option("--break", "-b", metavar="FILE:LINE|NAME", help="Run up to here.", show_default=False),
+]
+Commands = Annotated[
+    list[str] | None,
+    typer.Option("--ex", metavar="COMMAND", help="A debugger command to carry out next.", show_default=False),
+]
+
+
+@options.shared(*options.BUILDING)
+def debug(
+    context: typer.Context,
+    flags: Flags,
+    path: ProjectPath = Path(),
+    breakpoints: Breakpoints = None,
+    commands: Commands = None,
+    replay: Replay = False,
+    replay_from: ReplayFrom = None,
+    fresh: Fresh = False,
+    verbose: Verbose = False,
+) -> int:
+    """Build for debugging, generate the data, and open the program in gdb or, on the NPU, in msdebug."""
+    session = Session(options.request([path], flags, arguments=context.obj), replay_from or replay)
+    # gdb and msdebug spell these two alike.
+    to_breakpoint = [*(f"b {place}" for place in breakpoints), "run"] if breakpoints else []
+    session.instrument("debug", lambda case: (*to_breakpoint, *(commands or ())))
+    if len(session.cases) > 1:
+        raise UsageError(
+            f"the debugger takes one case, not {len(session.cases)}: {', '.join(it.id for it in session.cases[:3])}",
+            "Choose one with --target, --scenario, --mode or --arch.",
+        )
+    (result,) = session.execute(True, fresh, verbose)
+    # No verdict was asked for, so a strict config does not turn its absence into a failure.
+    return 0 if result.status is Status.UNCHECKED else session.conclude([result])

@@ -1,0 +1,108 @@
+"""The cases of one project, from the plan to the exit code: what `build`, `run` and the instruments share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ascrun.cli import output
+from ascrun.core import model
+from ascrun.core.files import shorten
+from ascrun.core.model import Case, Result, Status
+from ascrun.core.recipe import Argv
+
+if TYPE_CHECKING:
+    from ascrun.pipeline.plan import Request
+
+
+class Session:
+    """`replay` is a run folder, or true for each case's last failed run."""
+
+    def __init__(self, request: Request, replay: Path | bool = False) -> None:
+        from ascrun.core import process_tree
+        from ascrun.pipeline import plan, refusals
+        from ascrun.pipeline.execute import Host
+
+        process_tree.adopt_orphans()
+        self._request = request
+        self._planner = plan.Planner(request)
+        self._host = Host(lambda: self._planner.survey)
+        self.cases = self._planner.cases(plan.one_project(self._planner))
+        refusals.require_one_supported(self.cases)
+        if replay:
+            from ascrun.pipeline import replaying
+
+            self.cases = (
+                replaying.on_run(self.cases, replay)
+                if isinstance(replay, Path)
+                else replaying.on_last_failure(self.cases)
+            )
+
+    def instrument(self, name: str, options: Callable[[Case], Argv]) -> None:
+        """Refuses before the build when the instrument cannot work, or its tool is missing."""
+        from ascrun.launch import tools
+        from ascrun.pipeline import instruments
+
+        obstacles = [instruments.obstacle(case, name) for case in self.cases]
+        fitting = [case for case, obstacle in zip(self.cases, obstacles, strict=True) if obstacle is None]
+        if not fitting:
+            raise next(filter(None, obstacles))
+        self.cases = [instruments.instrumented(case, name, options(case)) for case in fitting]
+        for case in self.cases:
+            if not case.refusal:
+                tools.for_case(case, self._host.environment(case), case.build_dir)
+
+    def execute(self, launch: bool, fresh: bool, verbose: bool) -> list[Result]:
+        from ascrun.cli.progress import Progress
+        from ascrun.pipeline.execute import execute
+
+        self._remark()
+        # Under a tool, the end of the program's log is the tool's own talk.
+        with Progress(verbose, program_output=self.cases[0].instrument is None) as progress:
+            host = replace(self._host, listener=progress.listener)
+            return [execute(case, host, launch=launch, fresh=fresh) for case in self.cases]
+
+    def preview(self, launch: bool) -> list[Result]:
+        self._remark()
+        return [self._preview(case, launch) for case in self.cases]
+
+    def _preview(self, case: Case, launch: bool) -> Result:
+        from ascrun.pipeline.execute import refused
+        from ascrun.pipeline.preview import preview
+
+        if case.refusal:
+            output.note(f"{case.id}: {case.refusal.reason}")
+            return refused(case)
+        result, lines = preview(case, self._host, launch)
+        output.say((f"# {case.id} with {case.toolchain.label}".replace("\n", " "), "dim"))
+        output.verbatim(lines)
+        return result
+
+    def _remark(self) -> None:
+        cases = self.cases
+        remarks = [*self._planner.notes, *(f"unsure: {doubt}" for case in cases for doubt in case.recipe.doubts)]
+        first, scenarios = cases[0], cases[0].recipe.scenarios
+        is_one = len({case.scenario for case in cases}) == 1
+        if len(scenarios) > 1 and is_one and not self._request.options.get("scenario"):
+            remarks.append(
+                f"scenario {first.scenario}, of {len(scenarios)} scenarios ({', '.join(scenarios)}); see --scenario"
+            )
+        for case in cases:
+            if case.replay and case.recipe.data:
+                remarks.append(f"replaying the inputs of {shorten(case.replay)}")
+            elif case.replay:
+                remarks.append(f"replaying only the arguments of {shorten(case.replay)}: the project has no data step")
+        for remark in dict.fromkeys(remarks):
+            output.note(remark)
+
+    @staticmethod
+    def conclude(results: Sequence[Result], more: Callable[[Result], Mapping[str, Any]] = lambda result: {}) -> int:
+        """`more` gives a command's own fields of each case in the JSON document."""
+        if len(results) > 1 and all(result.status is not Status.PLANNED for result in results):
+            counts = Counter(result.status.value for result in results)
+            output.say((", ".join(f"{number} {status}" for status, number in counts.items()), "bold"))
+        output.document({"cases": [{**result.to_json(), **more(result)} for result in results]})
+        return model.exit_code(results)

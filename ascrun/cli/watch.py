@@ -1,0 +1,34 @@
+"""`ascrun run --watch`."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import NoReturn
+
+from ascrun.cli import output
+from ascrun.cli.session import Session
+from ascrun.core.errors import AscrunError
+from ascrun.core.files import shorten
+from ascrun.pipeline.plan import Request
+from ascrun.pipeline.watching import Watcher
+
+
+def run_on_save(request: Request, replay: Path | bool, fresh: bool, verbose: bool) -> NoReturn:
+    """Each round plans afresh, since a save can change what the project is. Only the first plan's failure ends it."""
+    watcher = Watcher()
+    session: Session | None = Session(request, replay)
+    while True:
+        try:
+            session = session or Session(request, replay)
+            watcher.add(session.cases)
+            session.conclude(session.execute(True, fresh, verbose))
+            watcher.add(session.cases)
+        except AscrunError as error:
+            output.refuse(error)
+        output.say(("watching for changes; Ctrl-C stops", "dim"))
+        changed = watcher.wait()
+        watcher.start_round()
+        others = f" and {len(changed) - 1} more" * (len(changed) > 1)
+        output.say("\n", (f"{time.strftime('%H:%M:%S')} {shorten(changed[0])}{others} changed", "cyan"))
+        session, fresh = None, False

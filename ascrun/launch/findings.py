@@ -1,0 +1,131 @@
+"""Reading the reports of mssanitizer and of the host compiler's sanitizers."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import filterfalse, islice
+from pathlib import Path
+
+from ascrun.core import logs
+from ascrun.core.files import real, shorten
+from ascrun.core.model import Case
+from ascrun.core.text import printable
+
+MAX_FINDINGS = 200
+_MAX_STACKS = 3
+_MAX_FRAMES = 64
+_WORDS = ("======", "[mssanitizer]", "Sanitizer", "runtime error: ", "  #", "irect leak of ")
+_HEAD = re.compile(
+    r"====== (?:ERROR|WARNING): (?!LeakCheck)(.*)|======\s+(Direct leak of .*)|\[mssanitizer\] Warning: ?(Register .*)"
+    r"|==\d+== ?ERROR: AddressSanitizer: (.*?)(?: on (?:unknown )?(?:address )?0x.*| \(pc .*|: \(.*)?$"
+    r"|^((?:Ind|D)irect leak of \d+ byte\(s\))"
+)
+_UNDEFINED = re.compile(r"(?:(.+?:\d+)(?::\d+)?|<unknown>): runtime error: (.*)")
+_FRAME = re.compile(r"^(?:======)?\s+#(\d+) (?:(.*?:\d+)(?::\d+)?\s*$)?")
+# The host's frames are "0xADDRESS in FUNCTION PATH", and both the function and the path can hold spaces.
+_HOST_PATH = re.compile(r"0x\w+ in (?:.*? (/.*)|.* (\S+))$")
+_PLACE = re.compile(r"======\s.*\b(?:code|allocated) in (?!pc current)(.+?:\d+)")
+_NOT_THE_USERS = re.compile(
+    r"^/usr/(?:include|lib)|/tikcpp/|/asc/(?:impl|include)/|libsanitizer|compiler-rt|sysdeps/|csu/"
+)
+_ENDING = re.compile(r"\[mssanitizer\] user program .* exited (?:abnormally|by signal\((\d+)\))")
+_GAP = re.compile(r"No active sanitizer tool|temporarily ignored|records undetected|result is unreliable|record failed")
+_REFUSAL = re.compile(r"\[mssanitizer\] ERROR: (?:.*(?:param|program|command|executable|CANNOT enable).*)")
+
+
+@dataclass(frozen=True)
+class Finding:
+    message: str
+    places: tuple[str, ...]  # file:line in the user's code, for each stack of the report
+    count: int = 1
+
+    def __str__(self) -> str:
+        place = self.places[0] if self.places else "(no line)"
+        others = f", with {' and '.join(self.places[1:])}" * (len(self.places) > 1)
+        return f"{place}: {self.message}{others}{f' ({self.count} times)' * (self.count > 1)}"
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    started: int = 0
+    finished: int = 0
+    admits_errors: bool = False
+    gap: str = ""  # the first line which says that something went unchecked
+    refusal: str = ""
+    exit_code: int = 0  # the program's, as far as mssanitizer tells it
+
+
+class _Collector:
+    """Equal findings, which come once for each block and tile, become one with a count."""
+
+    def __init__(self, is_foreign: Callable[[str], bool]) -> None:
+        self._is_foreign = is_foreign
+        self._counts: Counter[tuple[str, tuple[str, ...]]] = Counter()
+        self._message: str | None = None
+        self._stacks: list[list[str]] = []
+
+    def open(self, message: str | None) -> None:
+        if self._message is not None:
+            own = [it for stack in self._stacks for it in islice(filterfalse(self._is_foreign, stack), 1)]
+            places = own or [stack[-1] for stack in self._stacks if stack][:1]
+            key = self._message, tuple(dict.fromkeys(shorten(Path(place)) for place in places))
+            if key in self._counts or len(self._counts) < MAX_FINDINGS:
+                self._counts[key] += 1
+        self._message, self._stacks = message and printable(message.strip(" :")), []
+
+    def add_frame(self, place: str | None, starts_stack: bool) -> None:
+        if len(self._stacks) > _MAX_STACKS:
+            return
+        if starts_stack or not self._stacks:
+            self._stacks.append([])
+        if place and len(self._stacks) <= _MAX_STACKS and len(self._stacks[-1]) < _MAX_FRAMES:
+            self._stacks[-1].append(printable(place))
+
+    def close(self) -> list[Finding]:
+        self.open(None)
+        return [Finding(message, places, count) for (message, places), count in self._counts.items()]
+
+
+def read(log: Path, case: Case) -> Report:
+    homes = tuple(f"{path}/" for path in (case.toolchain.home, real(case.toolchain.home)))
+    return parse(logs.lines_with(log, *_WORDS), lambda place: place.startswith(homes))
+
+
+def parse(lines: Iterable[str], in_toolchain: Callable[[str], bool]) -> Report:
+    report = Report()
+    collector = _Collector(lambda place: in_toolchain(place) or bool(_NOT_THE_USERS.search(place)))
+    for line in lines:
+        if head := _HEAD.search(line):
+            collector.open(next(filter(None, head.groups()), "an error"))
+        elif undefined := _UNDEFINED.match(line):
+            collector.open(f"undefined behaviour: {undefined[2]}")
+            # Where this is a header's line, the stack that follows reaches the user's.
+            collector.add_frame(undefined[1], starts_stack=True)
+        elif frame := _FRAME.match(line):
+            host = _HOST_PATH.match(frame[2] or "")
+            collector.add_frame(host[1] or host[2] if host else frame[2], starts_stack=frame[1] == "0")
+        elif place := _PLACE.search(line):
+            collector.add_frame(place[1], starts_stack=True)
+        else:
+            _note_progress(report, line)
+    report.findings = collector.close()
+    return report
+
+
+def _note_progress(report: Report, line: str) -> None:
+    report.admits_errors |= "See all detected errors" in line or "====== ERROR" in line
+    if "[mssanitizer]" not in line:
+        return
+    text = printable(line[line.index("[mssanitizer]") :].strip())
+    report.started += " sanitizer on kernel " in line
+    report.finished += "Sanitizer finished on kernel" in line
+    if _GAP.search(line):
+        report.gap = report.gap or text
+    elif _REFUSAL.search(line):
+        report.refusal = report.refusal or text
+    elif ending := _ENDING.search(line):
+        report.exit_code = -int(ending[1]) if ending[1] else 1

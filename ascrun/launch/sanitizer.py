@@ -1,0 +1,108 @@
+"""Running under a sanitizer. A run passes only if the sanitizer is known to have looked, and found nothing."""
+
+from __future__ import annotations
+
+import mmap
+import signal
+from dataclasses import replace
+from pathlib import Path
+
+from ascrun.core import logs, process
+from ascrun.core.errors import HostError
+from ascrun.core.model import Stage, Status
+from ascrun.core.recipe import Argv
+from ascrun.core.stages import Stop
+from ascrun.core.text import count
+from ascrun.launch import findings
+from ascrun.launch.findings import Report
+from ascrun.launch.tool import Tool
+
+_SHOWN = 20
+_FATAL = {"SEGV": signal.SIGSEGV, "BUS": signal.SIGBUS, "FPE": signal.SIGFPE, "stack-overflow": signal.SIGSEGV}
+
+
+def _stop_on_findings(report: Report, name: str, log: Path) -> None:
+    if not report.findings and not report.admits_errors:
+        return
+    found = report.findings
+    lines = [*map(str, found[:_SHOWN]), *([f"... and {len(found) - _SHOWN} more"] * (len(found) > _SHOWN))]
+    fatal = (
+        [-report.exit_code] if report.exit_code < 0 else [_FATAL[it.message] for it in found if it.message in _FATAL]
+    )
+    reason = f"{name} found {count(len(found), 'fault') if found else 'faults'}"
+    if fatal:
+        reason += f", and the program died of {process.signal_name(fatal[0])}"
+    raise Stop(
+        Status.CRASHED if fatal else Status.FAILED, reason, detail="\n".join(lines) or logs.last_lines(log), log=log
+    )
+
+
+class Mssanitizer(Tool):
+    """It exits 0 on findings, on a crash of the program, and on options that it refuses."""
+
+    def locate(self) -> Argv:
+        return (self.from_toolchain("mssanitizer"),)
+
+    def command(self, program: Argv) -> Argv:
+        # Without the --, it takes the program's options for its own.
+        return (*self.start, *self.options, "--", *program)
+
+    def ending(self, stage: Stage) -> Stage:
+        assert stage.log is not None
+        report = self._report = findings.read(stage.log, self.case)
+        _stop_on_findings(report, "mssanitizer", stage.log)
+        if report.refusal and not report.started and not report.exit_code:
+            raise Stop(Status.ERROR, f"mssanitizer did not start the program: {report.refusal}", log=stage.log)
+        return replace(stage, exit_code=report.exit_code or stage.exit_code)
+
+    def confirm(self, stage: Stage) -> str:
+        report = self._report
+        if report.gap:
+            fix = (
+                "Give the size that it asks for: --tool-arg=--cache-size=N"
+                if "records undetected" in report.gap
+                else "Only memcheck works on a kernel built without the sanitizer's flags; see docs/failures.md."
+            )
+            raise Stop(Status.ERROR, f"not everything was checked: {report.gap}", fix, log=stage.log)
+        if not report.finished or report.finished < report.started:
+            raise Stop(
+                Status.ERROR,
+                "mssanitizer did not finish a kernel's check" if report.started else "mssanitizer checked no kernel",
+                "Make sure that the program launches one. An old mssanitizer may not say what it checked.",
+                log=stage.log,
+            )
+        return f" (mssanitizer found nothing in {count(report.finished, 'kernel run')})"
+
+
+class HostSanitizers(Tool):
+    """AddressSanitizer and UndefinedBehaviorSanitizer. An instrument's options are AddressSanitizer's."""
+
+    def command(self, program: Argv) -> Argv:
+        path = process.which(program[0], self.environment)
+        if path and not _is_instrumented(Path(path)):
+            raise HostError(
+                f"{Path(path).name} was not built with the sanitizers, so nothing would be checked",
+                "The run command must start a program that the project builds. Own build commands must use $ASCFLAGS.",
+            )
+        return program
+
+    def variables(self) -> dict[str, str]:
+        # Ours come last, so that no inherited option sends the report elsewhere.
+        address = (self.environment.get("ASAN_OPTIONS"), "detect_leaks=0", *self.options, "log_path=stderr")
+        undefined = (self.environment.get("UBSAN_OPTIONS"), "print_stacktrace=1", "log_path=stderr")
+        return {"ASAN_OPTIONS": ":".join(filter(None, address)), "UBSAN_OPTIONS": ":".join(filter(None, undefined))}
+
+    def ending(self, stage: Stage) -> Stage:
+        assert stage.log is not None
+        _stop_on_findings(findings.read(stage.log, self.case), "the host's sanitizers", stage.log)
+        return stage
+
+    def confirm(self, stage: Stage) -> str:
+        return " (the host's sanitizers found nothing)"
+
+
+def _is_instrumented(program: Path) -> bool:
+    if not program.stat().st_size:
+        return False
+    with program.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find(b"__asan_version_mismatch_check") >= 0

@@ -1,0 +1,56 @@
+"""What the launcher needs to know of a tool that the program runs under."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ascrun.core import process
+from ascrun.core.errors import HostError
+from ascrun.core.files import first_file
+from ascrun.core.model import Case, Stage
+from ascrun.core.recipe import Argv
+
+_FOLDERS = ("bin", "tools/profiler/bin", "tools/msopt/bin", "tools/{name}/bin")
+
+
+class Tool:
+    """As it stands, no tool: the program runs by itself. Making one raises if the host lacks what it needs."""
+
+    interactive = False
+
+    def __init__(self, case: Case, environment: Mapping[str, str], folder: Path) -> None:
+        self.case = case
+        self.environment = environment
+        self.folder = folder
+        self.options = case.instrument.options if case.instrument else ()
+        self.start = self.locate()
+
+    def locate(self) -> Argv:
+        """How the tool's command line begins."""
+        return ()
+
+    def command(self, program: Argv) -> Argv:
+        return program
+
+    def variables(self) -> dict[str, str]:
+        return {}
+
+    def ending(self, stage: Stage) -> Stage:
+        """The stage with the program's own exit code. Stops the case for what outranks the program's verdict."""
+        return stage
+
+    def confirm(self, stage: Stage) -> str:
+        """After a good verdict: stops the case unless the tool did its work. Returns an addition to the reason."""
+        return ""
+
+    def from_toolchain(self, *names: str) -> str:
+        """The install's own copy comes before one on PATH, which may be another release's."""
+        toolchain = self.case.toolchain
+        own = first_file(toolchain.home / folder.format(name=name) / name for name in names for folder in _FOLDERS)
+        found = own or next(filter(None, (process.which(name, self.environment) for name in names)), None)
+        if found is None:
+            raise HostError(
+                f"{toolchain.label} has no {names[0]}", "It comes with the CANN toolkit; choose an install with --cann."
+            )
+        return str(found)

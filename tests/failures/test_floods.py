@@ -1,0 +1,80 @@
+"""A program that prints a lot keeps its last lines, and its verdict is found among the rest."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ascrun.core import logs
+from ascrun.core.recipe import Markers
+from ascrun.core.resources import preset_data
+from ascrun.launch import words
+from ascrun.launch.markers import Scanner
+from tests.machine import program
+
+FLOOD = program(
+    """for (int line = 0; line < 80000; ++line) printf("line %d\\n", line);
+    printf("in blocks: %d\\n", !__flbf(stdout));
+    if (!strcmp(argv[1], "fork") && fork() == 0) exit(0);
+    wait(nullptr);
+    puts("last words");
+    if (!strcmp(argv[1], "crash")) *(volatile int*)0 = 1;
+    if (!strcmp(argv[1], "abort")) abort();
+    if (!strcmp(argv[1], "hang")) pause();
+    _exit(0);""",
+    "#include <stdio_ext.h>\n#include <sys/wait.h>",
+)
+MARKERS = preset_data("markers")
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [("crash", "crashed"), ("abort", "crashed"), ("hang", "timeout"), ("_exit", "unchecked"), ("fork", "unchecked")],
+)
+def test_the_end_of_a_flood_is_kept_once(shared_npu, ending, status):
+    project = (
+        shared_npu.work / "sample" if (shared_npu.work / "sample").exists() else shared_npu.project({"main.asc": FLOOD})
+    )
+    reply = shared_npu("run", project, "--timeout", "3" if ending == "hang" else "60", "--", ending)
+    assert reply.case["status"] == status
+    assert reply.log().splitlines() == [*(f"line {n}" for n in range(80000)), "in blocks: 1", "last words"]
+
+
+def test_the_last_lines_are_kept_where_no_library_can_be_preloaded(npu):
+    project = npu.project({"main.asc": FLOOD})
+    reply = npu("run", project, "--", "crash", env={"XDG_CACHE_HOME": npu.home / "with space"})
+    assert reply.log().endswith("in blocks: 0\nlast words\n")
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from(
+        [(kind, it["sample"]) for kind in ("pass", "fail") for it in MARKERS[kind]] + [("fail", "Off by 17")]
+    ),
+    st.sampled_from(["compare failed at {}, pass 2 of [error] 3, off by 18", "{} passed, 0 failed", "value {}"]),
+    st.integers(0, 6000),
+    st.sampled_from(["utf-8", "gbk"]),
+)
+def test_a_verdict_is_found_in_a_flood_of_near_misses(tmp_path_factory, marker, noise, position, encoding):
+    kind, sample = marker
+    lines = [noise.format(number) for number in range(6000)]
+    lines.insert(position, sample)
+    log = tmp_path_factory.getbasetemp() / "flood.log"
+    log.write_bytes("\n".join(lines).encode(encoding))
+    found = Scanner(Markers(failing=("Off by 17",))).scan(log)
+    assert (found.passed, found.failed) == ((sample, None) if kind == "pass" else (None, sample))
+
+
+@given(st.binary(max_size=30), st.binary(min_size=1, max_size=12), st.binary(max_size=30), st.booleans())
+def test_the_quick_search_never_rules_out_a_word_that_is_there(before, word, after, is_large):
+    search = words.Search(is_large * (1 << 30))
+    assert search.likely(before + word.upper() + after, [word.lower()]) == [word.lower()]
+
+
+def test_the_quick_search_rules_out_a_word_whose_letters_are_all_there():
+    assert words.Search(1 << 30).likely(b"a final pass", [b"fail", b"pass"]) == [b"pass"]
+
+
+def test_only_the_two_ends_of_a_long_log_are_read_for_hints(tmp_path):
+    (tmp_path / "log").write_bytes(b"first\n" + b"middle\n" * 1000 + b"last\n")
+    text = b"".join(logs.ends(tmp_path / "log", 20))
+    assert text.startswith(b"first\n") and text.endswith(b"last\n") and len(text) == 40
