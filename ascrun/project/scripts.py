@@ -79,9 +79,8 @@ def parse(text: str, path: Path) -> Script:
             script.strings.append(node.value)
         elif isinstance(node, ast.Name | ast.Attribute):
             script.names.add(node.id if isinstance(node, ast.Name) else node.attr)
-        elif isinstance(node, ast.Subscript) and last_name(node.value) == "argv":
-            if isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, int):
-                script.argv_count = max(script.argv_count, node.slice.value)
+        elif isinstance(node, ast.Subscript | ast.Assign):
+            script.argv_count = max(script.argv_count, _highest_argument(node))
         elif isinstance(node, ast.Call) and last_name(node.func) == "add_argument":
             _note_parameter(script, node)
     script.parameters.sort(key=lambda parameter: parameter.origin.line)
@@ -90,6 +89,20 @@ def parse(text: str, path: Path) -> Script:
 
 def last_name(node: ast.expr) -> str:
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def _highest_argument(node: ast.Subscript | ast.Assign) -> int:
+    """For `argv[2]`, `argv[1:3]`, `a, b = argv[1:]` and `_, a, b = argv` it is 2."""
+    match node:
+        case ast.Subscript(value, ast.Constant(int(index))) if last_name(value) == "argv":
+            return index
+        case ast.Subscript(value, ast.Slice(upper=ast.Constant(int(end)))) if last_name(value) == "argv":
+            return end - 1
+        case ast.Assign([ast.Tuple(names)], ast.Subscript(value, ast.Slice(upper=None))) if last_name(value) == "argv":
+            return len(names)
+        case ast.Assign([ast.Tuple(names)], value) if last_name(value) == "argv":
+            return len(names) - 1
+    return 0
 
 
 def _note_statement(script: Script, statement: ast.stmt) -> None:

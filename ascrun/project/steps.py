@@ -244,7 +244,10 @@ class _Inference:
         named = [parameter for parameter in script.parameters if parameter.positional]
         names = [parameter.names[0] for parameter in named if parameter.required or self._meaning(parameter.names)]
         if not named:
-            files = ["output", "golden"] if stage == "verify" and (script.argv_count >= 2 or not script.parsed) else []
+            takes_any = not script.parsed or (
+                "argv" in script.names and not script.argv_count and not script.parameters
+            )
+            files = ["output", "golden"] if stage == "verify" and (script.argv_count >= 2 or takes_any) else []
             names = (files + ["scenario"] * bool(self._facts.scenario_variable))[: script.argv_count or len(files)]
         arguments = []
         for name in names:

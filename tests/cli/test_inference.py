@@ -190,3 +190,12 @@ def test_an_unreadable_folder_is_named_and_passed_over(bare):
     (bare.work / "locked").chmod(0o700)
     assert len(reply.cases) == 1 and "locked: Permission denied" in reply.err
     assert named.code == 2 and "not readable" in named.error
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["check(argv[1], argv[2])", "check(*argv[1:3])", "a, b = argv[1:]", "_, a, b = argv", "check(*argv[1:])"],
+)
+def test_a_verifier_gets_its_two_files_however_it_reads_them(bare, line):
+    project = bare.project({"scripts/verify_result.py": f"from sys import argv\n{line}\n"})
+    assert bare("list", project).stage("verify")["command"][2:] == ["output/output.bin", "output/golden.bin"]
