@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench test-hardware
+.PHONY: demo test lint bench test-cluster test-hardware
 
 demo: $(VENV)/.installed
 	$(BIN)/ascrun run examples/reduce_max
@@ -16,7 +16,11 @@ lint: $(VENV)/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed
+# Starts a real Ray cluster, in a network namespace of its own.
+test-cluster: $(VENV)/.cluster
+	$(BIN)/python -m tests.cluster
+
+bench: $(VENV)/.cluster
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # For a host with a real CANN and an NPU.
@@ -27,4 +31,8 @@ $(VENV)/.installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "ascrun needs Python 3.10 or newer: set PYTHON=...")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install -q -e '.[dev]'
+	touch $@
+
+$(VENV)/.cluster: $(VENV)/.installed
+	$(BIN)/python -m pip install -q -e '.[dev,cluster]'
 	touch $@

@@ -132,7 +132,8 @@ def _preview(order: Order) -> int:
     from ascrun.core.model import Status
     from ascrun.suite.session import Session, results_for
 
-    cases = Session(order, results_for(order), SuiteProgress().handle).preview()
+    with contextlib.redirect_stdout(output.stream()):
+        cases = Session(order, results_for(order), SuiteProgress().handle).preview()
     rows = [[status_part(Status(case["status"])), f"{case['id']}  {case['reason']}".strip()] for case in cases]
     output.table(("status", "case"), rows)
     output.document({"cases": cases})
@@ -159,6 +160,7 @@ def _resume(order: Order, results: Results, is_bare: bool, files: Files) -> int:
         os.chdir(stored.folder)
     except OSError as error:
         raise UsageError(f"run {run.id} began in {stored.folder}: {error.strerror}", "Start a new run.") from None
+    stored.restore_variables()
     was_finished = run.is_finished
     code = _carry_out(replace(stored, options=carried, ray=order.ray or stored.ray), results, run, files)
     # A timer that always passes --resume must not get an old night's success.
@@ -176,7 +178,8 @@ def _carry_out(order: Order, results: Results, earlier: Run | None, files: Files
     progress = SuiteProgress()
     session = Session(order, results, progress.handle)
     try:
-        with progress:
+        # Ray prints its own news, which must not end up in the JSON.
+        with contextlib.redirect_stdout(output.stream()), progress:
             session.resume(earlier) if earlier else session.start()
     except (Terminated, AscrunError) as stop:
         if session.run:

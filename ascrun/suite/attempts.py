@@ -38,9 +38,6 @@ class DiskFull(HostError):
             "Free some space (`ascrun clean`), then `ascrun test --resume`.",
         )
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return HostError, (self.message, self.hint)
-
 
 @dataclass(frozen=True)
 class Bench:
@@ -217,6 +214,6 @@ def _is_environment_fault(result: Result) -> bool:
 
 def _points_at_card(result: Result) -> bool:
     """A fault of the driver or the device, or a hang, while the program was on a card."""
-    if not result.devices or result.status in RIGHT or not result.stages or result.stages[-1].name != "run":
+    if not result.devices or result.status in RIGHT:
         return False
-    return _is_environment_fault(result) or result.status is Status.TIMEOUT
+    return _is_environment_fault(result) or (result.status is Status.TIMEOUT and result.stages[-1].name == "run")

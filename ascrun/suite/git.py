@@ -49,6 +49,16 @@ def state(tree: Path) -> dict[str, str]:
     return {"commit": commit, "subject": subject.strip(), "edits": edits}
 
 
+def ignored(tree: Path) -> set[Path] | None:
+    """The files and folders that git ignores. None outside a repository."""
+    if not os.path.lexists(tree / ".git"):
+        return None
+    try:
+        return set(_names(tree, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"))
+    except (UsageError, HostError):
+        return set()
+
+
 def affected(recipes: Sequence[Recipe], revision: str) -> list[Recipe]:
     """In doubt a project is affected: a changed file that belongs to none of them could be read by any."""
     by_tree: dict[Path, list[Recipe]] = {}

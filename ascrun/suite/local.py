@@ -20,7 +20,7 @@ from ascrun.suite.jobs import Job
 from ascrun.suite.order import Order
 from ascrun.suite.store import Record, Run
 
-_MEMORY_POLL_SECONDS = 1.0
+_POLL_SECONDS = 1.0
 
 
 def ranks(planned: Sequence[Job]) -> dict[str, float]:
@@ -89,8 +89,6 @@ class LocalEngine:
         self._emit = emit
         self._settings = planner.settings(order.places[0])
 
-    def close(self) -> None: ...
-
     def plan(self) -> list[Job]:
         return jobs.plan(self._order, self._planner)
 
@@ -128,7 +126,7 @@ class LocalEngine:
                     waiting.start()
                     under_way += 1
                     threading.Thread(target=work, args=(job, cores), daemon=True).start()
-                messages = list(_drain(inbox))
+                messages = list(drain(inbox))
                 finished = [message for message in messages if isinstance(message, tuple)]
                 for job, record in finished:
                     providers.update({job.id: record} if job.group else {})
@@ -143,9 +141,10 @@ class LocalEngine:
                 process_tree.stop_all()
 
 
-def _drain(inbox: queue.SimpleQueue[Any]) -> Iterator[Any]:
+def drain(inbox: queue.SimpleQueue[Any]) -> Iterator[Any]:
+    """All that has come, after a short wait for the first."""
     try:
-        yield inbox.get(timeout=_MEMORY_POLL_SECONDS)
+        yield inbox.get(timeout=_POLL_SECONDS)
         while True:
             yield inbox.get_nowait()
     except queue.Empty:

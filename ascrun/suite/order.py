@@ -18,6 +18,7 @@ from ascrun.pipeline.plan import Request
 
 # The options that decide which cases there are. The others only say how to carry them out.
 _DEFINING = ("mode", "arch", "soc", "scenario", "target", "defines", "cann", "preset")
+_VARIABLES = tuple(f"ASCRUN_{key.upper()}" for key in (*_DEFINING, "strict", "timeout"))
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,15 @@ class Order:
     profile: bool = False
     repeat: int = 1
     ray: str | None = None
+    variables: Mapping[str, str] = field(
+        default_factory=lambda: {name: os.environ[name] for name in _VARIABLES if os.environ.get(name)}
+    )
+
+    def restore_variables(self) -> None:
+        """For a resume or a worker, whose own environment would plan other cases."""
+        for name in set(_VARIABLES) - {"ASCRUN_CANN"}:
+            os.environ.pop(name, None)
+        os.environ.update(self.variables)
 
     @property
     def request(self) -> Request:
@@ -66,7 +76,7 @@ class Order:
         tree = self.tree
         parts = [
             sorted(os.path.relpath(place, tree) for place in self.places),
-            {key: self.options[key] for key in _DEFINING if self.options.get(key)},
+            {key: self.options.get(key) or self.variables.get(f"ASCRUN_{key.upper()}") for key in _DEFINING},
             [sorted(it) for it in (self.names, self.excluded_names, self.tags, self.excluded_tags)],
             [self.build_only, self.profile, self.ray is not None, self.shard if with_shard else None],
         ]

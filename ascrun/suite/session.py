@@ -40,8 +40,6 @@ class Engine(Protocol):
         self, planned: Sequence[Job], run: Run, history: History, goes_on: Callable[[], bool]
     ) -> Generator[list[Record], None, None]: ...
 
-    def close(self) -> None: ...
-
 
 def results_for(order: Order) -> Results:
     named = Planner(order.request).settings(order.places[0]).path("results")
@@ -97,19 +95,28 @@ class Session:
             stack.enter_context(self._writing())
             planned = {job.id: job for job in engine.plan()}
             ids = [outline["id"] for outline in run.plan()]
-            if gone := [name for name in ids if name not in planned]:
+            done = {record["id"] for record in run.recorded()}
+            if gone := [name for name in ids if name not in planned and name not in done]:
                 raise UsageError(f"run {run.id} has a case that is no longer there: {gone[0]}", _START_ANEW)
-            chosen = [planned[name] for name in ids]
+            chosen = [planned[name] for name in ids if name in planned]
             _require_same_sources(run, self._order)
             if not _toolchains(engine.hosts(chosen)) <= _toolchains(run.header["facts"]["hosts"]):
                 raise UsageError(f"the toolchain has changed since run {run.id} began", _START_ANEW)
             self._notices = dict.fromkeys(run.header.get("notices", ()))
-            self._carry_out(run, engine, chosen, {record["id"] for record in run.recorded()})
+            self._carry_out(run, engine, chosen, done)
 
     @contextlib.contextmanager
     def _engine(self) -> Iterator[Engine]:
-        with contextlib.closing(LocalEngine(self._order, self._planner, self._emit)) as engine:
-            yield engine
+        if self._order.ray is None:
+            yield LocalEngine(self._order, self._planner, self._emit)
+            return
+        from ascrun.suite.cluster import connection
+
+        with connection.connected(self._order.ray):
+            from ascrun.suite.cluster.engine import RayEngine
+
+            with contextlib.closing(RayEngine(self._order, self._planner, self._emit)) as engine:
+                yield engine
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
@@ -177,7 +184,7 @@ class Session:
         finally:
             with contextlib.suppress(OSError):
                 run.update(seconds=seconds + time.monotonic() - began, notices=list(self._notices))
-        if len(done) == len(chosen):
+        if len(done) == run.header["planned"]:
             history.save_digest(run, run.recorded())
             locks.empty(run.folder, keep={path.name for path in run.folder.iterdir()} - {PREFIXES})
             run.update(finished=time.time())

@@ -1,0 +1,1 @@
+"""One run on several hosts. Ray places the cases, moves the data and notices a lost host."""

@@ -1,0 +1,301 @@
+"""The engine for a cluster: a Ray task for each case, limited to the hosts that can serve it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import time
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.exceptions import RayError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from ascrun.core.errors import AscrunError, HostError
+from ascrun.core.model import Hint, Result, Status
+from ascrun.core.recipe import Kind
+from ascrun.core.text import printable
+from ascrun.pipeline.plan import Planner
+from ascrun.suite import faults, local, records
+from ascrun.suite.cluster import connection, node, shipping, worker
+from ascrun.suite.cluster.connection import Member
+from ascrun.suite.cluster.worker import Offer, Outcome
+from ascrun.suite.events import Emit, Notice
+from ascrun.suite.history import History
+from ascrun.suite.jobs import Job
+from ascrun.suite.order import Order, digest
+from ascrun.suite.store import Record, Run
+
+_NODE_ID = "ray.io/node-id"
+_RERUNS = 3  # after a lost host or worker process, never after a failure
+_LOOK_SECONDS = 1.0
+_PREPARE_SECONDS = 900
+_CLOSE_SECONDS = 15
+_ONLY_HERE = ("build_root", "results", "jobs")  # options that describe the driver's machine
+_SEE_HOSTS = "`ascrun cluster status ADDRESS` lists the hosts."
+
+
+@dataclass(eq=False)
+class _Unit:
+    """What one task does."""
+
+    jobs: list[Job]
+    nodes: list[str]
+    task: Any = None
+
+
+class RayEngine:
+    def __init__(self, order: Order, planner: Planner, emit: Emit) -> None:
+        self._order = order
+        self._planner = planner
+        self._emit = emit
+        self._keepers: dict[str, Any] = {}
+        self._offers: dict[str, Offer] = {}
+        self._jobs: dict[str, dict[str, Job]] = defaultdict(dict)  # by case, then by each node that can serve it
+
+    def close(self) -> None:
+        if closing := [keeper.close.remote() for keeper in self._keepers.values()]:
+            ray.wait(closing, num_returns=len(closing), timeout=_CLOSE_SECONDS)
+
+    def plan(self) -> list[Job]:
+        everyone = connection.members()
+        alive = [member for member in everyone if member.is_alive]
+        connection.require_usable(alive, str(self._order.ray))
+        for member in (member for member in everyone if not member.is_alive):
+            self._emit(Notice(f"{member.name} had joined the cluster, but is gone"))
+        broken = self._prepare(alive)
+        proposals: dict[str, list[tuple[Offer, Job]]] = defaultdict(list)
+        any_cards = any(offer.site.survey.devices for offer in self._offers.values())
+        for node_id, offer in self._offers.items():
+            for job in offer.jobs:
+                # A host with no card can only guess an arch. It may build what the others ask for.
+                if offer.site.survey.devices or job.case.mode != "npu" or not any_cards:
+                    proposals[job.id].append((offer, job))
+                if job.id not in offer.cannot:
+                    self._jobs[job.id][node_id] = job
+        planned = [self._agreed(proposed) for proposed in proposals.values()]
+        planned.sort(key=lambda job: job.project)
+        return planned + [_host_error(planned[0], name, error) for name, error in broken.items()]
+
+    def _prepare(self, alive: Sequence[Member]) -> dict[str, AscrunError]:
+        """Sends the sources, and has each host plan for itself. Returns the hosts that could not."""
+        order, tree = self._order, self._order.tree
+        wanted = ray.put(shipping.manifest(tree, order.places, self._planner.recipes()))
+        keeper_class = ray.remote(num_cpus=0)(worker.Keeper)
+        for it in alive:
+            self._keepers[it.node_id] = keeper_class.options(label_selector={_NODE_ID: it.node_id}).remote(
+                it.name, it.jobs
+            )
+        # The same for a fresh checkout of the same project, whose builds then stay warm too.
+        key = digest(tree.name)
+        opened = {name: keeper.open.remote(key, tree.name, wanted) for name, keeper in self._keepers.items()}
+        limit = self._planner.settings(order.places[0]).merged("test").get("card_faults", faults.LIMIT)
+        answers, broken = {}, dict[str, AscrunError]()
+        for member in alive:
+            keeper = self._keepers[member.node_id]
+            with _blaming(member, broken):
+                for parcel in shipping.parcels(tree, ray.get(opened[member.node_id], timeout=_PREPARE_SECONDS)):
+                    ray.get(keeper.receive.remote(parcel), timeout=_PREPARE_SECONDS)
+                answers[member] = keeper.plan.remote(_as_seen_from_copy(order), limit)
+        for member, answer in answers.items():
+            with _blaming(member, broken):
+                offer = ray.get(answer, timeout=_PREPARE_SECONDS)
+                if isinstance(offer, AscrunError):
+                    raise offer
+                self._offers[member.node_id] = replace(
+                    offer, site=replace(offer.site, keeper=self._keepers[member.node_id])
+                )
+        for name, error in broken.items():
+            if not self._offers:
+                raise HostError(f"{name}: {error.message}", error.hint)
+            self._emit(Notice(f"{name} takes no part: {error.message}"))
+        # --cann picks the hosts that have that version.
+        return {} if order.options.get("cann") else broken
+
+    def _agreed(self, proposed: Sequence[tuple[Offer, Job]]) -> Job:
+        first = proposed[0][1]
+        if able := self._jobs[first.id]:
+            return next(iter(able.values()))
+        if all(job.settled for _, job in proposed):
+            return next((job for _, job in proposed if job.settled and job.settled.status is Status.SKIPPED), first)
+        reasons = "; ".join(f"{offer.site.name}: {offer.cannot[first.id]}" for offer, _ in proposed[:4])
+        return _settled(first, f"no host can serve it ({reasons})", _SEE_HOSTS)
+
+    def hosts(self, chosen: Sequence[Job]) -> dict[str, Any]:
+        return {offer.site.name: offer.facts for offer in self._offers.values()}
+
+    def run(
+        self, planned: Sequence[Job], run: Run, history: History, goes_on: Callable[[], bool]
+    ) -> Generator[list[Record], None, None]:
+        units = self._units(planned)
+        yield [record for unit in units if not unit.nodes for record in _unserved(unit, "no one host can serve it")]
+        inbox: queue.SimpleQueue[tuple[_Unit, Future[Any]]] = queue.SimpleQueue()
+        pending: set[_Unit] = set()
+        task = ray.remote(worker.carry_out)
+        try:
+            for unit in (unit for unit in units if unit.nodes):
+                unit.task = self._submit(task, unit, history)
+                pending.add(unit)
+                unit.task.future().add_done_callback(partial(_post, inbox, unit))
+            yield from self._collect(pending, inbox, run, goes_on)
+        finally:
+            for unit in pending:
+                ray.cancel(unit.task)
+            if pending:
+                ray.wait([unit.task for unit in pending], num_returns=len(pending), timeout=_CLOSE_SECONDS)
+
+    def _units(self, planned: Sequence[Job]) -> list[_Unit]:
+        """The longest first, since Ray starts tasks in about the order given."""
+        ranks, groups = local.ranks(planned), defaultdict(list)
+        for job in sorted(planned, key=lambda job: -ranks[job.id]):
+            # A caller that cannot run is reported at once. A skipped operator is still what its callers wait for.
+            is_apart = job.settled and job.case.recipe.kind is not Kind.OPERATOR
+            groups[job.id if is_apart else job.group or job.id].append(job)
+        units = []
+        for jobs in groups.values():
+            able = [self._jobs[job.id].keys() for job in jobs if not job.settled]
+            nodes = [name for name in self._offers if able and all(name in nodes for nodes in able)]
+            units.append(_Unit(sorted(jobs, key=lambda job: bool(job.needs)), nodes))
+        return units
+
+    def _submit(self, task: Any, unit: _Unit, history: History) -> Any:
+        def as_planned_on(name: str, job: Job) -> Job:
+            return job if job.settled else replace(self._jobs[job.id][name], slow_above=job.slow_above)
+
+        by_node = {it: (self._offers[it].site, [as_planned_on(it, job) for job in unit.jobs]) for it in unit.nodes}
+        cards = max(job.case.device_count * job.takes_card for job in unit.jobs)
+        last_host = next((past.row.host for past in history.of(unit.jobs[0].id)), None)
+        warm = next((name for name in unit.nodes if self._offers[name].site.name == last_host), None)
+        return task.options(
+            num_cpus=1,
+            resources={node.CARD_TURNS: cards} if cards else {},
+            label_selector={_NODE_ID: f"in({','.join(unit.nodes)})"},
+            scheduling_strategy=NodeAffinitySchedulingStrategy(warm, True, _spill_on_unavailable=True)
+            if warm
+            else None,
+            max_retries=_RERUNS,
+        ).remote(by_node)
+
+    def _collect(
+        self, pending: set[_Unit], inbox: queue.SimpleQueue[Any], run: Run, goes_on: Callable[[], bool]
+    ) -> Iterator[list[Record]]:
+        alive, looked, news = set(self._offers), time.monotonic(), list[Any]()
+        while pending and goes_on():
+            finished, stop = [], None
+            for unit, future in local.drain(inbox):
+                if unit in pending:
+                    pending.remove(unit)
+                    answer, unit.task = future.exception() or future.result(), None
+                    if isinstance(answer, Outcome):
+                        finished += self._take_in(answer, run)
+                    elif isinstance(answer, AscrunError):
+                        stop = answer
+                    else:
+                        finished += _unserved(unit, f"its task was lost: {_last_line(answer)}")
+            if time.monotonic() - looked > _LOOK_SECONDS:
+                looked = time.monotonic()
+                finished += self._without_host(pending, alive)
+                news = self._pass_on(news, alive, pending)
+            if finished:
+                yield finished
+            if stop:
+                raise stop
+
+    def _without_host(self, pending: set[_Unit], alive: set[str]) -> Iterator[Record]:
+        """Ray keeps a task waiting for ever when no node is left for it."""
+        lost = alive - {member.node_id for member in connection.members() if member.is_alive}
+        alive -= lost
+        for name in lost:
+            self._keepers.pop(name)
+            self._emit(Notice(f"{self._offers[name].site.name} was lost; its cases go to the other hosts"))
+        for unit in [unit for unit in pending if lost and alive.isdisjoint(unit.nodes)]:
+            pending.remove(unit)
+            ray.cancel(unit.task)
+            yield from _unserved(unit, "every host that could serve it was lost")
+
+    def _pass_on(self, asked: list[Any], alive: set[str], pending: set[_Unit]) -> list[Any]:
+        """What the hosts were doing when last asked. Nothing waits for an answer."""
+        under_way = {job.id for unit in pending for job in unit.jobs}
+        for answer in ray.wait(asked, num_returns=len(asked), timeout=0)[0] if asked else ():
+            with contextlib.suppress(RayError):
+                for doing in (doing for doing in ray.get(answer) if doing.case_id in under_way):
+                    self._emit(doing)
+        return [self._keepers[name].news.remote() for name in alive]
+
+    def _take_in(self, outcome: Outcome, run: Run) -> list[Record]:
+        for notice in outcome.notices:
+            self._emit(notice)
+        for name, data in outcome.files.items():
+            path = Path(os.path.normpath(run.folder / name))
+            if path.is_relative_to(run.folder):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
+        for record in outcome.records:
+            places = [(record, "log"), (record, "run_dir"), *((stage, "log") for stage in record["stages"])]
+            for table, key in places:
+                table[key] = _moved(table[key], outcome.scratch, run.folder)
+            record["path"] = _moved(record["path"], outcome.copy, self._order.tree)
+        return outcome.records
+
+
+def _post(inbox: queue.SimpleQueue[Any], unit: _Unit, future: Future[Any]) -> None:
+    inbox.put((unit, future))
+
+
+def _moved(path: str | None, there: str, here: Path) -> str | None:
+    return str(here / Path(path).relative_to(there)) if path and Path(path).is_relative_to(there) else path
+
+
+def _as_seen_from_copy(order: Order) -> Order:
+    start = Path(order.folder) if Path(order.folder).is_relative_to(order.tree) else order.tree
+    return replace(
+        order,
+        folder=str(start.relative_to(order.tree)),
+        paths=[os.path.relpath(place, start) for place in order.places],
+        options={key: value for key, value in order.options.items() if key not in _ONLY_HERE},
+        variables={name: value for name, value in order.variables.items() if name != "ASCRUN_CANN"},
+    )
+
+
+@contextlib.contextmanager
+def _blaming(member: Member, broken: dict[str, AscrunError]) -> Iterator[None]:
+    try:
+        yield
+    except HostError as error:
+        broken[member.name] = error
+    except RayError as error:
+        broken[member.name] = HostError(_last_line(error), _SEE_HOSTS)
+
+
+def _last_line(error: object) -> str:
+    return (printable(str(error)).strip().splitlines() or [type(error).__name__])[-1]
+
+
+def _settled(job: Job, reason: str, hint: str) -> Job:
+    hints = (Hint("next-step", reason, hint),)
+    return replace(job, settled=Result(job.case, Status.ERROR, reason, hints, host=""))
+
+
+def _host_error(like: Job, name: str, error: AscrunError) -> Job:
+    """A host that drops out takes the cases of its chip with it, and that must not look like a good night."""
+    job = Job(replace(like.case, id=f"host {name}"), f"host {name}", launch=False, reproduce="")
+    return _settled(job, error.message, error.hint)
+
+
+def _unserved(unit: _Unit, reason: str) -> list[Record]:
+    skipped = {job.id: job.settled for job in unit.jobs if job.settled}
+    results = []
+    for job in unit.jobs:
+        lacking = next((name for name in job.needs if name in skipped), None)
+        instead = lacking and Result(job.case, Status.SKIPPED, f"its operator {lacking} is {skipped[lacking].status}")
+        result = job.settled or instead or _settled(job, reason, _SEE_HOSTS).settled
+        assert result is not None
+        results.append(records.record(job, result))
+    return results

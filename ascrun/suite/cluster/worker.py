@@ -1,0 +1,218 @@
+"""What runs on a host of the cluster: a keeper of its copy of the sources, and a task for each case."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import itertools
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import ray
+
+from ascrun.core import locks, process_tree
+from ascrun.core.errors import AscrunError, HostError
+from ascrun.core.files import read_text_or_empty, real, write_atomically
+from ascrun.devices import select
+from ascrun.devices.probe import Survey
+from ascrun.pipeline.execute import Host, as_host_error
+from ascrun.pipeline.plan import Planner
+from ascrun.suite import attempts, facts, jobs, store
+from ascrun.suite.budget import Cores
+from ascrun.suite.cluster import node, shipping
+from ascrun.suite.events import Doing, Event, Notice
+from ascrun.suite.faults import CardFaults
+from ascrun.suite.jobs import Job
+from ascrun.suite.order import Order
+from ascrun.suite.store import Record
+
+MAX_RUN_FOLDER_BYTES = 256 << 20
+_POLL_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Site:
+    """One run's place on one host."""
+
+    name: str
+    copy: Path
+    scratch: Path
+    label: str
+    survey: Survey
+    jobs: int
+    card_faults: int
+    keeper: Any = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The cases as one host plans them, with its own CANN and cards."""
+
+    site: Site
+    jobs: list[Job]
+    cannot: dict[str, str]  # why, by case
+    facts: dict[str, Any]
+
+
+@dataclass
+class Outcome:
+    host: str
+    records: list[Record] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+    scratch: str = ""
+    copy: str = ""
+
+
+class Keeper:
+    """An actor that lives as long as its run, and so holds the lock on a copy. A second run gets a second copy."""
+
+    def __init__(self, name: str, jobs: int) -> None:
+        self._name, self._jobs = name, jobs
+        self._stack = contextlib.ExitStack()
+        self._label = os.urandom(8).hex()
+        self._doing: dict[str, Doing] = {}
+
+    def open(self, key: str, tree_name: str, wanted: Mapping[str, shipping.Entry]) -> list[str]:
+        for number in itertools.count(1):
+            folder = real(node.cache_folder()) / f"{key}-{number}"
+            with contextlib.suppress(HostError):
+                self._stack.enter_context(locks.locked(folder, 2 if number == 1 else 0))
+                break
+        if earlier := read_text_or_empty(folder / "label"):
+            process_tree.end_labelled(earlier)
+        write_atomically(folder / "label", self._label)
+        self._copy, self._scratch = folder / "sources" / (tree_name or "root"), folder / "scratch"
+        locks.claim(self._scratch)
+        locks.empty(self._scratch)
+        # Cases are named by their path below this, as on the driver.
+        (self._copy / ".git").mkdir(parents=True, exist_ok=True)
+        return shipping.bring_in_line(self._copy, wanted)
+
+    def receive(self, parcel: Sequence[shipping.Piece]) -> None:
+        shipping.unpack(self._copy, parcel)
+
+    def plan(self, order: Order, card_faults: int) -> Offer | AscrunError:
+        """`order` has its folder relative to the tree."""
+        (self._copy / order.folder).mkdir(parents=True, exist_ok=True)
+        os.chdir(self._copy / order.folder)
+        order = replace(order, folder=os.getcwd())
+        order.restore_variables()
+        try:
+            planner = Planner(order.request)
+            planned = jobs.plan(order, planner)
+            (about,) = facts.of_this_host(planner, planned).values()
+        except AscrunError as error:
+            return error
+        cannot = {job.id: why for job in planned if (why := _obstacle(job, planner.survey))}
+        site = Site(self._name, self._copy, self._scratch, self._label, planner.survey, self._jobs, card_faults)
+        return Offer(site, planned, cannot, about)
+
+    def note(self, doing: Doing) -> None:
+        self._doing[doing.case_id] = doing
+
+    def news(self) -> list[Doing]:
+        latest, self._doing = self._doing, {}
+        return list(latest.values())
+
+    def close(self) -> None:
+        process_tree.end_labelled(self._label)
+        with contextlib.suppress(AttributeError, OSError):
+            locks.empty(self._scratch)
+        self._stack.close()
+
+
+def _obstacle(job: Job, survey: Survey) -> str:
+    case = job.case
+    try:
+        if job.takes_card or job.no_card_for_it:
+            select.candidates(survey, case.device_ids, case.arch, case.device_count)
+    except HostError as error:
+        return error.message
+    return job.settled.reason if job.settled else ""
+
+
+class _Lane(Cores):
+    """The tasks of a host are separate processes, so its budget is a set of lock files."""
+
+    def __init__(self, site: Site, most: int) -> None:
+        self._files = [site.scratch / f"lane-{number}" for number in range(node.lanes(site.jobs))]
+        self._held: int | None = None
+        self.number = min(most, site.jobs // len(self._files))
+
+    def work(self) -> None:
+        while self._held is None:
+            for file in self._files:
+                descriptor = os.open(file, os.O_CREAT | os.O_RDWR, 0o600)
+                with contextlib.suppress(BlockingIOError):
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    self._held = descriptor
+                    return
+                os.close(descriptor)
+            time.sleep(_POLL_SECONDS)
+
+    def rest(self) -> None:
+        if self._held is not None:
+            os.close(self._held)
+            self._held = None
+
+
+@cache
+def _host(site: Site) -> Host:
+    """One for each worker process, so that CANN's environment is loaded once in it."""
+    process_tree.adopt_orphans()
+    return Host(lambda: site.survey)
+
+
+def carry_out(by_node: Mapping[str, tuple[Site, Sequence[Job]]]) -> Outcome | AscrunError:
+    """One case, or an operator and then its callers, as the host that Ray chose has planned them."""
+    site, unit = by_node[ray.get_runtime_context().get_node_id()]
+    outcome = Outcome(site.name, scratch=str(site.scratch), copy=str(site.copy))
+    process_tree.label_all(site.label)
+
+    def emit(event: Event) -> None:
+        if isinstance(event, Doing):
+            site.keeper.note.remote(replace(event, cards=tuple(f"{site.name}:{card}" for card in event.cards)))
+        elif isinstance(event, Notice) and not event.text.startswith("waiting"):
+            out = tuple(f"{site.name}:{card}" for card in event.cards_out)
+            outcome.notices.append(Notice(f"{site.name}: {event.text}", out))
+
+    bench = attempts.Bench(_host(site), site.scratch, CardFaults(site.scratch / "faults", site.card_faults), emit)
+    done: dict[str, Record] = {}
+    for job in unit:
+        lane = _Lane(site, job.case.jobs)
+        try:
+            done[job.id] = attempts.carry_out(job, bench, lane, 0, done)
+            _pack(done[job.id], site, outcome)
+        except AscrunError as error:
+            return HostError(f"{site.name}: {error.message}", error.hint)
+        except OSError as error:
+            return HostError(f"{site.name}: {as_host_error(error).message}", "Mend that, then `ascrun test --resume`.")
+        finally:
+            lane.rest()
+    return outcome
+
+
+def _pack(record: Record, site: Site, outcome: Outcome) -> None:
+    for attempt in record["attempts"]:
+        attempt["host"] = site.name
+        for log in (site.scratch / attempt["logs"]).glob("*"):
+            outcome.files[str(log.relative_to(site.scratch))] = log.read_bytes()
+            log.unlink()
+    record["host"] = site.name
+    if store.is_bad(record) and record["run_dir"]:
+        run_dir, place, room = Path(record["run_dir"]), f"{record['attempts'][-1]['logs']}/run", MAX_RUN_FOLDER_BYTES
+        files = [path for path in run_dir.rglob("*") if path.is_file() and not path.is_symlink()]
+        for path in sorted(files, key=lambda path: (run_dir / "input" not in path.parents, path.stat().st_size)):
+            if path.stat().st_size > room:
+                outcome.notices.append(Notice(f"{site.name}: {path} is too large to bring back"))
+                continue
+            room -= path.stat().st_size
+            outcome.files[f"{place}/{path.relative_to(run_dir)}"] = path.read_bytes()
+        record["run_dir"] = str(site.scratch / place)
+    outcome.records.append(record)
