@@ -96,8 +96,8 @@ def _slower_program(case: Record, past: History) -> str:
     now = case["run_seconds"]
     if not now or case["times"]:
         return ""
-    rows = (it.row for it in past.of(case["id"]))
-    usual = history.usual([it.run_seconds for it in rows if it.run_seconds and it.soc == case["soc"]], _WALL_PERCENT)
+    rows = (it.row for it in past.alike(case["id"], case["soc"], case["defines"]))
+    usual = history.usual([it.run_seconds for it in rows if it.run_seconds], _WALL_PERCENT)
     if usual is None or now <= max(usual.limit, usual.median + _WALL_SECONDS):
         return ""
     return f"the program took {now:.1f} s, against its usual {usual.median:.1f} s"

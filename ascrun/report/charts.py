@@ -138,8 +138,8 @@ def _plots(case: Record, night: Night) -> Iterator[Plot]:
     for kernel, now in case["times"].items() if case["status"] != Status.PLANNED else ():
         earlier = [
             (past.run.started, past.row.times[kernel])
-            for past in reversed(night.history.of(case["id"]))
-            if past.row.soc == case["soc"] and kernel in past.row.times
+            for past in reversed(night.history.alike(case["id"], case["soc"], case["defines"]))
+            if kernel in past.row.times
         ]
         median = statistics.median(value for _, value in earlier) if earlier else None
         nights = [*earlier, (night.header["started"], now)]

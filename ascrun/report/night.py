@@ -177,6 +177,7 @@ def _absent_shard(number: int, total: int) -> Record:
         "toolchain": {"kind": "", "version": "", "home": ""},
         "seconds": 0,
         "times": {},
+        "defines": {},
     }
 
 

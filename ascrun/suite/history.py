@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ascrun.core.files import read_json, write_json
+from ascrun.core.files import read_json, short_digest, write_json
 from ascrun.core.model import Status
 from ascrun.suite.store import DIGEST, FORMAT, Record, Run, is_bad
 
@@ -26,7 +26,7 @@ class Row(NamedTuple):
     bad: bool
     seconds: float
     run_seconds: float | None  # of the program alone, where its result was right
-    soc: str
+    setup: str
     host: str
     times: Mapping[str, float]
 
@@ -36,8 +36,15 @@ class Past(NamedTuple):
     row: Row
 
 
+def setup(soc: str, defines: Mapping[str, str]) -> str:
+    """Times are comparable on one chip and with the same -D values, which a case's id does not hold."""
+    return f"{soc} {short_digest(sorted(defines.items()))}" if defines else soc
+
+
 def _values(record: Record) -> list[Any]:
-    return [record["status"], is_bad(record), *(record[key] for key in Row._fields[2:])]
+    built_as = setup(record["soc"], record["defines"])
+    measured = (record["seconds"], record["run_seconds"], built_as, record["host"], record["times"])
+    return [record["status"], is_bad(record), *measured]
 
 
 def save_digest(run: Run, records: Iterable[Record]) -> None:
@@ -49,8 +56,10 @@ def rows(run: Run) -> dict[str, Row]:
     stored = read_json(run.folder / DIGEST) if run.is_finished else {}
     cases = stored["cases"] if stored.get("format") == FORMAT else {it["id"]: _values(it) for it in run.recorded()}
     return {
-        name: Row(sys.intern(status), bad, seconds, run_seconds, sys.intern(soc), sys.intern(host), times or _NO_TIMES)
-        for name, (status, bad, seconds, run_seconds, soc, host, times) in cases.items()
+        name: Row(
+            sys.intern(status), bad, seconds, run_seconds, sys.intern(built), sys.intern(host), times or _NO_TIMES
+        )
+        for name, (status, bad, seconds, run_seconds, built, host, times) in cases.items()
     }
 
 
@@ -78,12 +87,9 @@ class History:
         recent = [past.row.seconds for past in self.of(case_id) if past.row.seconds][:3]
         return statistics.median_low(recent) if recent else None
 
-    def kernel_times(self, case_id: str, soc: str) -> dict[str, list[float]]:
-        times = defaultdict(list)
-        for past in self.of(case_id):
-            for name, value in past.row.times.items() if past.row.soc == soc else ():
-                times[name].append(value)
-        return times
+    def alike(self, case_id: str, soc: str, defines: Mapping[str, str]) -> list[Past]:
+        wanted = setup(soc, defines)
+        return [past for past in self.of(case_id) if past.row.setup == wanted]
 
 
 def last_failed(runs: Sequence[Run], ids: Iterable[str]) -> set[str]:

@@ -15,7 +15,7 @@ from ascrun.core.errors import HostError
 from ascrun.core.files import shorten
 from ascrun.core.model import Case, Result, Status
 from ascrun.core.recipe import Kind
-from ascrun.pipeline import building, naming
+from ascrun.pipeline import building, instruments, naming
 from ascrun.pipeline.execute import refused
 from ascrun.pipeline.plan import Planner
 from ascrun.project.settings import Settings
@@ -121,13 +121,7 @@ def _job(case: Case, project: str, order: Order, planner: Planner, settings: Set
         if archs and not archs & {case.arch, None}:
             reason = f"not run: it is for {case.arch}, and the cards here are {', '.join(sorted(map(str, archs)))}"
             return replace(job, launch=False, only_built_because=reason, no_card_for_it=True)
-    if order.profile and case.mode != "cpu" and not settled and case.recipe.kind is not Kind.OPERATOR:
-        return _profiled(job)
-    return job
-
-
-def _profiled(job: Job) -> Job:
-    return job
+    return replace(job, case=instruments.instrumented(case, "profile")) if order.profile else job
 
 
 def _is_only_out_of_reach(case: Case, settings: Settings) -> bool:
@@ -147,7 +141,9 @@ def _reproduce(case: Case, order: Order, planner: Planner) -> str:
         again = Order(order.folder, order.paths, order.options, order.force, [case.id], build_only=order.build_only)
         return again.describe()
     path = shorten(recipe.path)
-    words = ["ascrun", "build" if order.build_only else "run", f"./{path}" if path.startswith("-") else path]
+    is_profiled = order.profile and not instruments.obstacle(case, "profile")
+    verb = "build" if order.build_only else "profile" if is_profiled else "run"
+    words = ["ascrun", verb, f"./{path}" if path.startswith("-") else path]
     words += ["--mode", case.mode, *(["--soc", case.chip.soc] if order.options.get("soc") else ["--arch", case.arch])]
     words += ["--scenario", case.scenario] if case.scenario is not None else []
     words += ["--target", case.target] if case.target else []

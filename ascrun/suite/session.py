@@ -168,6 +168,8 @@ class Session:
         began, seconds = time.monotonic(), run.header.get("seconds", 0)
         reinstalled_badly: set[str] = set()
         needs = {job.id: job.needs for job in left}
+        if order.profile and not any(job.case.instrument and job.case.toolchain.reaches_npu for job in chosen):
+            self._emit(Notice("no kernel is timed: that needs a real CANN, and npu or sim mode"))
         try:
             with contextlib.closing(engine.run(left, run, past, lambda: most is None or failures < most)) as batches:
                 for batch in batches:

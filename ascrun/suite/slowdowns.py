@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,17 +18,20 @@ class Judge:
         self._percent = options.get("slowdown_percent", SLOWDOWN_PERCENT)
         self._fails = options.get("fail_on_slowdown", False)
 
-    def _usual(self, case_id: str, soc: str) -> dict[str, Usual]:
-        earlier = self._history.kernel_times(case_id, soc)
+    def _usual(self, case_id: str, soc: str, defines: Mapping[str, str]) -> dict[str, Usual]:
+        earlier = defaultdict(list)
+        for past in self._history.alike(case_id, soc, defines):
+            for name, value in past.row.times.items():
+                earlier[name].append(value)
         return {name: found for name, values in earlier.items() if (found := usual(values, self._percent))}
 
     def limits(self, job: Job) -> dict[str, float]:
-        return {name: it.limit for name, it in self._usual(job.id, job.case.chip.soc).items()}
+        return {name: it.limit for name, it in self._usual(job.id, job.case.chip.soc, job.case.defines).items()}
 
     def judged(self, record: Record) -> Record:
         found = [
             {"kernel": name, "microseconds": record["times"][name], "median": it.median, "limit": it.limit}
-            for name, it in self._usual(record["id"], record["soc"]).items()
+            for name, it in self._usual(record["id"], record["soc"], record["defines"]).items()
             if record["times"].get(name, 0) > it.limit
         ]
         if found and self._fails and not record["quarantine"]:

@@ -113,8 +113,16 @@ def cache_folder() -> Path:
 
 def head(port: int, address: str | None) -> Start:
     """It runs no case: a head with cards also joins."""
-    options = {"head": True, "port": port, "node_ip_address": address, "num_cpus": 0, "include_dashboard": False}
-    options.update(no_monitor=True, resources=_NO_NPU, object_store_memory=_OBJECT_STORE_BYTES)
+    options = {
+        "head": True,
+        "port": port,
+        "node_ip_address": address,
+        "num_cpus": 0,
+        "resources": _NO_NPU,
+        "include_dashboard": False,
+        "no_monitor": True,
+        "object_store_memory": _OBJECT_STORE_BYTES,
+    }
     return Start(options, {**variables(), "HOME": str(cache_folder() / "head")})
 
 
