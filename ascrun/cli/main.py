@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-import importlib.util
+import atexit
+import gc
+import importlib
 import os
 import signal
 import sys
@@ -65,8 +67,6 @@ def _application(arguments: list[str]) -> typer.Typer:
     )
     for name in arguments[:1] if arguments and arguments[0] in _COMMANDS else _COMMANDS:
         module, attribute, panel = _COMMANDS[name]
-        if importlib.util.find_spec(f"ascrun.cli.{module}") is None:
-            continue
         command = getattr(importlib.import_module(f"ascrun.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=panel)
@@ -93,6 +93,9 @@ def _invoke(arguments: list[str], program_arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    # Most commands are short, and the collector's passes over their imports, also at exit, take a tenth of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     arguments, program_arguments = sys.argv[1:], list[str]()
     if "--" in arguments and arguments[0] in _TAKE_PROGRAM_ARGUMENTS:
         split = arguments.index("--")

@@ -8,8 +8,8 @@ import os
 import re
 import sysconfig
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ascrun.core import process
 from ascrun.core.errors import HostError
@@ -18,8 +18,7 @@ from ascrun.core.files import first_file, own_folder, read_json, signature, writ
 MINIMUM = (3, 16)
 
 
-@dataclass(frozen=True)
-class CMake:
+class CMake(NamedTuple):
     program: str
     version: tuple[int, ...]
     generator: str

@@ -15,7 +15,7 @@ from ascrun.core.files import short_digest
 from ascrun.core.model import Case
 from ascrun.core.recipe import Argv, Kind, fill
 from ascrun.core.stages import Stages
-from ascrun.deploy import callers, installed
+from ascrun.deploy import installed
 from ascrun.launch import variables
 from ascrun.project import operators
 
@@ -65,6 +65,8 @@ def _operator(stages: Stages, lock: int, fresh: bool, install: bool) -> Built:
 
 
 def _caller(stages: Stages, lock: int, python: str | None, fresh: bool) -> Built:
+    from ascrun.deploy import callers
+
     case, environment = stages.case, stages.environment
     chosen = callers.package_for(case, environment)
     libraries = callers.runtime_libraries(case, environment)
@@ -77,12 +79,18 @@ def _caller(stages: Stages, lock: int, python: str | None, fresh: bool) -> Built
 
 def watch(built: Built, run_dir: Path) -> dict[str, str]:
     """Variables for the program, which `confirm` relies on."""
-    return callers.loader_variables(run_dir) if built.operator_folders else {}
+    if not built.operator_folders:
+        return {}
+    from ascrun.deploy import callers
+
+    return callers.loader_variables(run_dir)
 
 
 def confirm(built: Built, run_dir: Path) -> None:
     """Stops a case whose program did not run the code that was built for it."""
     if built.operator_folders:
+        from ascrun.deploy import callers
+
         callers.confirm_loaded(built.operator_folders, run_dir)
 
 

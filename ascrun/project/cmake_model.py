@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ascrun.core.files import UnreadableFile, is_file, read_text, real
 from ascrun.core.recipe import Origin
@@ -38,8 +39,7 @@ class Target:
     place: str  # of its file, within the build folder
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     value: str
     origin: Origin
     description: str = ""

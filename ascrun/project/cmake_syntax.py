@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 MAX_NESTING = 64
 
@@ -23,8 +24,7 @@ class TooDeep(ValueError):
     pass
 
 
-@dataclass(frozen=True)
-class Word:
+class Word(NamedTuple):
     text: str
     quoted: bool = False
     literal: bool = False  # a bracket argument: variables are not expanded

@@ -6,7 +6,7 @@ import os
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ascrun.core.errors import UsageError
 from ascrun.core.files import is_file, parse_toml, read_text, up_to_repository_root
@@ -17,8 +17,7 @@ NAMES = ("ascrun.toml", ".ascrun.toml")
 MAX_BYTES = 1 << 20
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     file: Path
     values: dict[str, Any]
     text: str = ""

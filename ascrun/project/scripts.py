@@ -8,13 +8,13 @@ import warnings
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ascrun.core.files import is_dir, is_file, read_text_or_empty, signature
 from ascrun.core.recipe import Origin
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     """One argparse argument."""
 
     names: tuple[str, ...]

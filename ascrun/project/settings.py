@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ascrun.core.chips import ChipTable
 from ascrun.core.errors import UsageError, suggest
@@ -35,8 +34,7 @@ _FROM_ENVIRONMENT = (
 _AXES = {"cann": "cann", "mode": "modes", "arch": "archs"}
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(NamedTuple):
     """One source of options. Its relative paths start at `base`."""
 
     values: Mapping[str, Any]

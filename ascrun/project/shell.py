@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ascrun.core.recipe import Origin
 
@@ -25,8 +25,7 @@ _PREFIXES = ("$", "export", "env", "time", "then", "do", "else", "exec")
 VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 
 
-@dataclass(frozen=True)
-class ShellCommand:
+class ShellCommand(NamedTuple):
     words: tuple[str, ...]
     variables: dict[str, str]  # as assigned when the command is reached
     origin: Origin

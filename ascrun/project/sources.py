@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ascrun.core.files import MAX_SOURCE_BYTES, first_file, read_text_or_empty, real
 
@@ -24,8 +24,7 @@ _ESCAPED = {"n": "\n", "r": "\n", "t": "\t", "\n": "", "033": "\x1b", "x1b": "\x
 _MAX_FILES = 2000
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     path: Path
     code: str  # no comments
     strings: tuple[str, ...]

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from ascrun.core.chips import spell_arch
 from ascrun.core.files import entries, is_file, read_text_or_empty
@@ -41,8 +42,7 @@ class Steps:
     doubts: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(NamedTuple):
     """What is known of a project before its steps are worked out."""
 
     folder: Path
