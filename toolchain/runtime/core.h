@@ -49,10 +49,12 @@ struct EventBalance {
     int32_t id;
     int64_t balance;
     Site unmatchedWait;
+    Site lastSet;
 };
 
 // What one call leaves for later ones.
 struct Registers {
+    bool saturates = false;
     bool maskIsCount = false;
     uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}};
     uint8_t compareBits[16] = {};

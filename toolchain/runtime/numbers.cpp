@@ -23,13 +23,15 @@ void WithElementType(Type type, Visitor visit)
     }
 }
 
+} // namespace
+
 uint64_t WrapToWord(long double value)
 {
     const long double magnitude = std::isfinite(value) ? std::fmod(std::fabs(value), 0x1p64L) : 0;
     return value < 0 ? 0 - static_cast<uint64_t>(magnitude) : static_cast<uint64_t>(magnitude);
 }
 
-} // namespace
+void SetSaturating(bool saturates, Site site) { RequireCore("SetOverflow", site).registers.saturates = saturates; }
 
 uint32_t SizeOf(Type type)
 {
@@ -79,6 +81,13 @@ void Store(Type type, const Wide* values, int64_t count, void* elements)
         } else if constexpr (std::is_integral_v<T> || !std::is_integral_v<Wide>) {
             for (int64_t index = 0; index < count; ++index) {
                 static_cast<T*>(elements)[index] = static_cast<T>(values[index]);
+            }
+            if constexpr (IS_SMALL_FLOAT<T>) {
+                const T* stored = static_cast<const T*>(elements);
+                if (RunningCore()->registers.saturates &&
+                    !std::all_of(stored, stored + count, [](float value) { return std::isfinite(value); })) {
+                    Unsupported("an overflow or NaN after SetOverflow(1)");
+                }
             }
         }
     });

@@ -43,6 +43,9 @@ void Load(Type type, const void* elements, int64_t count, Wide* values);
 template <typename Wide>
 void Store(Type type, const Wide* values, int64_t count, void* elements);
 
+// The low 64 bits of the whole part.
+uint64_t WrapToWord(long double value);
+
 // Copies elements, or combines them with those that are there.
 void StoreToGlobal(Atomic operation, Type type, uint8_t* dst, const uint8_t* src, int64_t bytes);
 

@@ -2,11 +2,24 @@
 
 namespace ascrun {
 
+Number RoundTo(Type type, Number value)
+{
+    uint64_t element = 0;
+    Store(type, &value, 1, &element);
+    Load(type, &element, 1, &value);
+    return value;
+}
+
 void Routine::Require(bool condition, const char* what) const
 {
     if (!condition) {
         Fault(site_, "%s: %s", name_, what);
     }
+}
+
+void Routine::RequireWholeBlocks(Type type, const Rows& rows) const
+{
+    Require(rows.stride * SizeOf(type) % BLOCK_BYTES == 0, "rows are misaligned: pad each to a multiple of 32 bytes");
 }
 
 Ranges Routine::RangesOf(Type type, const Rows& rows) const
@@ -50,8 +63,24 @@ Numbers Routine::Read(const char* role, const Operand& operand, const Rows& rows
     return values;
 }
 
+Numbers Routine::ReadOr(const char* role, const Operand& operand, const Rows& rows, Number ifNull)
+{
+    return operand.isNull ? Numbers(rows.Count(), ifNull) : Read(role, operand, rows);
+}
+
+void Routine::WritePadded(const char* role, const Operand& operand, const Rows& rows, const Numbers& values)
+{
+    if (rows.stride != rows.columns) {
+        Spoil("the padded result", operand.place, rows.rows * rows.stride * SizeOf(operand.type));
+    }
+    Write(role, operand, rows, values);
+}
+
 void Routine::Write(const char* role, const Operand& operand, const Rows& rows, const Numbers& values)
 {
+    if (operand.isNull) {
+        return;
+    }
     Ranges ranges = RangesOf(operand.type, rows);
     Bytes bytes(rows.Count() * SizeOf(operand.type));
     Store(operand.type, values.data(), rows.Count(), bytes.data());
@@ -63,10 +92,9 @@ void Routine::Spoil(const char* role, const Local& place, int64_t bytes)
     WriteBytes(role, place, Strided(1, bytes, 0), {});
 }
 
-void Routine::SpoilScratch(const Scratch& scratch) { Spoil("sharedTmpBuffer", scratch.place, scratch.bytes); }
-
-void Routine::Finish()
+void Routine::Finish(const Scratch& scratch)
 {
+    Spoil("sharedTmpBuffer", scratch.place, scratch.bytes);
     Issue(name_, PIPE_V, site_, accesses_);
     // Spoiled space first, since a result may lie in it.
     for (const bool spoiling : {true, false}) {

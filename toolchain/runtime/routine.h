@@ -2,7 +2,9 @@
 // elements about. It is checked and traced as one vector instruction.
 #pragma once
 
-#include "basic_api/kernel_operator_vec_vconv_intf.h"
+#include <numeric>
+
+#include "ascrun/high_level.h"
 #include "numbers.h"
 
 namespace ascrun {
@@ -14,20 +16,11 @@ using Numbers = std::vector<Number>;
 // Rounds to a type as Cast does.
 Number Saturate(Number value, Type type, AscendC::RoundMode mode);
 
+// Rounds to the nearest value of a floating-point type.
+Number RoundTo(Type type, Number value);
+
 // The order of a descending sort, in which NaN is greatest.
 bool RanksBefore(Number a, Number b);
-
-// Rows of elements, and the distance between them in elements.
-struct Rows {
-    Rows(int64_t count) : Rows(1, count, count) {}
-    Rows(int64_t rows, int64_t columns, int64_t stride) : rows(rows), columns(columns), stride(stride) {}
-
-    int64_t Count() const { return rows * columns; }
-
-    int64_t rows;
-    int64_t columns;
-    int64_t stride;
-};
 
 class Routine {
 public:
@@ -38,6 +31,7 @@ public:
     int Arch() const { return core_.chip.arch; }
     void Allow(Type type, types::Set on2201, types::Set on3510) const { RequireType(name_, type, on2201, on3510, site_); }
     void Require(bool condition, const char* what) const;
+    void RequireWholeBlocks(Type type, const Rows& rows) const;
 
     // The bytes of the ranges, packed.
     Bytes ReadBytes(const char* role, const Local& place, Ranges ranges, uint32_t alignment = BLOCK_BYTES);
@@ -45,15 +39,16 @@ public:
 
     // A scalar operand gives its value for every element.
     Numbers Read(const char* role, const Operand& operand, const Rows& rows);
+    Numbers ReadOr(const char* role, const Operand& operand, const Rows& rows, Number ifNull);
+
+    // A null operand gets nothing. WritePadded also spoils the padding of each row.
     void Write(const char* role, const Operand& operand, const Rows& rows, const Numbers& values);
+    void WritePadded(const char* role, const Operand& operand, const Rows& rows, const Numbers& values);
 
     // Space that CANN's implementation may leave anything in. A kernel that reads it afterwards must not pass here.
     void Spoil(const char* role, const Local& place, int64_t bytes);
 
-    // All of a sharedTmpBuffer, if one was given.
-    void SpoilScratch(const Scratch& scratch);
-
-    void Finish();
+    void Finish(const Scratch& scratch = {});
 
 private:
     Ranges RangesOf(Type type, const Rows& rows) const;

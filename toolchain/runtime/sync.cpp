@@ -25,7 +25,7 @@ EventBalance& IssueEvent(const char* call, pipe_t pipe, pipe_t from, pipe_t to, 
             return event;
         }
     }
-    core.events.push_back({from, to, id, 0, site});
+    core.events.push_back({from, to, id, 0, site, site});
     return core.events.back();
 }
 
@@ -40,8 +40,10 @@ void Barrier(pipe_t pipe, Site site)
 
 void SetEvent(pipe_t from, pipe_t to, int32_t id, Site site)
 {
+    EventBalance& event = IssueEvent("SetFlag", from, from, to, id, site);
+    event.lastSet = site;
     // A flag that answers an earlier wait orders nothing here, since what followed that wait has already run.
-    const bool answersEarlierWait = ++IssueEvent("SetFlag", from, from, to, id, site).balance <= 0;
+    const bool answersEarlierWait = ++event.balance <= 0;
     if (PipeOrder* order = RunningCore()->order; order != nullptr && !answersEarlierWait) {
         order->Signal(from, FlagChannel(from, to, id));
     }
@@ -103,6 +105,10 @@ void CheckEventsAtEnd(const Core& core)
         if (event.balance < 0) {
             Fault(event.unmatchedWait, "WaitFlag<%s_%s>(%d) has no SetFlag, and would wait for ever",
                   PipeName(event.from), PipeName(event.to), event.id);
+        }
+        if (event.balance > 0 && core.order != nullptr) {
+            Warn(event.lastSet, "SetFlag<%s_%s>(%d) has no WaitFlag, so the next kernel would find it set",
+                 PipeName(event.from), PipeName(event.to), event.id);
         }
     }
 }

@@ -73,13 +73,18 @@ struct Extent {
     bool setsMask;
 };
 
-// A tensor with its strides, in blocks, or a scalar that every lane sees.
+// A tensor with its strides, in blocks, or a scalar that every lane sees. A null one stands for an operand left out.
 struct Operand {
-    Type type;
+    Operand() = default;
+    Operand(Type type, const Local& place, uint32_t blockStride, uint32_t repeatStride, const void* scalar)
+        : isNull(false), type(type), place(place), blockStride(blockStride), repeatStride(repeatStride), scalar(scalar) {}
+
+    bool isNull = true;
+    Type type = Type::U8;
     Local place;
-    uint32_t blockStride;
-    uint32_t repeatStride;
-    const void* scalar;
+    uint32_t blockStride = 0;
+    uint32_t repeatStride = 0;
+    const void* scalar = nullptr;
 };
 
 template <typename T>

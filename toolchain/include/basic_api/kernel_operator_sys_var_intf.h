@@ -12,7 +12,20 @@ void ResetRegisters(Site site);
 void SetMaskMode(bool isCount, Site site);
 void SetMaskWords(uint64_t high, uint64_t low, Site site);
 void SetMaskLength(int64_t length, uint32_t elementBytes, bool isCount, Site site);
+void SetSaturating(bool saturates, Site site);
 uint32_t UsableUbBytes();
+
+namespace direct_launch {
+
+// Nothing here uses the system's workspace, but kernels test for it. As a template, this gives way to an operator's own.
+template <typename Byte = uint8_t>
+Byte* GetSysWorkSpacePtr()
+{
+    static Byte unused;
+    return &unused;
+}
+
+} // namespace direct_launch
 
 } // namespace ascrun
 
@@ -39,6 +52,12 @@ inline int64_t GetSystemCycle() { return 0; }
 
 inline void InitSocState(ASCRUN_SITE) { ascrun::ResetRegisters(site); }
 
+struct AscendCUtils {
+    static void SetOverflow(uint64_t saturates, ASCRUN_SITE) { ascrun::SetSaturating(saturates != 0, site); }
+};
+
+using namespace ascrun::direct_launch;
+
 enum class MaskMode : uint8_t { NORMAL, COUNTER };
 
 inline void SetMaskCount(ASCRUN_SITE) { ascrun::SetMaskMode(true, site); }
@@ -55,6 +74,8 @@ void SetVectorMask(int32_t length, ASCRUN_SITE)
 }
 
 } // namespace AscendC
+
+using ascrun::direct_launch::GetSysWorkSpacePtr;
 
 // Both sides of `if ASCEND_IS_AIC` are compiled, since one program serves both kinds of core.
 #define ASCEND_IS_AIC (::ascrun::placement.isCube)

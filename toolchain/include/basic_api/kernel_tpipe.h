@@ -292,6 +292,8 @@ bool PopStackBuffer(LocalTensor<T>& tensor, ASCRUN_SITE)
 
 } // namespace AscendC
 
+#define EXTERN_IMPL_BUFPOOL(...) static_assert(false, ASCRUN_NEEDS_REAL_CANN("EXTERN_IMPL_BUFPOOL"))
+
 inline AscendC::TPipe* GetTPipePtr(ASCRUN_SITE)
 {
     AscendC::TPipe* pipe = ascrun::CurrentPipe(site);

@@ -38,7 +38,8 @@ def missing_names(diagnostics: bytes) -> list[str]:
         names += [name for groups in _UNKNOWN.findall(message) for name in groups if listed.fullmatch(name)]
     # An unknown keyword only garbles the syntax, so no message names it. It is in the line that the message quotes.
     keywords = [word for line in _SOURCE_LINE.findall(text) for word in re.findall(r"\b__\w+__\b", line)]
-    return list(dict.fromkeys([*filter(listed.fullmatch, keywords), *names]))
+    # Constants such as MTE1_M say least, so they come last.
+    return sorted(dict.fromkeys([*filter(listed.fullmatch, keywords), *names]), key=str.isupper)
 
 
 def refusal(names: list[str]) -> str:

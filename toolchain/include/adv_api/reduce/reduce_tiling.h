@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "adv_api/common_types.h"
 #include "ascrun/site.h"
 #include "graph/tensor.h"
 #include "graph/types.h"
@@ -11,8 +12,6 @@ namespace AscendC {
 
 using TensorShape = ge::Shape;
 using TensorDataType = ge::DataType;
-
-enum class ReducePattern : uint32_t { AR, RA };
 
 } // namespace AscendC
 

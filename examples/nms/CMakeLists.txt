@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.16)
+
+set(CMAKE_ASC_ARCHITECTURES "dav-2201" CACHE STRING "NPU architecture: dav-2201, dav-3510")
+
+find_package(ASC REQUIRED)
+
+project(nms LANGUAGES ASC CXX)
+
+add_executable(nms nms.asc)
+
+target_link_libraries(nms PRIVATE tiling_api register platform unified_dlog graph_base dl m)
+
+# CANN before 9.1 does not pass the architecture to the compiler by itself.
+target_compile_options(nms PRIVATE $<$<COMPILE_LANGUAGE:ASC>:--npu-arch=${CMAKE_ASC_ARCHITECTURES}>)
