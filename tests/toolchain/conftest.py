@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.toolchain.support import ROOT, Toolchain
+from tests.toolchain.support import ROOT, Toolchain, run_on_image
 
 # The compiler driver is not part of the ascrun package, so its parsers are imported from where they lie.
 sys.path.append(str(ROOT / "toolchain" / "python"))
@@ -29,15 +29,28 @@ Built = Callable[..., Path]
 @pytest.fixture(scope="session")
 def program(toolchain: Toolchain, tmp_path_factory: pytest.TempPathFactory) -> Built:
     """Build a file of programs/ once for each mode and arch. Each holds many cases, as compiling is slow."""
-    built: dict[tuple[str, str, str], Path] = {}
+    built: dict[tuple[str, ...], Path] = {}
 
-    def build(name: str, mode: str = "cpu", arch: str = "dav-2201") -> Path:
-        if (name, mode, arch) not in built:
+    def build(name: str, mode: str = "cpu", arch: str = "dav-2201", *options: str) -> Path:
+        key = (name, mode, arch, *options)
+        if key not in built:
             output = tmp_path_factory.mktemp("program") / name
             source = Path(__file__).parent / "programs" / f"{name}.asc"
-            flags = [f"--run-mode={mode}", f"--npu-arch={arch}", "-g"]
+            flags = [f"--run-mode={mode}", f"--npu-arch={arch}", "-g", *options]
             toolchain.check("bisheng", source, *flags, "-Wall", "-Werror", "-o", output, cwd=output.parent)
-            built[name, mode, arch] = output
-        return built[name, mode, arch]
+            built[key] = output
+        return built[key]
 
     return build
+
+
+@pytest.fixture
+def call(toolchain, program, tmp_path):
+    """Run a call of programs/calls.asc and return its regions afterwards, or with `fails` its exit code's message."""
+
+    def run(name, regions, *numbers, arch="dav-2201", dtype=None, fails=None):
+        arguments = (name, dtype or regions[0].dtype.name, *numbers)
+        built = program("calls", "cpu", arch)
+        return run_on_image(toolchain, built, tmp_path, regions, 8192, *arguments, total=8, fails=fails)
+
+    return run

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(__file__).parent / "programs"
 FAULT_EXIT_CODE = 70
@@ -64,3 +66,16 @@ def line_of(source: Path, marker: str) -> int:
     lines = source.read_text(encoding="utf-8", errors="replace").splitlines()
     (number,) = (number for number, line in enumerate(lines, 1) if line.endswith(f"// {marker}"))
     return number
+
+
+def run_on_image(toolchain, program, folder, regions, size, *arguments, total=0, fails=None):
+    """Give a program a file of equal regions, and return them as it left them; or stderr, if it `fails` as expected."""
+    image = folder / "image.bin"
+    image.write_bytes(b"".join(region.tobytes().ljust(size, b"\0") for region in regions).ljust(total * size, b"\0"))
+    done = toolchain.run(program, image, *map(str, arguments), cwd=folder)
+    assert done.returncode == (fails or 0), done.stderr
+    if fails is not None:
+        return done.stderr
+    assert done.stderr == ""
+    after = image.read_bytes()
+    return [np.frombuffer(after, region.dtype, region.size, index * size) for index, region in enumerate(regions)]

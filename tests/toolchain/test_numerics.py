@@ -6,6 +6,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from tests.toolchain.support import run_on_image
+
 REGION = 32768
 FRESH_UB = 0x49
 MODES = ("NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD")
@@ -17,12 +19,9 @@ def compute(toolchain, program, tmp_path):
 
     def run(name, type_name, numbers, dst, a, b=None, arch="dav-2201"):
         regions = [dst, a, np.zeros(0, np.uint8) if b is None else b]
-        image = tmp_path / "image.bin"
-        image.write_bytes(b"".join(region.tobytes().ljust(REGION, b"\0") for region in regions))
-        done = toolchain.check(program("compute", arch=arch), image, name, type_name, *map(str, numbers), cwd=tmp_path)
-        assert done.stderr == ""
-        after = image.read_bytes()
-        return [np.frombuffer(after, region.dtype, region.size, index * REGION) for index, region in enumerate(regions)]
+        return run_on_image(
+            toolchain, program("compute", arch=arch), tmp_path, regions, REGION, name, type_name, *numbers
+        )
 
     return run
 

@@ -44,6 +44,23 @@ def test_each_block_has_its_instructions_in_order_one_step_apart(simulate, tmp_p
     assert events[6]["args"]["source"] == '\ufffd\ufffd "测试".asc:1'
 
 
+def test_each_launch_has_its_totals_even_when_the_trace_is_full(simulate, tmp_path):
+    assert simulate(blocks=40, barriers=10095).returncode == 0
+    events = json.loads((tmp_path / "sim_log" / "trace.json").read_bytes())["traceEvents"]
+    first, second = (event for event in events if event.get("cat") == "launch")
+    assert first["name"] == second["name"] == "traced"
+    assert {**second["args"], "source": ""} == {
+        "source": "",
+        "blocks": 40,
+        "gm_bytes_read": 40 * 64,
+        "gm_bytes_written": 40 * 64,
+        "peak_ub_bytes": 64,
+        "ub_bytes": 253952,
+        "instructions": {"DataCopy": 80, "Muls": 40, "PipeBarrier": 40 * 10095, "SetFlag": 40, "WaitFlag": 40},
+        "pipes": {"ALL": 40 * 10095, "MTE2": 80, "MTE3": 40, "V": 80},
+    }
+
+
 def test_the_trace_goes_where_camodel_log_path_says(simulate, tmp_path):
     simulate(CAMODEL_LOG_PATH=str(tmp_path / "日志 a" / "b"))
     assert slices(tmp_path / "日志 a" / "b" / "trace.json")

@@ -47,7 +47,8 @@ void BlockRaces::CheckWrite(const Core& core, const Use& use, int64_t begin, int
 void BlockRaces::Check(const Core& core, const char* name, pipe_t pipe, Site site, const Accesses& accesses)
 {
     for (const Access& access : accesses) {
-        if (access.inUb) {
+        // On the chip a cube core skips the copies of code that it shares with the vector cores.
+        if (access.inUb || (core.isCube && pipe == PIPE_MTE2)) {
             continue;
         }
         const Use use{++now_, core.index, core.block, name, site, access.isAtomic};

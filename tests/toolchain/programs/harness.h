@@ -21,3 +21,19 @@ GlobalTensor<T> Gm(void* pointer)
     tensor.SetGlobalBuffer(static_cast<T*>(pointer));
     return tensor;
 }
+
+// Device memory is host memory here, so a file can be read straight into it.
+inline uint8_t* LoadImage(const char* path, size_t bytes)
+{
+    uint8_t* image = DeviceArray<uint8_t>(bytes);
+    std::FILE* file = std::fopen(path, "rb");
+    ascendc_assert(file != nullptr && std::fread(image, 1, bytes, file) == bytes);
+    std::fclose(file);
+    return image;
+}
+
+inline int SaveImage(const char* path, const uint8_t* image, size_t bytes)
+{
+    std::FILE* file = std::fopen(path, "wb");
+    return std::fwrite(image, 1, bytes, file) != bytes || std::fclose(file) != 0;
+}

@@ -161,6 +161,16 @@ public:
     template <typename T>
     LocalTensor<T> Get(uint32_t count, ASCRUN_SITE) const { return Slice<T>(0, int64_t{count} * sizeof(T), site); }
 
+    // A TBuf has one buffer, and synchronises nothing.
+    template <typename T>
+    LocalTensor<T> AllocTensor(ASCRUN_SITE) const { return Get<T>(site); }
+    template <typename T>
+    LocalTensor<T> DeQue(ASCRUN_SITE) const { return Get<T>(site); }
+    template <typename T>
+    void EnQue(const LocalTensor<T>&) const {}
+    template <typename T>
+    void FreeTensor(const LocalTensor<T>&) const {}
+
     template <typename T>
     LocalTensor<T> GetWithOffset(uint32_t count, uint32_t offsetBytes, ASCRUN_SITE) const
     {
