@@ -63,7 +63,8 @@ public:
         CHECK_ACL(aclrtSynchronizeStream(stream));
         std::vector<char> content(bytes);
         CHECK_ACL(aclrtMemcpy(content.data(), bytes, memory, bytes, ACL_MEMCPY_DEVICE_TO_HOST));
-        Require(std::ofstream(path, std::ios::binary).write(content.data(), bytes).flush().good(), "writing the output");
+        std::ofstream file(path, std::ios::binary);
+        Require(file.write(content.data(), bytes).flush().good(), "writing the output");
     }
 
     aclrtStream stream = nullptr;

@@ -23,7 +23,12 @@ MAIN = '#include "acl/acl.h"\nint main() { puts(aclrtGetSocName()); }\n'
 @pytest.fixture
 def installed(tmp_path):
     """A toolchain as a wheel installs it, with a cache of its own that a test may destroy."""
-    return Toolchain.copy_to(tmp_path / "安装 site", tmp_path / "缓存 dir")
+    copy = Toolchain.copy_to(tmp_path / "安装 site", tmp_path / "缓存 dir")
+    # These tests build the runtime again and again, and run no instruction.
+    for source in (copy.home / "runtime").glob("*.cpp"):
+        if '"routine.h"' in source.read_text() or source.stem in ("matmul", "copy", "cross_core"):
+            source.unlink()
+    return copy
 
 
 def test_after_a_killed_build_several_callers_build_the_runtime_once(installed):

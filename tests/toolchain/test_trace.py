@@ -44,20 +44,20 @@ def test_each_block_has_its_instructions_in_order_one_step_apart(simulate, tmp_p
     assert events[6]["args"]["source"] == '\ufffd\ufffd "测试".asc:1'
 
 
-def test_each_launch_has_its_totals_even_when_the_trace_is_full(simulate, tmp_path):
-    assert simulate(blocks=40, barriers=10095).returncode == 0
+def test_each_launch_has_totals_that_count_what_the_trace_omits(simulate, tmp_path):
+    assert simulate(blocks=3, barriers=10095).returncode == 0
     events = json.loads((tmp_path / "sim_log" / "trace.json").read_bytes())["traceEvents"]
     first, second = (event for event in events if event.get("cat") == "launch")
     assert first["name"] == second["name"] == "traced"
     assert {**second["args"], "source": ""} == {
         "source": "",
-        "blocks": 40,
-        "gm_bytes_read": 40 * 64,
-        "gm_bytes_written": 40 * 64,
+        "blocks": 3,
+        "gm_bytes_read": 3 * 64,
+        "gm_bytes_written": 3 * 64,
         "peak_ub_bytes": 64,
         "ub_bytes": 253952,
-        "instructions": {"DataCopy": 80, "Muls": 40, "PipeBarrier": 40 * 10095, "SetFlag": 40, "WaitFlag": 40},
-        "pipes": {"ALL": 40 * 10095, "MTE2": 80, "MTE3": 40, "V": 80},
+        "instructions": {"DataCopy": 6, "Muls": 3, "PipeBarrier": 3 * 10095, "SetFlag": 3, "WaitFlag": 3},
+        "pipes": {"ALL": 3 * 10095, "MTE2": 6, "MTE3": 3, "V": 6},
     }
 
 
@@ -90,6 +90,7 @@ def test_a_huge_kernel_gives_a_bounded_trace_that_says_what_it_omits(simulate, t
     events = slices(path)
     assert (events[0]["args"]["instructions"], events[0]["args"]["omitted"]) == (10100, 100)
     assert events[-1]["name"] == "trace is full"
+    assert path.read_text().count('"cat":"launch"') == 2
 
 
 def test_a_trace_that_cannot_be_written_is_only_a_warning(simulate, tmp_path):

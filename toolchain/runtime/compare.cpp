@@ -83,7 +83,8 @@ void CompareLanes(const Local* dst, const Operand& a, const Operand& b, CMPMODE 
 
 void StoreCompareBits(const Local& dst, Site site)
 {
-    const Core& core = Issue("GetCmpMask", PIPE_V, site, {{"dst", dst, true, {{0, sizeof(Registers::compareBits)}}, 16}});
+    const Core& core =
+        Issue("GetCmpMask", PIPE_V, site, {{"dst", dst, true, {{0, sizeof(Registers::compareBits)}}, 16}});
     std::memcpy(core.ub + dst.address, core.registers.compareBits, sizeof(Registers::compareBits));
 }
 

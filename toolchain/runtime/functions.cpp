@@ -62,7 +62,8 @@ void MapElements(Function function, const Operand& dst, std::initializer_list<Op
                             : Numbers(count);
     }
     for (int64_t index = 0; index < count; ++index) {
-        values[0][index] = Evaluate(function, values[0][index], values[1][index], values[2][index], IsInteger(dst.type));
+        values[0][index] =
+            Evaluate(function, values[0][index], values[1][index], values[2][index], IsInteger(dst.type));
     }
     call.Write("dst", dst, count, values[0]);
     call.Finish(scratch);

@@ -146,7 +146,8 @@ void Grid::ReportDeadlock() const
     runningCore = &first.core;
     std::string others = Format("%zu waiting, %ld ended", waiters_.size(), ended_);
     if (const int64_t queued = launch_.blocks * CoresPerBlock() - started_; queued != 0) {
-        others += Format(", %ld cannot start, as %s runs %ld blocks at once", queued, CurrentChip().soc, BlocksAtOnce());
+        others += Format(", %ld cannot start, as %s runs %ld blocks at once", queued, CurrentChip().soc,
+                         BlocksAtOnce());
     }
     Fault(first.site, "deadlock: %s would wait for ever (cores: %s)", first.name, others.c_str());
 }

@@ -93,7 +93,8 @@ Lanes::Lanes(const char* name, const Extent& extent, uint32_t widestElementBytes
         if (repeats_ < 0 || repeats_ > MAX_REPEATS) {
             Fault(site, "%s: the number of repeats is %ld, and its range is 0 to %ld", name, repeats_, MAX_REPEATS);
         }
-        runs_ = lastRuns_ = RunsWhere([&](int64_t lane) { return (registers.mask[lane / 64 % 2] >> lane % 64 & 1) != 0; });
+        runs_ = lastRuns_ =
+            RunsWhere([&](int64_t lane) { return (registers.mask[lane / 64 % 2] >> lane % 64 & 1) != 0; });
         return;
     }
     count_ = isPacked_ ? extent.mask.count : static_cast<int64_t>(registers.mask[0]);

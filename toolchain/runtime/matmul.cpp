@@ -10,7 +10,7 @@ namespace {
 
 int64_t PiecesOf(int64_t length, int64_t piece) { return (length + piece - 1) / piece; }
 
-// Rows [first, first + rows) of a matrix, as it lies in memory or transposed.
+// A rectangle of a matrix, which may lie in memory transposed.
 struct Slab {
     const Product::Matrix& matrix;
     int64_t firstRow, rows, firstColumn, columns, rowLength;
@@ -21,7 +21,8 @@ struct Slab {
         const int64_t size = SizeOf(matrix.type);
         Ranges ranges;
         for (int64_t line = 0; line < (flips ? columns : rows); ++line) {
-            const int64_t start = (line + (flips ? firstColumn : firstRow)) * rowLength + (flips ? firstRow : firstColumn);
+            const int64_t start =
+                (line + (flips ? firstColumn : firstRow)) * rowLength + (flips ? firstRow : firstColumn);
             Append(ranges, start * size, (flips ? rows : columns) * size);
         }
         return {role, matrix.place, false, ranges, SizeOf(matrix.type), false};
@@ -35,7 +36,8 @@ struct Slab {
         int64_t index = 0;
         for (const Range& range : ToRead("").ranges) {
             run.resize((range.end - range.begin) / SizeOf(matrix.type));
-            Load(matrix.type, reinterpret_cast<const void*>(matrix.place.address + range.begin), run.size(), run.data());
+            Load(matrix.type, reinterpret_cast<const void*>(matrix.place.address + range.begin), run.size(),
+                 run.data());
             for (const double value : run) {
                 values[matrix.isTransposed ? index % rows * columns + index / rows : index] = static_cast<Sum>(value);
                 ++index;
@@ -155,7 +157,8 @@ void Product::Write(const char* name, const Part& part, const Global* global, co
     for (int64_t row = 0; row < part.rows; ++row) {
         Append(ranges, (first + row * stride) * size, part.columns * size);
     }
-    Access result = local != nullptr ? Access("C", *local, true, ranges) : Access("C", *global, true, ranges, size, false);
+    Access result =
+        local != nullptr ? Access("C", *local, true, ranges) : Access("C", *global, true, ranges, size, false);
     result.isAtomic = atomic != 0;
 
     // The call is a message to another core, and an answer. That is taken to order it with every pipe of this one.
@@ -213,7 +216,8 @@ bool matmul_tiling::MatmulApiTiling::Choose()
     std::optional<std::tuple<bool, int64_t, int64_t>> leastCost;
     for (int64_t down = 1; down <= std::min<int64_t>(cores_, shape.m); ++down) {
         for (int64_t across = 1; across <= std::min<int64_t>(cores_ / down, shape.n); ++across) {
-            const int64_t m = either(single_.m, std::min<int64_t>(PiecesOf(shape.m, down * out.baseM) * out.baseM, shape.m));
+            const int64_t m =
+                either(single_.m, std::min<int64_t>(PiecesOf(shape.m, down * out.baseM) * out.baseM, shape.m));
             const int64_t n =
                 either(single_.n, std::min<int64_t>(PiecesOf(shape.n, across * out.baseN) * out.baseN, shape.n));
             const int64_t used = PiecesOf(shape.m, m) * PiecesOf(shape.n, n);

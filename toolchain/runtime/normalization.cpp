@@ -37,7 +37,8 @@ void NormalizeRows(const Normalization& how, const Scratch& scratch, Site site)
         values[index] -= means[index / rows.columns];
         squares[index] = values[index] * values[index];
     }
-    const Numbers variances = isGiven ? call.Read("variance", how.givenVariance, rows.rows) : MeanOfEachRow(squares, rows);
+    const Numbers variances =
+        isGiven ? call.Read("variance", how.givenVariance, rows.rows) : MeanOfEachRow(squares, rows);
     Numbers factors;
     for (const Number variance : variances) {
         factors.push_back(1 / std::sqrt(variance + how.epsilon));

@@ -176,7 +176,8 @@ void ReduceParts(const char* name, Part part, AscendC::ReduceType type, AscendC:
     using namespace types;
     using AscendC::ReduceOrder;
     const bool isSum = type == AscendC::ReduceType::SUM;
-    const Reduction reduction = isSum ? Reduction::SUM : type == AscendC::ReduceType::MAX ? Reduction::MAX : Reduction::MIN;
+    const Reduction reduction =
+        isSum ? Reduction::SUM : type == AscendC::ReduceType::MAX ? Reduction::MAX : Reduction::MIN;
     Routine call(name, site);
     call.Allow(src.type, REALS, REALS | (part == Part::REPEAT ? B16 | B32 : 0));
     call.Require(dst.type == src.type || (isSum && IsInteger(src.type) && (Of(dst.type) & B32) != 0),
@@ -207,6 +208,7 @@ void ReduceParts(const char* name, Part part, AscendC::ReduceType type, AscendC:
                                                                          : 2 * size;
     // dav-3510 also writes a result for a block or pair that the mask leaves out.
     const bool fillsGaps = call.Arch() == 3510 && part != Part::REPEAT && !bytes.empty();
+    const double neutral = isSum ? 0 : reduction == Reduction::MAX ? -INFINITY : INFINITY;
     Ranges ranges;
     Routine::Bytes results;
     for (size_t index = 0; index < parts.size(); ++index) {
@@ -214,8 +216,9 @@ void ReduceParts(const char* name, Part part, AscendC::ReduceType type, AscendC:
         if (values.empty() && !fillsGaps) {
             continue;
         }
-        const uint32_t lane = values.empty() ? 0 : parts[index].lanes[FindExtreme(reduction, values.data(), values.size())];
-        const Number value = values.empty()               ? (isSum ? 0 : reduction == Reduction::MAX ? -INFINITY : INFINITY)
+        const uint32_t lane =
+            values.empty() ? 0 : parts[index].lanes[FindExtreme(reduction, values.data(), values.size())];
+        const Number value = values.empty()                 ? neutral
                              : isSum && IsInteger(src.type) ? std::accumulate(values.begin(), values.end(), 0.0)
                                                             : Fold(reduction, src.type, values.data(), values.size());
         uint8_t result[16] = {};
@@ -225,7 +228,8 @@ void ReduceParts(const char* name, Part part, AscendC::ReduceType type, AscendC:
         if (order != ReduceOrder::ORDER_ONLY_VALUE) {
             std::memcpy(result + (order == ReduceOrder::ORDER_VALUE_INDEX ? size : 0), &lane, size);
         }
-        Append(ranges, (index / perRepeat * dst.repeatStride * perRepeat + index % perRepeat) * resultBytes, resultBytes);
+        Append(ranges, (index / perRepeat * dst.repeatStride * perRepeat + index % perRepeat) * resultBytes,
+               resultBytes);
         results.insert(results.end(), result, result + resultBytes);
     }
     call.WriteBytes("dst", dst.place, ranges, results, std::min<int64_t>(perRepeat * resultBytes, BLOCK_BYTES));

@@ -10,6 +10,11 @@ Number RoundTo(Type type, Number value)
     return value;
 }
 
+void Routine::Allow(Type type, types::Set on2201, types::Set on3510) const
+{
+    RequireType(name_, type, on2201, on3510, site_);
+}
+
 void Routine::Require(bool condition, const char* what) const
 {
     if (!condition) {

@@ -29,7 +29,7 @@ public:
     Routine(const char* name, Site site) : name_(name), site_(site), core_(RequireCore(name, site)) {}
 
     int Arch() const { return core_.chip.arch; }
-    void Allow(Type type, types::Set on2201, types::Set on3510) const { RequireType(name_, type, on2201, on3510, site_); }
+    void Allow(Type type, types::Set on2201, types::Set on3510) const;
     void Require(bool condition, const char* what) const;
     void RequireWholeBlocks(Type type, const Rows& rows) const;
 

@@ -122,7 +122,8 @@ void RepeatAlongAxis(const Operand& dst, const Operand& src, int32_t dims, int32
     const Rows from(dims == 1 ? 1 : srcShape[0], srcShape[dims - 1], srcShape[dims - 1]);
     const Rows to(dims == 1 ? 1 : dstShape[0], dstShape[dims - 1], dstShape[dims - 1]);
     const bool isCopy = from.rows == to.rows && from.columns == to.columns;
-    call.Require(isCopy || from.Count() == 1 || (srcShape[axis] == 1 && dims == 2 && srcShape[1 - axis] == dstShape[1 - axis]),
+    const bool isAlongAxis = dims == 2 && srcShape[axis] == 1 && srcShape[1 - axis] == dstShape[1 - axis];
+    call.Require(isCopy || from.Count() == 1 || isAlongAxis,
                  "the shapes must be equal but for the axis, along which src has one element");
     if (call.Arch() == 2201 && dims == 2 && axis == 0 && !isCopy && from.Count() != 1) {
         call.RequireWholeBlocks(src.type, from);

@@ -94,12 +94,11 @@ void MergeEntries(const Operand& dst, const Local (&lists)[4], const AscendC::Mr
         for (int list = 0; list < used; ++list) {
             queues[list] = ReadEntries(call, roles[list], lists[list], repeat * 4 * lengths[0], lengths[list]);
         }
+        const auto nextOf = [&](int list) { return queues[list][taken[list]].Score(dst.type); };
         while (true) {
             int best = -1;
             for (int list = 0; list < used; ++list) {
-                if (taken[list] < lengths[list] &&
-                    (best < 0 ||
-                     RanksBefore(queues[list][taken[list]].Score(dst.type), queues[best][taken[best]].Score(dst.type)))) {
+                if (taken[list] < lengths[list] && (best < 0 || RanksBefore(nextOf(list), nextOf(best)))) {
                     best = list;
                 }
             }

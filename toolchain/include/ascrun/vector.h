@@ -77,7 +77,8 @@ struct Extent {
 struct Operand {
     Operand() = default;
     Operand(Type type, const Local& place, uint32_t blockStride, uint32_t repeatStride, const void* scalar)
-        : isNull(false), type(type), place(place), blockStride(blockStride), repeatStride(repeatStride), scalar(scalar) {}
+        : isNull(false), type(type), place(place), blockStride(blockStride), repeatStride(repeatStride),
+          scalar(scalar) {}
 
     bool isNull = true;
     Type type = Type::U8;

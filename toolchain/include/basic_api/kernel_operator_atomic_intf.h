@@ -1,4 +1,4 @@
-// Atomic copies, and the scalar unit's own access to global memory. One core runs at a time, so each is atomic as it is.
+// Atomic copies, and the scalar unit's own access to global memory. One core runs at a time, so each is atomic.
 #pragma once
 
 #include "basic_api/kernel_tensor.h"

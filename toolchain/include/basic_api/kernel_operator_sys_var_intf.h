@@ -17,7 +17,7 @@ uint32_t UsableUbBytes();
 
 namespace direct_launch {
 
-// Nothing here uses the system's workspace, but kernels test for it. As a template, this gives way to an operator's own.
+// Nothing here uses the system's workspace, but kernels test for it. As a template, this yields to an operator's.
 template <typename Byte = uint8_t>
 Byte* GetSysWorkSpacePtr()
 {

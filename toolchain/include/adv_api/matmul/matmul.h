@@ -96,8 +96,8 @@ void RegisterMatmuls(Object& object, Rest&&... rest)
 
 } // namespace ascrun
 
-// With ASCENDC_CUBE_ONLY the cube core runs the object's calls. Without it they come from each vector core, and the cube
-// core only serves them, so it leaves the kernel here.
+// With ASCENDC_CUBE_ONLY the cube core runs the object's calls. Without it they come from each vector core, and the
+// cube core only serves them, so it leaves the kernel here.
 #ifdef ASCENDC_CUBE_ONLY
 #define ASCRUN_IS_CUBE_ONLY true
 #define ASCRUN_ENTER_MATMUL() ::ascrun::DeclareCores(1, 0, true)

@@ -8,7 +8,7 @@ namespace matmul_tiling {
 enum class TPosition : int32_t { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC };
 enum class CubeFormat : int32_t { ND };
 enum class MatrixTraverse : int32_t { NOSET, FIRSTM, FIRSTN };
-enum class DataType : int32_t { DT_FLOAT = 0, DT_FLOAT16 = 1, DT_INT8 = 2, DT_INT32 = 3, DT_BF16 = 27, DT_BFLOAT16 = 33 };
+enum class DataType : int32_t { DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT32, DT_BF16 = 27, DT_BFLOAT16 = 33 };
 
 // The setters and GetTiling give 0, or -1 for a failure.
 class MatmulApiTiling {
@@ -88,7 +88,7 @@ protected:
 class MultiCoreMatmulTiling : public MatmulApiTiling {
 public:
     MultiCoreMatmulTiling() {}
-    explicit MultiCoreMatmulTiling(const platform_ascendc::PlatformAscendC& platform) { cores_ = platform.GetCoreNum(); }
+    explicit MultiCoreMatmulTiling(const platform_ascendc::PlatformAscendC& chip) { cores_ = chip.GetCoreNum(); }
 
     int32_t SetDim(int32_t cores)
     {

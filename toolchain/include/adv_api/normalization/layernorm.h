@@ -35,7 +35,8 @@ using NormalizePara = LayerNormPara;
 
 namespace ascrun {
 
-// dst = (x - mean) / sqrt(variance + epsilon) * gamma + beta, where x = src * alpha + residual. A null operand is left out.
+// dst = (x - mean) / sqrt(variance + epsilon) * gamma + beta, where x = src * alpha + residual.
+// A null operand is left out.
 struct Normalization {
     const char* name;
     Operand dst;

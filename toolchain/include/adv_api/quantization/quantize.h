@@ -67,7 +67,7 @@ Operand TensorOrScalar(const Given& given)
 template <const auto& config, typename Scale, typename Offset>
 Factors FactorsOf(const Scale& scale, const Offset& offset)
 {
-    static_assert(config.policy != AscendC::QuantizePolicy::PER_GROUP, ASCRUN_NEEDS_REAL_CANN("PER_GROUP quantisation"));
+    static_assert(config.policy != AscendC::QuantizePolicy::PER_GROUP, ASCRUN_NEEDS_REAL_CANN("PER_GROUP"));
     return {TensorOrScalar(scale), config.hasOffset ? TensorOrScalar(offset) : Operand(), config.policy};
 }
 

@@ -57,7 +57,8 @@ struct Ranking {
     bool padsRows;
 };
 
-void SumRows(bool averages, const Operand& dst, const Operand& src, const Rows& rows, const Scratch& scratch, Site site);
+void SumRows(bool averages, const Operand& dst, const Operand& src, const Rows& rows, const Scratch& scratch,
+             Site site);
 void ScanRows(const AscendC::CumSumConfig& config, const Operand& dst, const Operand& lastRow, const Operand& src,
               const Rows& rows, const Scratch& scratch, Site site);
 void RankRows(const Ranking& how, const Rows& rows, const Scratch& scratch, Site site);
