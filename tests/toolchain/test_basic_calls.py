@@ -38,12 +38,17 @@ def starting_with(old, new):
         ("SubRelu", "dav-2201", lambda a, b, c: np.maximum(b - c, 0)),
         ("MulAddRelu", "dav-2201", lambda a, b, c: np.maximum(b * a + c, 0)),
         ("CreateVecIndex", "dav-2201", lambda a, b, c: np.arange(-5, a.size - 5).astype(a.dtype)),
+        ("Fill", "dav-2201", lambda a, b, c: np.full_like(a, 7)),
+        ("Neg", "dav-3510", lambda a, b, c: -b),
+        ("AbsSub", "dav-3510", lambda a, b, c: np.abs(b - c)),
+        ("Prelu", "dav-3510", lambda a, b, c: np.where(b < 0, b * c, b)),
         ("Subs-first", "dav-3510", lambda a, b, c: c[0] - b),
         ("Divs-tensor", "dav-3510", lambda a, b, c: b / c[0]),
     ],
 )
 def test_compound_arithmetic(call, abc, name, arch, result):
     abc[2][0] = 2
+    abc[1][301:] = abc[0][301:]
     assert_array_equal(call(name, abc, 301, arch=arch)[0], starting_with(abc[0], result(*abc)[:301]))
 
 
@@ -192,3 +197,25 @@ def test_narrow_sources(call, abc):
     whole = np.clip(np.rint(halves[:300]), -8, 7).astype(np.int8)
     assert_array_equal(packed, whole[::2].view(np.uint8) & 15 | whole[1::2].view(np.uint8) << 4)
     assert_array_equal(unpacked[:300], whole)
+
+
+def test_registers_that_later_calls_read(call, abc, dtype):
+    assert_array_equal(call("SetPadValue", abc)[0][:6], [7, *abc[1][:3], 7, 7])
+    integers = np.arange(-50, 50, dtype=np.int32)
+    assert_array_equal(call("SetDeqScale", [np.zeros(100, np.float16), integers], 100, dtype=dtype)[0], integers / 4)
+    halves = [np.full(8, 300, np.float16)] * 2
+    assert (call("SetOverflow", halves, 2)[0] == 600).all()
+    assert "needs real CANN: an overflow" in call("SetOverflow", halves, 300, fails=69)
+
+
+def test_what_the_scalar_unit_does(call, abc):
+    assert list(call("ListTensorDesc", abc)[0][:2]) == [abc[1][0], 2]
+    assert list(call("bits", [*abc, np.zeros(3, np.uint32)], 0b1011011)[3]) == [5, 2, 57]
+    assert list(call("scalar-atomics", [*abc, np.zeros(7, np.uint32)], arch="dav-3510")[3]) == [5, 7, 9, 4, 4, 6, 1]
+
+
+def test_pools_share_their_memory_and_have_limits(call, abc):
+    a = abc[0]
+    expected = np.r_[2, np.ones(128 // a.itemsize - 1), 3].astype(a.dtype)
+    assert_array_equal(call("pools", abc, 64)[0], starting_with(a, expected))
+    assert "bytes [0, 96) of a TBufPool of 64 bytes" in call("pools", abc, 65, fails=FAULT_EXIT_CODE)

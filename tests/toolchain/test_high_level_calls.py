@@ -83,6 +83,8 @@ def test_functions_of_each_element(call, name, dtype):
     [
         ("ShiftLeft", lambda b, c: b << 3),
         ("ShiftRight", lambda b, c: b >> 3),
+        ("Ands", lambda b, c: b & c[1]),
+        ("Ors", lambda b, c: b | 5),
         ("Xor", np.bitwise_xor),
         ("BitwiseAnd", np.bitwise_and),
         ("BitwiseOr", np.bitwise_or),
@@ -169,6 +171,20 @@ def test_normalisations(m):
     assert_close(m.of(m.run("RmsNorm")[0]), x / np.sqrt((x**2).mean(axis=1, keepdims=True) + EPSILON) * gamma)
 
 
+def test_normalize_takes_the_mean_and_variance_that_it_is_given(m):
+    m.regions[4:6] = means, variances = m.rng.uniform(0.5, 2, (2, m.rows)).astype(np.float32)
+    factors = 1 / np.sqrt(variances.astype(np.float64) + EPSILON)
+    after = m.run("Normalize")
+    assert_close(m.of(after[0]), (m.given(1) - means[:, None]) * factors[:, None] * m.row(2) + m.row(3))
+    assert_close(after[6].view(np.float32)[: m.rows], factors)
+
+
+def test_rows_with_a_given_maximum_are_replaced(m):
+    m.regions[1] = np.ones((m.rows, 8), np.float32)
+    m.regions[1][::3] = np.finfo(np.float32).min
+    assert_array_equal(m.of(m.run("AdjustSoftMaxRes")[0]), m.given(0) * (np.arange(m.rows) % 3 != 0)[:, None])
+
+
 def test_layer_norm_gradients_match_finite_differences(m):
     x, gamma, dy = m.given(1), m.row(2), m.given(6)
     slopes = [
@@ -224,7 +240,9 @@ def test_quantisation_rounds_and_saturates(m):
 
     m.regions[1] = m.rng.integers(-128, 128, 2048, np.int8)
     assert_close(m.of(m.run("AntiQuantize")[0]), (m.given(1) + m.row(3)) * m.row(2), steps=2)
+    assert_close(m.of(m.run("AscendAntiQuant")[0]), (m.given(1) + 3) / 2)
     m.regions[1] = m.regions[1].astype(np.int32)
+    assert_close(m.of(m.run("Dequantize")[0]), m.given(1) * m.row(2))
     assert_close(m.of(m.run("AscendDequant")[0]), m.given(1) * m.row(2))
 
 

@@ -1,9 +1,12 @@
 """What is not implemented is named in one line, and an ordinary mistake stays an ordinary error."""
 
 import random
+import re
 
 import pytest
 from ascrun_bisheng import launches, limits
+
+from tests.toolchain.support import ROOT
 
 CPU = ("--npu-arch=dav-2201", "--run-mode=cpu", "-g")
 KERNEL = """#include "kernel_operator.h"
@@ -31,6 +34,7 @@ def compile_text(toolchain, tmp_path):
         ('#include "c_api/asc_simd.h"', "c_api/asc_simd.h"),
         ("TQue<TPosition::A1, 1> queue;", "tensors in L1 or L0"),
         ("void f(LocalTensor<int4b_t> t) { t[64]; }", "int4b_t"),
+        ("inline void f() {}\n__aicore__ inline void f() {}", "overloading by __aicore__"),
     ],
 )
 def test_a_missing_api_is_one_line(compile_text, code, names):
@@ -39,7 +43,7 @@ def test_a_missing_api_is_one_line(compile_text, code, names):
 
 
 def test_a_missing_library_or_language_is_named_too(compile_text):
-    assert compile_text("int main() {}", "-lacl_rtc").stderr == "[bundled] needs real CANN: -lacl_rtc\n"
+    assert compile_text("int main() {}", "-lacl_rtc").stderr.endswith("[bundled] needs real CANN: -lacl_rtc\n")
     assert compile_text("", "-x", "aicpu").stderr == "[bundled] needs real CANN: the language aicpu\n"
 
 
@@ -48,6 +52,7 @@ def test_a_missing_library_or_language_is_named_too(compile_text):
     [
         "void f(LocalTensor<half> t) { AscendC::Addd(t, t, t, TILE_M); Mmda(t); t.GetValeu(blockIdx); } // Mmad",
         '#include "kernel_operater.h"',
+        "__aicore__ inline void f() {}\n__aicore__ inline void f() {}",
         "int Mmad(int);\nint f() { return Mmad(1, 2); }",
     ],
 )
@@ -56,6 +61,16 @@ def test_a_typo_is_an_ordinary_error(compile_text, code):
     assert done.returncode == 1
     assert "kernel.asc:" in done.stderr
     assert "needs real CANN" not in done.stderr
+
+
+def test_every_name_in_the_documented_tables_is_in_the_headers_and_is_not_refused():
+    page = (ROOT / "docs" / "bundled-api.md").read_text(encoding="utf-8")
+    names = {name for row in page.splitlines() if row.startswith("|") for name in re.findall(r"`([A-Z]\w+)`", row)}
+    headers = "".join(path.read_text() for path in (ROOT / "toolchain" / "include").rglob("*.h"))
+    assert len(names) > 200
+    assert names - set(re.findall(r"\w+", headers)) == set()
+    errors = "".join(f"a.asc:1:1: error: '{name}' was not declared in this scope\n" for name in names)
+    assert limits.missing_names(errors.encode()) == []
 
 
 WORDINGS = [

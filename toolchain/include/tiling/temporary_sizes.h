@@ -37,7 +37,9 @@ ASCRUN_USUAL(LayerNormGradBeta)
 ASCRUN_SHORT(Gelu) ASCRUN_SHORT(SwiGLU) ASCRUN_SHORT(RmsNorm) ASCRUN_SHORT(Quantize) ASCRUN_SHORT(Dequantize)
 ASCRUN_SHORT(AscendQuant) ASCRUN_SHORT(AscendDequant)
 ASCRUN_ON_PLATFORM(Round) ASCRUN_ON_PLATFORM(Rint) ASCRUN_ON_PLATFORM(Fma) ASCRUN_ON_PLATFORM(IsNan)
-ASCRUN_ON_PLATFORM(IsInf)
+ASCRUN_ON_PLATFORM(IsInf) ASCRUN_ON_PLATFORM(Where) ASCRUN_ON_PLATFORM(BitwiseAnd) ASCRUN_ON_PLATFORM(BitwiseOr)
+ASCRUN_ON_PLATFORM(BitwiseXor) ASCRUN_ON_PLATFORM(BitwiseNot) ASCRUN_ON_PLATFORM(LogicalAnd)
+ASCRUN_ON_PLATFORM(LogicalOr) ASCRUN_ON_PLATFORM(LogicalXor) ASCRUN_ON_PLATFORM(LogicalNot)
 
 ASCRUN_SIZES(GetSiluTmpSize, ASCRUN_SHAPE, uint32_t, bool)
 ASCRUN_SIZES(GetSwishTmpSize, ASCRUN_SHAPE, uint32_t, bool)
@@ -59,6 +61,8 @@ ASCRUN_MIN_AND_MAX(SoftMax, ASCRUN_SHAPE, uint32_t, bool)
 ASCRUN_MIN_AND_MAX(LogSoftMax, ASCRUN_SHAPE, uint32_t, bool)
 ASCRUN_MIN_AND_MAX(SoftMaxGrad, ASCRUN_SHAPE, uint32_t, bool, bool)
 ASCRUN_MIN_AND_MAX(SoftMaxFlashV2, ASCRUN_SHAPE, uint32_t, uint32_t, bool, bool = false, bool = false)
+
+inline void GetArangeMaxMinTmpSize(uint32_t& maxBytes, uint32_t& minBytes) { maxBytes = minBytes = 0; }
 
 // A full Sort does need its space: 8 bytes for each entry.
 inline uint32_t GetSortTmpSize(ASCRUN_PLATFORM, uint32_t entries, uint32_t) { return 8 * entries; }

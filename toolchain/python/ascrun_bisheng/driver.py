@@ -111,7 +111,7 @@ class Build:
         text += b"{ AscrunCompiledArch(%d); }\n" % arch_number(self.options.arch or "")
         quiet = []
         if self.compiler.is_clang:
-            quiet = ["-Wno-unused-command-line-argument", "-Wno-gnu-line-marker"]
+            quiet = ["-Wno-unused-command-line-argument", "-Wno-unknown-warning-option", "-Wno-gnu-line-marker"]
             text = _unescape_line_markers(text)
         command = [*self.compiler.command, *_without_forced_includes(flags), *quiet, *action]
         text = launches.rewrite(launches.declare_cores(text), auto_sync=self.options.auto_sync)

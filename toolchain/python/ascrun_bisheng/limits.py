@@ -25,6 +25,8 @@ _UNKNOWN = re.compile(
 )
 _REFUSAL = re.compile(r'needs real CANN: ([^"\n]+)|^"?(\w+) needs real CANN')
 _SOURCE_LINE = re.compile(r"^ *\d+ \| (.*)", re.MULTILINE)
+# CANN's compiler lets a host function and an __aicore__ one have the same name and parameters.
+_REDEFINITION = re.compile(r"error: redefinition of .*\n *\d+ \| (.*)\n.*\n.*note: .*previous.*\n *\d+ \| (.*)")
 
 
 def missing_names(diagnostics: bytes) -> list[str]:
@@ -36,6 +38,8 @@ def missing_names(diagnostics: bytes) -> list[str]:
         message = _SUGGESTION.sub("", match[1] or match[2] or "")
         names += ["".join(groups) for groups in _REFUSAL.findall(message)]
         names += [name for groups in _UNKNOWN.findall(message) for name in groups if listed.fullmatch(name)]
+    if any(("__aicore__" in new) != ("__aicore__" in old) for new, old in _REDEFINITION.findall(text)):
+        names.append("overloading by __aicore__")
     # An unknown keyword only garbles the syntax, so no message names it. It is in the line that the message quotes.
     keywords = [word for line in _SOURCE_LINE.findall(text) for word in re.findall(r"\b__\w+__\b", line)]
     # Constants such as MTE1_M say least, so they come last.

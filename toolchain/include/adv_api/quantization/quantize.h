@@ -82,6 +82,8 @@ Factors FactorsOf(const Scale& scale, const Offset& offset)
     void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scale& scale, const Offset& offset,          \
               SCRATCH() const QuantizeParams& shape, ASCRUN_SITE)                                                      \
     {                                                                                                                  \
+        static_assert(!config.hasOffset || ascrun::Rescaling::kind != ascrun::Rescaling::DEQUANTIZE,                   \
+                      ASCRUN_NEEDS_REAL_CANN("Dequantize with an offset"));                                            \
         ASCRUN_RESCALE(name, kind, ascrun::FactorsOf<config>(scale, offset), ascrun::Rows(shape.m, shape.n, shape.n),  \
                        ascrun::Type::F32, mode, GIVEN());                                                              \
     }
