@@ -6,6 +6,7 @@ import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ascrun.suite.history import DEPTH
 from benchmarks.figure import Figure
@@ -17,7 +18,7 @@ from tests.nights import FAIL, PASS, scripted
 _SCENARIOS = 10
 
 
-def _with_history(folder: Path, cases: int) -> Usage:
+def _with_history(folder: Path, cases: int) -> Any:
     host = npu_host(folder, 8)
     for number in range(cases // _SCENARIOS):
         scripted(host, f"group_{number // 50}/op_{number:03}", cases=_SCENARIOS)
@@ -30,6 +31,10 @@ def _with_history(folder: Path, cases: int) -> Usage:
         (copy / "run.json").write_text(json.dumps({**header, "id": copy.name, "started": header["started"] - age}))
     for number in range(0, cases // _SCENARIOS, 5):
         scripted(host, f"group_{number // 50}/op_{number:03}", f'[ "$1" != 1 ] || {FAIL}; {PASS}', _SCENARIOS)
+    return host
+
+
+def _night(host: Any, cases: int) -> Usage:
     reports = ["--junit", "junit.xml", "--markdown", "summary.md", "--json"]
     variables = [f"{name}={value}" for name, value in host.env.items()]
     used = usage(["env", "-i", *variables, ASCRUN, "test", *reports], host.work / "output.log")
@@ -39,7 +44,9 @@ def _with_history(folder: Path, cases: int) -> Usage:
 
 
 def measure(folder: Path) -> Iterator[Figure]:
-    few, many = (_with_history(folder / str(cases), cases) for cases in (500, 5000))
-    ratio = many.seconds / few.seconds
-    yield Figure("test 5,000 cases", ratio, "× 500 cases", 12, detail=against(many.seconds, few.seconds))
+    hosts = {cases: _with_history(folder / str(cases), cases) for cases in (500, 5000)}
+    # The short night before and after the long one, so that both meet the same machine.
+    before, many, after = (_night(hosts[cases], cases) for cases in (500, 5000, 500))
+    few = (before.seconds + after.seconds) / 2
+    yield Figure("test 5,000 cases", many.seconds / few, "× 500 cases", 12, detail=against(many.seconds, few))
     yield Figure("test 5,000 cases, memory", many.megabytes, "MB", 300)

@@ -62,12 +62,14 @@ class Files:
         """Also the page in the run's own folder."""
         from ascrun.core.files import shorten, write_atomically
 
-        own = [("html", night.folder / "report.html")] if night.folder and os.access(night.folder, os.W_OK) else []
+        folder = night.folder if night.folder and os.access(night.folder, os.W_OK) else None
+        name = f"against-{night.against.id}.html" if night.against else "report.html"
+        own = [("html", folder / name)] if folder else []
         texts: dict[str, str] = {}
         for kind, path in (*self.paths.items(), *own):
-            if kind not in texts:
-                texts[kind] = importlib.import_module(f"ascrun.report.{kind}").render(night)
             try:
+                if kind not in texts:
+                    texts[kind] = importlib.import_module(f"ascrun.report.{kind}").render(night)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 if os.path.lexists(path) and not _is_plain_file(path):
                     path.write_text(texts[kind], encoding="utf-8")  # a link, or a device such as /dev/stdout

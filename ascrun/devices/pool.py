@@ -180,7 +180,9 @@ class Pool:
                 self._give_back(ticket, unfit)
                 return False
             for card in ticket.held:
-                self._cards[card.id].launched, self._cards[card.id].awaited_since = True, None
+                self._cards[card.id].launched = True
+            for card in ticket.cards:
+                self._cards[card.id].awaited_since = None
         return True
 
     def _take_in(self, survey: Survey, locked: Container[Device] = ()) -> None:

@@ -73,13 +73,19 @@ def _shipped_presets() -> dict[str, Any]:
     return dict(schema.FILE["presets"](preset_data("presets")["presets"]))
 
 
+@cache
+def _shipped_chips() -> ChipTable:
+    return ChipTable()
+
+
 class Settings:
     def __init__(self, flags: Layer, configs: Sequence[Config]) -> None:
         self.configs = configs
         self.presets = self._presets()
         stated = [flags, _environment_layer(), *(Layer(it.values, it.file.parent, str(it.file)) for it in configs)]
         self.layers = list(self._with_preset(stated))
-        self.chips = ChipTable(row for config in reversed(configs) for row in config.values.get("chips", ()))
+        own_chips = [row for config in reversed(configs) for row in config.values.get("chips", ())]
+        self.chips = ChipTable(own_chips) if own_chips else _shipped_chips()
 
     def _presets(self) -> dict[str, Layer]:
         presets = {name: Layer(values, Path.cwd(), f"preset {name}") for name, values in _shipped_presets().items()}

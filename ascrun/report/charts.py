@@ -13,7 +13,6 @@ from dataclasses import dataclass, field
 
 from ascrun.core.model import Status
 from ascrun.report.night import Night, duration, toolchain_name
-from ascrun.suite.history import DEPTH
 from ascrun.suite.store import Record
 
 _MAX_CPU_LANES = 16
@@ -148,7 +147,7 @@ def _plots(case: Record, night: Night) -> Iterator[Plot]:
         low, high = min(*values, 0.85 * (median or now)), max(*values, 1.15 * (median or now))
         height = (high - low) or 1.0
         points = [
-            (1 - (len(nights) - 1 - index) / DEPTH, (value - low) / height, f"{day(started)}: {value:.4g} µs")
+            ((index / len(earlier)) if earlier else 1.0, (value - low) / height, f"{day(started)}: {value:.4g} µs")
             for index, (started, value) in enumerate(nights)
         ]
         is_slow = any(it["kernel"] == kernel for it in case["slowdowns"])

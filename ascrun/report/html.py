@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 from pathlib import Path
 
 import jinja2
 
 from ascrun.core.model import Status
+from ascrun.core.resources import VERSION
 from ascrun.core.text import printable
 from ascrun.report import charts
 from ascrun.report.night import Night, duration, log_place, status_name, toolchain_name
@@ -26,9 +29,18 @@ def _has_story(case: Record) -> bool:
     return is_odd or any(attempt["tail"] for attempt in case["attempts"])
 
 
+def _compiled_templates() -> jinja2.BytecodeCache | None:
+    """Compiling the template takes longer than rendering a few hundred cases."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ascrun", f"page-{VERSION}")
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return jinja2.FileSystemBytecodeCache(str(folder)) if os.access(folder, os.W_OK) else None
+
+
 def render(night: Night) -> str:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_PAGE),
+        bytecode_cache=_compiled_templates(),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=_shown,
@@ -48,6 +60,7 @@ def render(night: Night) -> str:
         night=night,
         changes=night.changes,
         told=told,
+        depth=max((len(night.history.of(case["id"])) for case in night.cases), default=0),
         anchors={case["id"]: f"case-{number}" for number, case in enumerate(told)},
         matrix=charts.matrix(night.cases),
         timeline=charts.timeline(night),

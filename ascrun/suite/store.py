@@ -22,6 +22,7 @@ from ascrun.suite.order import Order, digest
 FORMAT = 1
 HEADER, PLAN, JOURNAL, DIGEST = "run.json", "plan.json", "results.jsonl", "digest.json"
 MAX_RECORD_BYTES = 16 << 20
+_RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 _STATUSES = {status.value for status in Status}
 _HEADER_TYPES: dict[str, Any] = {
     "id": str,
@@ -218,13 +219,13 @@ class Results:
             is_old = seen[kind] > keep_runs or time.time() - run.started > keep_days * 86400
             if is_old and locks.is_ours(run.folder):
                 with contextlib.suppress(HostError, OSError), locks.locked(run.folder, 0):
-                    # The header goes first, so that half a run is never read. The rest is then ours to finish.
-                    (run.folder / HEADER).rename(run.folder / ".pruned")
+                    (run.folder / HEADER).unlink()  # first, so that half a run is never read
+        # Also what is left of a run that was killed while it was made or pruned.
         for folder in entries(self.folder):
-            if not folder.is_symlink() and is_file(folder / ".pruned") and locks.is_ours(folder):
+            if _RUN_ID.fullmatch(folder.name) and locks.is_ours(folder) and not is_file(folder / HEADER):
                 with contextlib.suppress(HostError, UsageError, OSError), locks.locked(folder, 0):
-                    locks.empty(folder, keep=(".pruned",))
-                    locks.remove(folder)
+                    if not folder.is_symlink() and not is_file(folder / HEADER):
+                        locks.remove(folder)
 
 
 def is_bad(record: Record) -> bool:
