@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -17,6 +17,10 @@ from ascrun.core.text import printable
 MAX_HINTS = 3
 MAX_LINES = 5
 _SHORTEST_WORD = 3
+_MAX_JUDGED = 1000  # of a piece's wordings, for the telling lines
+_MAX_REMEMBERED = 10_000
+_ADDRESS = re.compile(rb"0x[0a-f]+")
+_TELLS_SHAPES_APART = re.compile(r"\(\?-i|[1-9](?![\d,]*\})")
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{\d*,?\d*\}|.", re.DOTALL)
 # Syntax after which a pattern's text is no longer what it matches: verbose mode, comments, numbered escapes.
 _NOT_LITERAL = re.compile(r"\(\?(?:[a-zA-Z]*x|#)|\\[xuUN0-9]")
@@ -67,6 +71,16 @@ class _Pattern:
     regex: str
     word: bytes  # as a shape; every line that the pattern matches holds it
 
+    def may_match(self, piece: _Piece) -> bool:
+        if self.rule.own:
+            return self.word in piece.shaped
+        if self.word not in piece.digest:
+            return False
+        return bool(_TELLS_SHAPES_APART.search(self.regex)) or any(
+            _compiled(self.regex).search(text) and not _listed("harmless").search(text)
+            for text in piece.wordings_with([self.word])
+        )
+
 
 @cache
 def shipped_rules() -> tuple[Rule, ...]:
@@ -110,29 +124,31 @@ def _listed(name: str) -> re.Pattern[str]:
     return _compiled("|".join(preset_data("hints")[name]))
 
 
-@dataclass
 class _Piece:
-    data: bytes
-    source: str
-    index: int
-    first_line: int
-    shaped: bytes = field(init=False)
-    distinct: set[bytes] = field(init=False)
-    digest: bytes = field(init=False)
+    """A log says the same things again and again with other numbers. Its digest has each wording once."""
 
-    def __post_init__(self) -> None:
-        self.shaped = logs.shape(self.data)
-        self.distinct = set(self.shaped.split(b"\n"))
-        self.digest = b"\n".join(self.distinct)
+    def __init__(self, data: bytes, source: str, index: int, first_line: int) -> None:
+        self.data = data
+        self.source = source
+        self.index = index
+        self.first_line = first_line
+        self.shaped = logs.shape(data)
+        self.digest = _each_line_once(_ADDRESS.sub(b"0x0", _each_line_once(self.shaped)))
 
-    def lines(self, words: Iterable[bytes]) -> Iterator[tuple[int, str]]:
-        """The offset and text of the lines that hold one of the words."""
-        for start, end in logs.spans(self.shaped, [word for word in words if word in self.digest]):
-            yield start, decode(self.data[start:end])
+    def wordings_with(self, words: Iterable[bytes]) -> Iterator[str]:
+        return map(decode, dict.fromkeys(self.digest[start:end] for start, end in logs.spans(self.digest, words)))
+
+    def lines_with(self, words: Iterable[bytes]) -> Iterator[tuple[int, str]]:
+        """Each with its offset."""
+        return ((start, decode(self.data[start:end])) for start, end in logs.spans(self.shaped, words))
 
     def line(self, offset: int, text: str) -> Line:
         number = self.first_line + self.data.count(b"\n", 0, offset)
         return Line(printable(text.strip(), 1000), self.source, number, (self.index, offset))
+
+
+def _each_line_once(text: bytes) -> bytes:
+    return b"\n".join(dict.fromkeys(text.split(b"\n")))
 
 
 class Reader:
@@ -151,6 +167,7 @@ class Reader:
         self._trouble_words = [word.encode(it) for word in data["trouble_words"] for it in ("utf-8", "gb18030")]
         self._found: dict[tuple[str, bool], Match] = {}
         self._telling: dict[bytes, Line] = {}
+        self._harmless: set[bytes] = set()
         self._pieces = 0
 
     def read(self, pieces: Iterable[bytes], source: str = "") -> None:
@@ -166,26 +183,31 @@ class Reader:
     def _match_patterns(self, piece: _Piece) -> None:
         for pattern in self._patterns:
             earlier = self._found.get((pattern.rule.id, False))
-            if earlier and earlier.line.order[0] < piece.index:
+            if (earlier and earlier.line.order[0] < piece.index) or not pattern.may_match(piece):
                 continue
-            for offset, text in piece.lines([pattern.word]):
+            for offset, text in piece.lines_with([pattern.word]):
                 if _compiled(pattern.regex).search(text) and (pattern.rule.own or not _listed("harmless").search(text)):
                     if earlier is None or offset < earlier.line.order[1]:
                         self._keep(pattern.rule, piece, offset, text, by_code=False)
                     break
 
     def _match_codes(self, piece: _Piece) -> None:
-        words = {
-            match[0].encode("latin-1")
-            for shape in piece.distinct
-            if b"000000" in shape
-            for match in self._code.finditer(shape.decode("latin-1"))
+        leads = {
+            match[0][:-6].encode()
+            for text in piece.wordings_with([b"000000"])
+            if (matches := list(self._code.finditer(text))) and not _listed("harmless").search(text)
+            for match in matches
         }
-        for offset, text in piece.lines(words):
-            for code in self._code.findall(text):
-                rule = self._by_code.get(int(code))
+        if not leads:
+            return
+        lowered = piece.data.lower()
+        codes = {int(code) for lead in leads for code in set(re.findall(re.escape(lead) + rb"(\d{6})", lowered))}
+        new = {code for code in codes & self._by_code.keys() if (self._by_code[code].id, True) not in self._found}
+        for start, end in logs.spans(piece.data, [b"%d" % code for code in new]):
+            text = decode(piece.data[start:end])
+            for rule in (self._by_code.get(int(code)) for code in self._code.findall(text)):
                 if rule and (rule.id, True) not in self._found and not _is_beside_the_point(text):
-                    self._keep(rule, piece, offset, text, by_code=True)
+                    self._keep(rule, piece, start, text, by_code=True)
 
     def _keep(self, rule: Rule, piece: _Piece, offset: int, text: str, by_code: bool) -> None:
         self._found[rule.id, by_code] = Match(rule, piece.line(offset, text), by_code)
@@ -193,16 +215,15 @@ class Reader:
     def _collect_telling(self, piece: _Piece) -> None:
         if len(self._telling) >= MAX_LINES:
             return
-        judged: set[bytes] = set(self._telling)
-        for start, end in logs.spans(piece.shaped, [word for word in self._trouble_words if word in piece.digest]):
-            if piece.shaped[start:end] in judged:
+        for start, end in logs.spans(piece.digest, self._trouble_words)[:_MAX_JUDGED]:
+            shape = piece.digest[start:end]
+            wording = re.sub(rb"0+", b"0", shape)
+            if wording in self._telling or wording in self._harmless or len(self._telling) >= MAX_LINES:
                 continue
-            judged.add(piece.shaped[start:end])
-            text = decode(piece.data[start:end])
-            if _listed("telling").search(text) and not _is_beside_the_point(text):
-                self._telling.setdefault(re.sub(rb"0+", b"0", piece.shaped[start:end]), piece.line(start, text))
-                if len(self._telling) >= MAX_LINES:
-                    return
+            if _listed("harmless").search(text := decode(shape)) or not _listed("telling").search(text):
+                self._harmless.update([wording] * (len(self._harmless) < _MAX_REMEMBERED))
+            elif line := _first_telling(piece, shape):
+                self._telling[wording] = line
 
     @property
     def matches(self) -> list[Match]:
@@ -216,11 +237,21 @@ class Reader:
     @property
     def telling_lines(self) -> list[Line]:
         """The first lines that report trouble, each wording once."""
-        return list(self._telling.values())
+        return sorted(self._telling.values(), key=lambda line: line.order)
 
     def lines_before(self, matches: Iterable[Match]) -> list[Line]:
         first = min(match.line.order for match in matches)
         return [line for line in self.telling_lines if line.order < first]
+
+
+def _first_telling(piece: _Piece, shape: bytes) -> Line | None:
+    """Whether a line is noise can depend on its numbers: "0 errors" is, and "3 errors" is not."""
+    fixed = max(shape.split(b"0x0"), key=len)[: logs.CONTEXT]
+    for start, end in logs.spans(piece.shaped, [fixed])[:_MAX_JUDGED]:
+        text = decode(piece.data[start:end])
+        if _listed("telling").search(text) and not _is_beside_the_point(text):
+            return piece.line(start, text)
+    return None
 
 
 def _is_beside_the_point(text: str) -> bool:

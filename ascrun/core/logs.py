@@ -79,10 +79,6 @@ def shape(text: bytes) -> bytes:
     return text.translate(_FOLD)
 
 
-def shapes(piece: bytes) -> set[bytes]:
-    return set(shape(piece).split(b"\n"))
-
-
 def spans(haystack: bytes, words: Iterable[bytes]) -> list[tuple[int, int]]:
     """Where the lines are that hold one of the words, in order. Of an endless line, the parts around the word."""
     found = set()

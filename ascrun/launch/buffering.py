@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ascrun.core import process
 from ascrun.core.errors import HostError
-from ascrun.core.files import is_file
+from ascrun.core.files import is_file, own_folder
 
 _SOURCE = Path(__file__).with_suffix(".c")
 
@@ -31,7 +31,7 @@ def variables(environment: Mapping[str, str]) -> dict[str, str]:
 def _library() -> Path | None:
     # Hosts of different kinds can share a home folder.
     key = zlib.crc32(_SOURCE.read_bytes() + f"{os.uname().machine} {os.confstr('CS_GNU_LIBC_VERSION')}".encode())
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ascrun").absolute()
+    folder = own_folder("cache")
     library = folder / f"buffering-{key:08x}.so"
     if any(separator in str(library) for separator in " :$"):  # LD_PRELOAD has no quoting
         return None

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _UNSUPPORTED = re.compile(r"^\[\w+\] (needs real CANN: .*)$", re.MULTILINE)
 _WENT_WRONG = (Status.FAILED, Status.CRASHED, Status.TIMEOUT)
-_END_BYTES = 2 << 20
+_END_BYTES = 1 << 20
 _MAX_DEVICE_LOGS = 16
 
 
