@@ -62,5 +62,5 @@ def run(
         from ascrun.cli.watch import run_on_save
 
         run_on_save(request, replay_from or replay, fresh, verbose)
-    session = Session(request, replay_from or replay)
+    session = Session(request).replay(replay_from or replay)
     return session.conclude(session.preview(launch=True) if dry_run else session.execute(True, fresh, verbose))

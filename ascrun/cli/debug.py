@@ -37,15 +37,16 @@ def debug(
     verbose: Verbose = False,
 ) -> int:
     """Build for debugging, generate the data, and open the program in gdb or, on the NPU, in msdebug."""
-    session = Session(options.request([path], flags, arguments=context.obj), replay_from or replay)
+    session = Session(options.request([path], flags, arguments=context.obj))
     # gdb and msdebug spell these two alike.
     to_breakpoint = [*(f"b {place}" for place in breakpoints), "run"] if breakpoints else []
     session.instrument("debug", lambda case: (*to_breakpoint, *(commands or ())))
-    if len(session.cases) > 1:
+    session.replay(replay_from or replay)
+    if len(programs := [case.id for case in session.cases if case.instrument]) > 1:
         raise UsageError(
-            f"the debugger takes one case, not {len(session.cases)}: {', '.join(it.id for it in session.cases[:3])}",
+            f"the debugger takes one case, not {len(programs)}: {', '.join(programs[:3])}",
             "Choose one with --target, --scenario, --mode or --arch.",
         )
-    (result,) = session.execute(True, fresh, verbose)
+    result = session.execute(True, fresh, verbose)[-1]
     # No verdict was asked for, so a strict config does not turn its absence into a failure.
     return 0 if result.status is Status.UNCHECKED else session.conclude([result])

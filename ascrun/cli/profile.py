@@ -60,7 +60,10 @@ def profile(
 
     session.instrument("profile", tool_options)
     results = session.execute(True, fresh, verbose)
-    return session.conclude(results, lambda result: _show(result, kernel or "", launches, titled=len(results) > 1))
+    return session.conclude(
+        results,
+        lambda result: _show(result, kernel or "", launches, titled=sum(it.run_dir is not None for it in results) > 1),
+    )
 
 
 def _show(result: Result, prefix: str, launches: int | None, titled: bool) -> dict[str, Any]:

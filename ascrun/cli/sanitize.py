@@ -46,8 +46,9 @@ def sanitize(
 ) -> int:
     """Run under mssanitizer, or the host compiler's sanitizers, and show each finding with its line."""
     chosen = _chosen(checks or [], leaks)
-    session = Session(options.request([path], flags, everything, context.obj), replay_from or replay)
+    session = Session(options.request([path], flags, everything, context.obj))
     session.instrument("sanitize", lambda case: (*_tool_options(case, chosen, leaks), *(tool_arguments or ())))
+    session.replay(replay_from or replay)
     return session.conclude(session.execute(True, fresh, verbose), _findings)
 
 

@@ -9,43 +9,51 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ascrun.cli import output
-from ascrun.core import model
+from ascrun.core import locks, model
 from ascrun.core.files import shorten
 from ascrun.core.model import Case, Result, Status
-from ascrun.core.recipe import Argv
+from ascrun.core.recipe import Argv, Kind
 
 if TYPE_CHECKING:
     from ascrun.pipeline.plan import Request
 
 
 class Session:
-    """`replay` is a run folder, or true for each case's last failed run."""
-
-    def __init__(self, request: Request, replay: Path | bool = False) -> None:
+    def __init__(self, request: Request) -> None:
         from ascrun.core import process_tree
         from ascrun.pipeline import plan, refusals
         from ascrun.pipeline.execute import Host
 
         process_tree.adopt_orphans()
         self._request = request
+        self._own_prefixes: set[Path | None] = set()
         self._planner = plan.Planner(request)
         self._host = Host(lambda: self._planner.survey)
         self.cases = self._planner.cases(plan.one_project(self._planner))
         refusals.require_one_supported(self.cases)
-        if replay:
+
+    def replay(self, run: Path | bool) -> Session:
+        """On a run folder or, for true, on each case's last failed run."""
+        if run:
             from ascrun.pipeline import replaying
 
-            self.cases = (
-                replaying.on_run(self.cases, replay)
-                if isinstance(replay, Path)
-                else replaying.on_last_failure(self.cases)
-            )
+            operators = [case for case in self.cases if case.recipe.kind is Kind.OPERATOR]
+            programs = [case for case in self.cases if case not in operators] or self.cases
+            chosen = replaying.on_run(programs, run) if isinstance(run, Path) else replaying.on_last_failure(programs)
+            self.cases = [*operators, *chosen]
+        return self
 
     def instrument(self, name: str, options: Callable[[Case], Argv]) -> None:
         """Refuses before the build when the instrument cannot work, or its tool is missing."""
         from ascrun.launch import tools
         from ascrun.pipeline import instruments
 
+        if operators := [case for case in self.cases if case.recipe.kind is Kind.OPERATOR]:
+            callers = {path for case in operators for path in case.recipe.callers}
+            others = [case for case in self.cases if case not in operators and case.recipe.path not in callers]
+            grouped = instruments.with_callers(operators, self._request, name)
+            self._own_prefixes = {case.prefix for case in grouped}
+            self.cases = [*others, *grouped]
         obstacles = [instruments.obstacle(case, name) for case in self.cases]
         fitting = [case for case, obstacle in zip(self.cases, obstacles, strict=True) if obstacle is None]
         if not fitting:
@@ -60,10 +68,19 @@ class Session:
         from ascrun.pipeline.execute import execute
 
         self._remark()
+        results, unbuilt = [], []
         # Under a tool, the end of the program's log is the tool's own talk.
-        with Progress(verbose, program_output=self.cases[0].instrument is None) as progress:
+        with Progress(verbose, program_output=self.cases[-1].instrument is None) as progress:
             host = replace(self._host, listener=progress.listener)
-            return [execute(case, host, launch=launch, fresh=fresh) for case in self.cases]
+            for case in self.cases:
+                if case.instrument and case.prefix and case.prefix in unbuilt:
+                    continue  # it would run the package of an earlier build
+                if case.recipe.kind is Kind.OPERATOR and case.prefix and case.prefix in self._own_prefixes:
+                    locks.claim(case.prefix)  # so that `ascrun clean` removes it
+                results.append(execute(case, host, launch=launch, fresh=fresh))
+                if case.recipe.kind is Kind.OPERATOR and results[-1].status is not Status.BUILT:
+                    unbuilt.append(case.prefix)
+        return results
 
     def preview(self, launch: bool) -> list[Result]:
         self._remark()

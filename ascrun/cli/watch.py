@@ -17,10 +17,10 @@ from ascrun.pipeline.watching import Watcher
 def run_on_save(request: Request, replay: Path | bool, fresh: bool, verbose: bool) -> NoReturn:
     """Each round plans afresh, since a save can change what the project is. Only the first plan's failure ends it."""
     watcher = Watcher()
-    session: Session | None = Session(request, replay)
+    session: Session | None = Session(request).replay(replay)
     while True:
         try:
-            session = session or Session(request, replay)
+            session = session or Session(request).replay(replay)
             watcher.add(session.cases)
             session.conclude(session.execute(True, fresh, verbose))
             watcher.add(session.cases)

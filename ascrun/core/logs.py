@@ -24,14 +24,13 @@ def pieces(read: Read) -> Iterator[bytes]:
     """The log without colour codes, in pieces that end with a whole line. All line ends become a newline."""
     carried = b""
     while fresh := read(PIECE_BYTES):
-        data = carried + fresh
-        cut = data.rfind(b"\n") + 1
-        if not cut and len(data) < PIECE_BYTES:
-            carried = data
-            continue
-        # With no line end in sight, overlap the pieces so that nothing falls between them.
-        piece, carried = (data[:cut], data[cut:]) if cut else (data, data[-2 * CONTEXT :])
-        yield _cleaned(piece)
+        if cut := fresh.rfind(b"\n") + 1:
+            yield _cleaned(carried + memoryview(fresh)[:cut])
+            carried = fresh[cut:]
+        elif len(carried := carried + fresh) >= PIECE_BYTES:
+            # With no line end in sight, overlap the pieces so that nothing falls between them.
+            yield _cleaned(carried)
+            carried = carried[-2 * CONTEXT :]
     if carried:
         yield _cleaned(carried)
 

@@ -10,7 +10,7 @@ from itertools import filterfalse, islice
 from pathlib import Path
 
 from ascrun.core import logs
-from ascrun.core.files import real, shorten
+from ascrun.core.files import own_folder, real, shorten
 from ascrun.core.model import Case
 from ascrun.core.text import printable
 
@@ -72,7 +72,7 @@ class _Collector:
         if self._message is not None:
             own = [it for stack in self._stacks for it in islice(filterfalse(self._is_foreign, stack), 1)]
             places = own or [stack[-1] for stack in self._stacks if stack][:1]
-            key = self._message, tuple(dict.fromkeys(shorten(Path(place)) for place in places))
+            key = self._message, tuple(dict.fromkeys(map(_as_the_user_knows_it, places)))
             if key in self._counts or len(self._counts) < MAX_FINDINGS:
                 self._counts[key] += 1
         self._message, self._stacks = message and printable(message.strip(" :")), []
@@ -88,6 +88,12 @@ class _Collector:
     def close(self) -> list[Finding]:
         self.open(None)
         return [Finding(message, places, count) for (message, places), count in self._counts.items()]
+
+
+def _as_the_user_knows_it(place: str) -> str:
+    """An operator is built from a copy in the cache, which is not the file to edit."""
+    copied = re.search(r"/(op_(?:kernel|host)/.*)", place) if place.startswith(f"{own_folder('cache')}/") else None
+    return copied[1] if copied else shorten(Path(place))
 
 
 def read(log: Path, case: Case) -> Report:

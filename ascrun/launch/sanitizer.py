@@ -84,7 +84,17 @@ class HostSanitizers(Tool):
                 f"{Path(path).name} was not built with the sanitizers, so nothing would be checked",
                 "The run command must start a program that the project builds. Own build commands must use $ASCFLAGS.",
             )
+        if self.case.recipe.operators and not self._has_instrumented_package():
+            raise HostError(
+                "the deployed operator was not built with the sanitizers, so its kernel would not be checked",
+                "Name the operator's project, not its caller: that builds both with them.",
+            )
         return program
+
+    def _has_instrumented_package(self) -> bool:
+        first = self.environment.get("ASCEND_CUSTOM_OPP_PATH", "").partition(":")[0]
+        kernels = list(Path(first).glob("op_impl/**/*.o")) if first else []
+        return bool(kernels) and all(map(_is_instrumented, kernels))
 
     def variables(self) -> dict[str, str]:
         # Ours come last, so that no inherited option sends the report elsewhere.

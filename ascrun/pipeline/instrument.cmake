@@ -24,6 +24,18 @@ function(_ascrun_flag_sub_builds folder)
     endforeach()
 endfunction()
 
+# An operator project takes its kernels' options through a function, which exists only once its own files are read.
+function(_ascrun_flag_operators)
+    if(COMMAND add_ops_compile_options)
+        add_ops_compile_options(ALL OPTIONS ${ASCRUN_KERNEL_FLAGS})
+    elseif(COMMAND npu_op_kernel_options)
+        npu_op_kernel_options(ascendc_kernels ALL OPTIONS ${ASCRUN_KERNEL_FLAGS})
+    endif()
+endfunction()
+
 if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.19 AND CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
     cmake_language(DEFER CALL _ascrun_flag_sub_builds "${CMAKE_SOURCE_DIR}")
+    if(ASCRUN_IS_OPERATOR)
+        cmake_language(DEFER CALL _ascrun_flag_operators)
+    endif()
 endif()

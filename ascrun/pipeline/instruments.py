@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ascrun.cmake import commands
 from ascrun.core.errors import UsageError
+from ascrun.core.files import shorten
 from ascrun.core.model import Case, Instrument
 from ascrun.core.recipe import Argv, Kind
 from ascrun.core.resources import preset_data
+from ascrun.pipeline import building
+from ascrun.pipeline.plan import Planner, Request
 
 _INCLUDE = Path(__file__).resolve().with_name("instrument.cmake")
 
@@ -23,8 +27,6 @@ class _Flags:
 
 def obstacle(case: Case, name: str) -> UsageError | None:
     """Why the instrument has nothing to work on in this case."""
-    if case.recipe.kind is Kind.OPERATOR:
-        return UsageError(f"an operator package has no program to {name}", "Name the project that calls it.")
     modes: tuple[str, ...]
     if case.toolchain.reaches_npu:
         modes = ("npu", "cpu") if name == "debug" else ("npu", "sim")
@@ -41,7 +43,8 @@ def instrumented(case: Case, name: str, options: Argv = ()) -> Case:
     """`name` is "debug", "sanitize" or "profile". With an obstacle, the case stays as it is."""
     if obstacle(case, name):
         return case
-    case = replace(case, instrument=Instrument(name, options))
+    if case.recipe.kind is not Kind.OPERATOR:  # which is only built, and runs in its callers
+        case = replace(case, instrument=Instrument(name, options))
     if name == "profile":
         return case  # the very binary that `run` makes
     # An expected wrong result must not excuse what a sanitizer finds.
@@ -50,6 +53,22 @@ def instrumented(case: Case, name: str, options: Argv = ()) -> Case:
         return _with_flags(case, _sanitizer_flags(case))
     flags = tuple(preset_data("instruments")["debug"]["flags"])
     return _with_flags(replace(case, defines={**case.defines, "CMAKE_BUILD_TYPE": "Debug"}), _Flags(flags, flags))
+
+
+def with_callers(operators: Sequence[Case], request: Request, name: str) -> list[Case]:
+    """Each operator, followed by the programs that call it. They get its package from a prefix of their own."""
+    cases = []
+    for operator in operators:
+        if not operator.recipe.callers:
+            raise UsageError(
+                f"no program calls the operator in {shorten(operator.recipe.path)}",
+                "Put a project that calls it beside it, as `ascrun new NAME --template operator` does.",
+            )
+        planner = Planner(replace(request, paths=operator.recipe.callers))
+        callers = [it for it in planner.cases(planner.recipes()) if building.providers(it, [operator])]
+        prefix = operator.build_dir.with_name(f"{operator.build_dir.name}-{name}-opp")
+        cases += [replace(case, prefix=prefix) for case in (operator, *callers)]
+    return cases
 
 
 def _sanitizer_flags(case: Case) -> _Flags:
@@ -61,11 +80,16 @@ def _sanitizer_flags(case: Case) -> _Flags:
     # The legacy route's own link step does not bring in the sanitizer's stubs.
     if case.arch in table["plain_archs"] or case.recipe.kind is Kind.LEGACY:
         return _Flags(tuple(table["plain_flags"]))
+    if case.recipe.kind is Kind.OPERATOR:
+        return _Flags(tuple(table["operator_flags"]))
     is_unoptimised = case.defines.get("CMAKE_BUILD_TYPE", "").lower() == "debug"
     return _Flags((*table["flags"], *table["unoptimised_flags"] * is_unoptimised))
 
 
 def _with_flags(case: Case, flags: _Flags) -> Case:
+    if case.recipe.kind is Kind.OPERATOR:
+        # Its host libraries are also loaded by the build's own tools, which cannot load a sanitizer's runtime.
+        flags = _Flags(flags.kernel)
     if case.recipe.kind is Kind.COMMANDS:
         added = {"ASCFLAGS": flags.kernel, "CXXFLAGS": flags.host, "LDFLAGS": flags.link}
         joined = {
@@ -80,6 +104,7 @@ def _with_flags(case: Case, flags: _Flags) -> Case:
         "ASCRUN_OWN_PROJECT_INCLUDE": case.defines.get("CMAKE_PROJECT_INCLUDE", ""),
         "CMAKE_PROJECT_INCLUDE": str(_INCLUDE),
         "ASCRUN_KERNEL_FLAGS": ";".join(flags.kernel),
+        "ASCRUN_IS_OPERATOR": "ON" * (case.recipe.kind is Kind.OPERATOR),
         "ASCRUN_HOST_FLAGS": ";".join(flags.host),
         "ASCRUN_LINK_FLAGS": ";".join(flags.link),
     }

@@ -1,5 +1,7 @@
 """`ascrun sanitize`: nothing passes unless it was checked and is clean."""
 
+import shutil
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -138,3 +140,24 @@ def test_an_error_is_never_lost_among_other_lines(lines, position, message):
     lines.insert(position, f"====== ERROR: {message}")
     report = findings.parse(lines, lambda place: False)
     assert report.findings and all(finding.message and str(finding) for finding in report.findings)
+
+
+def test_an_operator_is_built_with_the_sanitizers_and_run_by_its_caller(bare):
+    project = shutil.copytree(
+        CHECKOUT / "examples/reduce_sum_op", bare.work / "op", ignore=shutil.ignore_patterns("build")
+    )
+    (kernel,) = project.glob("*/op_kernel/*.cpp")
+    lines = kernel.read_text().splitlines()
+    index = next(index for index, line in enumerate(lines) if "AscendC::DataCopyPad(" in line)
+    lines[index] += " volatile int big = 1 << 30; big = big * 4;"
+    kernel.write_text("\n".join(lines))
+    operator, caller = bare("sanitize", project).cases
+    assert (operator["status"], caller["status"]) == ("built", "failed")
+    assert caller["findings"][0]["places"] == [f"op_kernel/{kernel.name}:{index + 1}"]
+
+    assert bare("deploy", project).code == 0
+    deployed = bare("sanitize", project / "AclNNInvocation")
+    assert deployed.outcome == ("error", 3) and "would not be checked" in deployed.case["reason"]
+
+    kernel.write_text("broken")
+    assert bare("sanitize", project).outcome == ("build-failed", 4)
