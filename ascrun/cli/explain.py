@@ -112,7 +112,8 @@ def _pieces(read: Read) -> Iterator[bytes]:
     """A number is a code when it is all that there is. Among other lines it is some program's output."""
     from ascrun.core import logs
 
-    pieces = logs.pieces(logs.without_bom(read))
+    # A log that was copied from a web page or a chat has no-break spaces.
+    pieces = (piece.replace("\xa0".encode(), b" ") for piece in logs.pieces(logs.without_bom(read)))
     first, second = next(pieces, b""), next(pieces, b"")
     code = None if second else _BARE_CODE.fullmatch(first)
     yield from (b"error code " + code[1],) if code else (first, second)

@@ -60,7 +60,9 @@ def _against_device_log(result: Result) -> Result:
         return result
     from ascrun.core import hints
 
-    matches = _read(paths, (rule for rule in hints.shipped_rules() if rule.device)).matches
+    # The runtime also logs a driver's errors that it recovers from.
+    certain = (rule for rule in hints.shipped_rules() if rule.device and (rule.fault == "code" or not rule.vague))
+    matches = _read(paths, certain).matches
     if not matches:
         return result
     line = matches[0].line

@@ -35,6 +35,7 @@ def test_a_folder_a_pipe_a_code_and_a_message(bare):
     assert ids(bare("explain", "runs")) == ["device-memory"]
     assert ids(bare.bash("cat runs/run.log | ascrun explain --json")) == ["device-start-failed"]
     assert ids(bare("explain", "507014")) == ids(bare.bash("echo 507014 | ascrun explain - --json")) == ["kernel-hang"]
+    assert ids(bare.bash("echo 'TsdOpen\xa0failed' | ascrun explain --json")) == ["device-start-failed"]
     assert ids(bare("explain", "el0005")) == ["device-busy"]
     assert ids(bare("explain", "ld: cannot find -lruntime_camodel")) == ["simulator-library-missing"]
 
