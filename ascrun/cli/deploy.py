@@ -45,19 +45,19 @@ def deploy(
     planner = Planner(options.request([target], flags))
     case = deployment.plan(planner, target)
     refusals.require_one_supported([case])
-    for note in planner.notes:
+    for note in (*planner.notes, *(f"unsure: {doubt}" for doubt in case.recipe.doubts)):
         output.note(note)
     wishes = deployment.Wishes(test=not no_test, system=system, force=flags["force"], fresh=fresh)
+    callers = [] if no_test or case.refusal else deployment.caller_cases(case, planner.request)
     with Progress(verbose) as progress:
         host = Host(lambda: planner.survey, progress.listener)
         if dry_run and not case.refusal:
             result, lines = preview.preview(case, host, launch=False)
-            callers = [] if no_test else deployment.caller_cases(case, planner.request)
             prefix = deployment.store_for(case, host, wishes).prefix
             then = [*(f"# then test with {caller.id}" for caller in callers), f"# then install into {prefix}"]
             output.verbatim([*lines, *(line.replace("\n", " ") for line in then)])
             results = [result, *map(preview.outline, callers)]
         else:
-            results = deployment.deploy(case, planner.request, host, wishes)
+            results = deployment.deploy(case, callers, host, wishes)
     output.document({"cases": [result.to_json() for result in results]})
     return results[0].status.exit_code(case.strict)

@@ -22,7 +22,9 @@ def env(flags: Flags, json: Json = False) -> int:
     settings = planner.settings(Path.cwd())
     toolchain = planner.toolchain(next(iter(settings.axis("cann", False)), None))
     wanted = environment.load(toolchain)
-    wanted.update(installed.variables(installed.usable(settings.path("prefix"), toolchain), wanted))
+    # Every package's library has one name, and the loader takes the first: so that of this folder's project.
+    packages = installed.nearest_first(installed.usable(settings.path("prefix"), toolchain), Path.cwd())
+    wanted.update(installed.variables(packages, wanted))
     if devices := settings.get("device"):
         select.check_within_mask(devices)
         wanted.update(select.mask_for(devices))

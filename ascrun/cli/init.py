@@ -37,6 +37,7 @@ def init(
         recipes = planner.recipes()
     except NothingFound:
         recipes = [infer.without_cmake(real(path), Kind.COMMANDS, Origin())]
+    recipes = [recipe for recipe in recipes if recipe.path == real(path)] or recipes
     if len(recipes) > 1:
         raise UsageError(
             f"{path} holds {len(recipes)} projects", f"Name one of them, such as {shorten(recipes[0].path)}."

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ascrun.pipeline.packages import Places
 
 app = typer.Typer(help="List, roll back and remove installed operator packages.")
+Force = Annotated[bool, typer.Option("--force", help="Even if its files were changed since it was installed.")]
 _NAME = typer.Argument(metavar="NAME", help="An operator or a vendor.", show_default=False)
 
 
@@ -58,12 +59,16 @@ def list_operators(flags: Flags, system: System = False, json: Json = False) -> 
 @app.command()
 @options.shared("cann", "prefix")
 def rollback(
-    flags: Flags, name: Annotated[str | None, _NAME] = None, system: System = False, json: Json = False
+    flags: Flags,
+    name: Annotated[str | None, _NAME] = None,
+    system: System = False,
+    force: Force = False,
+    json: Json = False,
 ) -> int:
     """Bring back the version that was live before."""
     from ascrun.pipeline import packages
 
-    store, package = packages.choose(_places(flags), name, system)
+    store, package = packages.choose(_places(flags), name, system, force)
     live = store.roll_back(package.vendor)
     output.say(f"{package.vendor}: {_described(live)} is live again")
     output.document({"vendor": package.vendor, "path": live.folder, "date": live.record and live.record.date})
@@ -72,11 +77,13 @@ def rollback(
 
 @app.command()
 @options.shared("cann", "prefix")
-def remove(flags: Flags, name: Annotated[str, _NAME], system: System = False, json: Json = False) -> int:
+def remove(
+    flags: Flags, name: Annotated[str, _NAME], system: System = False, force: Force = False, json: Json = False
+) -> int:
     """Remove a package that ascrun installed, with its earlier versions."""
     from ascrun.pipeline import packages
 
-    store, package = packages.choose(_places(flags), name, system)
+    store, package = packages.choose(_places(flags), name, system, force)
     restored = store.remove(package.vendor)
     output.say(f"removed {package.vendor} ({', '.join(package.operators)}) from {store.prefix}")
     if restored:

@@ -12,3 +12,16 @@ endif()
 if(ASCRUN_COMPILE_LAUNCHER)
     set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "bash \"${ASCRUN_COMPILE_LAUNCHER}\"")
 endif()
+
+# For targets that the project writes outside the build folder, where all of its cases would share one file.
+if(ASCRUN_KEEP_INSIDE AND NOT COMMAND ascrun_keep_inside)
+    function(ascrun_keep_inside)
+        string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
+        foreach(kind RUNTIME LIBRARY ARCHIVE)
+            set_target_properties(${ASCRUN_KEEP_INSIDE} PROPERTIES
+                ${kind}_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/_out"
+                ${kind}_OUTPUT_DIRECTORY_${type} "${CMAKE_BINARY_DIR}/_out")
+        endforeach()
+    endfunction()
+    cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL ascrun_keep_inside)
+endif()

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ascrun.cann import tools
-from ascrun.cmake import ccache, commands, diagnose, evidence, file_api, folder, freshness, tool
-from ascrun.cmake.file_api import Model
+from ascrun.cmake import ccache, commands, diagnose, evidence, file_api, folder, freshness, tool, untracked
+from ascrun.cmake.file_api import Model, Target
 from ascrun.core.errors import UsageError, suggest
 from ascrun.core.files import is_file, own_folder, real, short_digest, signature
 from ascrun.core.model import Case, Package, Status
@@ -107,7 +108,7 @@ class Builder:
         done = self._state.get("configured")
         if done and done["request"] == request and is_file(self._dir / "CMakeCache.txt"):
             model = Model.from_json(done["model"])
-            if freshness.is_current(done["inputs"]) and done["sources"] == _source_names(model, case):
+            if freshness.is_current(done["inputs"]) and done["sources"] == self._listing(model):
                 return model
         if self._state.get("configuring") or (done and case.recipe.kind is Kind.LEGACY):
             # A configure that was killed or failed can leave a compiler half detected.
@@ -116,21 +117,39 @@ class Builder:
             self._state.put(identity=identity)
         self._state.put(configured=None, configuring=True, settled=None)
         started = freshness.clock(self._dir)
-        model = self._run_configure(cmake, add_arch=not case.recipe.forwards_arch)
-        if case.recipe.forwards_arch and evidence.lacks_arch(list(model.targets.values())):
-            model = self._run_configure(cmake, add_arch=True)
+        add_arch = not case.recipe.forwards_arch
+        model = self._run_configure(cmake, add_arch)
+        lacks_arch = not add_arch and evidence.lacks_arch(list(model.targets.values())) is not None
+        # A library's Python test finds it where the project puts it, and older CMake cannot move a target.
+        can_move = cmake.version >= (3, 19) and case.recipe.kind is not Kind.LIBRARY
+        outside = [it.name for it in untracked.written_outside(model.targets.values(), self._dir) if can_move]
+        if lacks_arch or outside:
+            model = self._run_configure(cmake, add_arch or lacks_arch, outside)
+        evidence.check_defines(case, model)
         folder.write_compile_commands(self._dir, model)
-        inputs = freshness.snapshot(model.inputs, started)
-        record = {"request": request, "inputs": inputs, "sources": _source_names(model, case), "model": model.to_json()}
-        self._state.put(configured=record, configuring=False)
+        listing = self._listing(model)
+        self._drop_objects_with_hidden_headers(set(listing).difference(self._state.get("listing") or listing))
+        inputs = freshness.snapshot({*model.inputs, *untracked.read_by_cmake(model, case.recipe.root)}, started)
+        record = {"request": request, "inputs": inputs, "sources": listing, "model": model.to_json()}
+        self._state.put(configured=record, configuring=False, listing=listing)
         return model
 
-    def _run_configure(self, cmake: tool.CMake, add_arch: bool) -> Model:
+    def _listing(self, model: Model) -> list[str]:
+        return untracked.listing(model, commands.source_dir(self._case), self._dir)
+
+    def _drop_objects_with_hidden_headers(self, new_files: set[str]) -> None:
+        names = set(map(os.path.basename, new_files))
+        for path, read in freshness.objects(self._dir, _NOT_OUTPUT).items() if names else ():
+            if names.intersection(map(os.path.basename, read)):
+                path.unlink()
+
+    def _run_configure(self, cmake: tool.CMake, add_arch: bool, keep_inside: Sequence[str] = ()) -> Model:
+        case = self._case
         # The cache would keep a removed -D, and a default that was since edited. Objects are not touched.
         (self._dir / "CMakeCache.txt").unlink(missing_ok=True)
         file_api.ask(self._dir)
-        self.step("configure", commands.configure(self._case, cmake, add_arch, self._python))
-        return file_api.read(self._dir, commands.source_dir(self._case))
+        self.step("configure", commands.configure(case, cmake, add_arch, self._python, keep_inside))
+        return file_api.read(self._dir, commands.source_dir(case), evidence.requested(case))
 
     def _targets(self, model: Model) -> list[str]:
         case = self._case
@@ -157,6 +176,9 @@ class Builder:
     def _build(self, cmake: tool.CMake, model: Model, names: list[str], incremental: bool) -> None:
         case = self._case
         self._drop_stale_output(model)
+        for target in self._linked_every_time(model.with_needs(names)):
+            # Not by deleting what it made, which may lie among the user's files.
+            Path(target.rules).with_name("link.txt").touch()
         started = freshness.clock(self._dir)
         self._state.put(finished=False, settled=None, building_since=started, incremental=incremental)
         argv = commands.build(case, cmake, names if builds_one_target(case) else [], self._stages.listener.whole_output)
@@ -170,12 +192,19 @@ class Builder:
             raise
         self._record_inputs(model, names, started, incremental)
 
+    def _linked_every_time(self, targets: list[Target]) -> list[Target]:
+        outside = untracked.written_outside(targets, self._dir)
+        return [
+            it for it in targets if is_file(Path(it.rules)) and (it in outside or untracked.has_steps_after_link(it))
+        ]
+
     def _record_inputs(self, model: Model, finished: list[str], started: int, incremental: bool) -> None:
         """`finished` are the targets that were built."""
         objects = freshness.objects(self._dir, _NOT_OUTPUT)
         whole = model.with_needs(finished) if builds_one_target(self._case) else list(model.targets.values())
         ruled = freshness.prerequisites(self._dir, whole)
         read = {*(name for names in objects.values() for name in names), *(ruled or ())}
+        read |= untracked.linked_by_name(model.targets.values())
         if not incremental:
             read.update(freshness.project_files(self._case.recipe.folder))
         # Generated files and the toolchain's own cache are rewritten by the build itself, and make sees that.
@@ -183,7 +212,8 @@ class Builder:
         inputs = freshness.snapshot(read - made_here, started)
         files = {**inputs, **{name: signature(name) for name in made_here}}
         is_known = incremental and ruled and all(objects.values()) and "missing" not in files.values()
-        settled = {"targets": finished, "files": files} if is_known else None
+        has_own_checks = self._linked_every_time(whole) or is_file(self._dir / "CMakeFiles/VerifyGlobs.cmake")
+        settled = {"targets": finished, "files": files} if is_known and not has_own_checks else None
         self._state.put(inputs=inputs, finished=bool(finished), settled=settled, building_since=None)
 
     def _drop_stale_output(self, model: Model) -> None:
@@ -256,8 +286,3 @@ def builds_one_target(case: Case) -> bool:
 
 def _missing(built: Built) -> Path | None:
     return next((path for path in built.programs.values() if not is_file(path)), None)
-
-
-def _source_names(model: Model, case: Case) -> list[str]:
-    folders = {os.path.dirname(entry.source) for target in model.targets.values() for entry in target.compiles}
-    return freshness.source_names(path for path in folders if not Path(path).is_relative_to(case.build_dir))

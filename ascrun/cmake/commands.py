@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ascrun.cann import tools
@@ -50,20 +51,20 @@ def switches(case: Case) -> dict[str, str]:
     return {**dict.fromkeys(modes, case.mode), **dict.fromkeys(archs, case.arch), **soc}
 
 
-def _scenario(case: Case) -> dict[str, str]:
+def scenario_define(case: Case) -> dict[str, str]:
     variable = case.recipe.scenario_variable
     return {variable: case.scenario} if variable and case.scenario is not None else {}
 
 
 def _macros(case: Case) -> list[str]:
     """For a bare source there is no CMake project to receive -D values, so they go to the compiler."""
-    defines = {**case.defines, **_scenario(case)}
+    defines = {**case.defines, **scenario_define(case)}
     return [f"{name}={value}" for name, value in defines.items() if not name.startswith("CMAKE_")]
 
 
-def defines(case: Case, add_arch: bool, python: str | None = None) -> dict[str, str]:
+def defines(case: Case, add_arch: bool, python: str | None = None, keep_inside: Sequence[str] = ()) -> dict[str, str]:
     recipe = case.recipe
-    values = {**case.defines, **_scenario(case)}
+    values = {**case.defines, **scenario_define(case)}
     if recipe.kind is Kind.SOURCE:
         values = {name: value for name, value in values.items() if name.startswith("CMAKE_")}
         lists = {"SOURCES": recipe.sources, "INCLUDE_DIRS": recipe.include_dirs, "LIBRARIES": recipe.libraries}
@@ -75,6 +76,7 @@ def defines(case: Case, add_arch: bool, python: str | None = None) -> dict[str, 
         values = {"CMAKE_BUILD_TYPE": "Debug", **values, **fixed}
     additions = {"ASCRUN_NPU_ARCH": case.arch} if add_arch and recipe.kind not in (Kind.SOURCE, Kind.LEGACY) else {}
     additions.update({"ASCRUN_COMPILE_LAUNCHER": str(ccache.LAUNCHER)} if case.ccache else {})
+    additions.update({"ASCRUN_KEEP_INSIDE": ";".join(keep_inside)} if keep_inside else {})
     if additions:
         if "CMAKE_PROJECT_INCLUDE" in values:
             values["ASCRUN_PROJECT_INCLUDE"] = values["CMAKE_PROJECT_INCLUDE"]
@@ -84,8 +86,8 @@ def defines(case: Case, add_arch: bool, python: str | None = None) -> dict[str, 
     return {**switches(case), **values}
 
 
-def configure(case: Case, cmake: CMake, add_arch: bool, python: str | None) -> Argv:
-    values = defines(case, add_arch, python)
+def configure(case: Case, cmake: CMake, add_arch: bool, python: str | None, keep_inside: Sequence[str] = ()) -> Argv:
+    values = defines(case, add_arch, python, keep_inside)
     if cmake.generator == "Ninja":
         values["CMAKE_MAKE_PROGRAM"] = cmake.build_program
     places = ("-S", str(source_dir(case)), "-B", str(case.build_dir), "-G", cmake.generator)

@@ -16,6 +16,8 @@ from ascrun.core.chips import spell_arch
 from ascrun.core.errors import AscrunError, BuildError, HostError
 from ascrun.core.model import Case
 from ascrun.core.recipe import Kind
+from ascrun.project.cmake_model import Reader
+from ascrun.project.cmake_view import View
 
 _ARCH_FLAG = re.compile(r"(?<![\w-])--(?:npu-arch|cce-aicore-arch)[= ]\"?([\w-]+)")
 _MODE_FLAG = re.compile(r"(?<![\w-])--run-mode[= ](\w+)")
@@ -41,6 +43,34 @@ def check(case: Case, model: Model, names: list[str]) -> None:
     for name in names:
         if model.targets[name].type in _LINKED or case.mode != "sim":
             _check_mode(case, model, model.with_needs([name]))
+
+
+def requested(case: Case) -> dict[str, str]:
+    """The project's own variables that name the case: its scenario, and what the user defined."""
+    given = {name: value for name, value in case.defines.items() if case.recipe.defines.get(name) != value}
+    values = {name.partition(":")[0]: value for name, value in {**given, **commands.scenario_define(case)}.items()}
+    return {name: value for name, value in values.items() if not name.startswith("CMAKE_")}
+
+
+def check_defines(case: Case, model: Model) -> None:
+    """Otherwise one scenario would be built, and reported under the names of all."""
+    recipe, wanted = case.recipe, requested(case)
+    if not wanted or recipe.kind is Kind.SOURCE:
+        return
+    fixed = View(Reader(), recipe.root, recipe.folder if recipe.kind is Kind.LEAF else recipe.root, ()).forced(
+        list(wanted)
+    )
+    for name, value in wanted.items():
+        actual = fixed[name].value if name in fixed else model.cache.get(name, value)
+        # CMake makes a PATH entry absolute, and a project may add to a list.
+        is_extended = not value.isalnum() and os.path.normpath(value).lstrip("./") in actual
+        if _meaning(actual) != _meaning(value) and not is_extended and value not in actual.split(";"):
+            where = fixed[name].origin.describe(recipe.folder) if name in fixed else "the project"
+            raise BuildError(f"{where} overrides {name}={value}: it sets {actual}", "Make that a CACHE default.")
+
+
+def _meaning(value: str) -> str:
+    return {"on": "1", "true": "1", "yes": "1", "off": "0", "false": "0", "no": "0"}.get(value.lower(), value.lower())
 
 
 def _overridden(case: Case, model: Model, value: str) -> str | None:

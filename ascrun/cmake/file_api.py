@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from collections.abc import Container
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -71,7 +72,8 @@ def ask(build_dir: Path) -> None:
         (query / name).touch()
 
 
-def read(build_dir: Path, source_dir: Path) -> Model:
+def read(build_dir: Path, source_dir: Path, variables: Container[str] = ()) -> Model:
+    """`variables` are the cache entries to keep, beside those of the mode, arch and compilers."""
     from scikit_build_core.file_api.reply import load_reply_dir
 
     try:
@@ -93,7 +95,7 @@ def read(build_dir: Path, source_dir: Path) -> Model:
     cache = {
         entry.name: entry.value
         for entry in reply.cache_v2.entries
-        if re.search("ARCH|MODE|SOC_|_COMPILER$|COMPUTE_UNIT|vendor_name", entry.name)
+        if entry.name in variables or re.search("ARCH|MODE|SOC_|_COMPILER$", entry.name)
     }
     return Model(targets, sorted(set(inputs)), cache)
 

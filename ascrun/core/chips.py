@@ -10,6 +10,8 @@ from typing import Any
 from ascrun.core.errors import UsageError, suggest
 from ascrun.core.resources import preset_data
 
+FALLBACK_ARCH = "dav-2201"  # when neither a flag, a device nor the project names one
+
 
 @dataclass(frozen=True)
 class Chip:

@@ -27,26 +27,21 @@ _LOADED = re.compile(rb"calling init: (.*/libcust_opapi\.so)$")
 
 def package_for(case: Case, environment: Mapping[str, str]) -> Installed | None:
     """The package that has the caller's operators. The nearest project's comes first, then the runtime's order."""
-    wanted = operators.keys(case.recipe.operators)
-    if not wanted:
+    if not case.recipe.operators:
         return None
     named = [Path(entry) for entry in environment.get("ASCEND_CUSTOM_OPP_PATH", "").split(":") if entry]
     private = installed.usable(case.prefix, case.toolchain)
     # With a prefix given, another copy would be the wrong one.
     others = [] if case.prefix else [*map(Installed.at, named), *installed.under(installed.system_prefix(environment))]
-    found = [it for it in (*private, *others) if wanted & operators.keys(it.operators)]
+    found = [it for it in (*private, *others) if it.operators and operators.calls(case.recipe, it.operators)]
     if not found:
         where = f"in {shorten(case.prefix)} " if case.prefix else ""
+        header = f"aclnn_{case.recipe.operators[0]}.h"
         raise HostError(
-            f"no package {where}has aclnn_{case.recipe.operators[0]}.h for {case.toolchain.label}",
+            f"no package {where}has {header} for {case.toolchain.label}",
             "Deploy the operator first: `ascrun deploy PATH`. `ascrun ops list` shows what is installed.",
         )
-
-    def nearness(candidate: Installed) -> int:
-        project = candidate.record.project if candidate.record else "/"
-        return len(Path(os.path.commonpath([project or "/", case.recipe.folder])).parts)
-
-    chosen = max(found, key=nearness)
+    chosen = installed.nearest_first(found, case.recipe.folder)[0]
     unit, mode = case.chip.compute_unit, package.mode_of(chosen.folder)
     if unit not in chosen.units or mode != case.mode:
         raise HostError(
@@ -74,13 +69,17 @@ def build_variables(
     home, opp = case.toolchain.home, installed.system_prefix(environment)
     shadow = workspace.claim(case.build_dir) / "home"
     linked = {path.name: path for path in entries(home) if path.name != "opp"}
-    workspace.link_entries(shadow, {**linked, "lib64": libraries})
+    # Callers from before CANN 8 look under runtime/, which not every install has.
+    workspace.link_entries(shadow, {"runtime": shadow, **linked, "lib64": libraries})
     workspace.link_entries(shadow / "opp", {path.name: path for path in entries(opp) if path.name != "vendors"})
     vendors = {path.name: path for path in entries(opp / "vendors")}
     variables = dict.fromkeys(_HOME_VARIABLES, str(shadow))
     variables.update(NPU_HOST_LIB=str(shadow / "lib64"), ASCEND_OPP_PATH=str(shadow / "opp"))
     if chosen:
-        named = re.findall(r"vendors/(\w[\w.-]*)", read_text_or_empty(case.recipe.root / "CMakeLists.txt"))
+        files = (
+            path for path in operators.files_of(case.recipe.root) if path.name.endswith(("CMakeLists.txt", ".cmake"))
+        )
+        named = [name for path in files for name in re.findall(r"vendors/(\w[\w.-]*)", read_text_or_empty(path))]
         vendors.update(dict.fromkeys(("customize", chosen.vendor, *named), real(chosen.folder)))
         # The path stays the same from one release to the next, so the caller need not be configured again.
         alias = shadow / "opp/vendors/customize"

@@ -64,6 +64,11 @@ class Installed:
         return self.folder.name
 
     @property
+    def is_altered(self) -> bool:
+        """The vendor's installer writes through our link, so what is there may be someone else's by now."""
+        return self.record is not None and package.contents_digest(self.folder) != self.record.contents_digest
+
+    @property
     def operators(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for names in self.units.values() for name in names))
 
@@ -96,6 +101,16 @@ def usable(prefix: Path | None, toolchain: Toolchain) -> list[Installed]:
     prefix = prefix or default_prefix(toolchain)
     found = [it for place in (prefix, *entries(prefix / TRIALS)) for it in under(place)]
     return [it for it in found if package.toolchain_kind(it.folder) == toolchain.kind]
+
+
+def nearest_first(packages: Sequence[Installed], folder: Path) -> list[Installed]:
+    """By how close each one's project lies to the folder. Equally close ones keep their order."""
+
+    def shared_parts(candidate: Installed) -> int:
+        project = candidate.record and candidate.record.project
+        return len(Path(os.path.commonpath([project or "/", folder])).parts)
+
+    return sorted(packages, key=shared_parts, reverse=True)
 
 
 def variables(packages: Sequence[Installed], environment: Mapping[str, str]) -> dict[str, str]:

@@ -32,9 +32,11 @@ def vendor_of(case: Case, preset: Mapping[str, str]) -> str:
     stated = case.vendor or case.defines.get("vendor_name")
     if stated or preset.get("vendor_name", _SHARED_VENDOR) != _SHARED_VENDOR:
         return stated or preset["vendor_name"]
-    name = operators.file_name(recipe.operators[0]) if len(recipe.operators) == 1 else recipe.path.stem.lower()
-    plain = re.sub(r"^[^a-z]+|[^a-z0-9_]", "", name)[:40] or "ops"
-    return f"{plain}_{short_digest(str(recipe.path), recipe.definition and len(recipe.operators) == 1 and name)}"
+    # Nothing that changes when an operator is added beside this one, or the package would lose its history.
+    is_part = recipe.definition and recipe.operators != operators.names_in(recipe.definition)
+    name = recipe.operators[0] if is_part else (recipe.definition or recipe.root).stem
+    plain = re.sub(r"^[^a-z]+|[^a-z0-9_]", "", operators.file_name(name).replace("__", "_"))[:40] or "ops"
+    return f"{plain}_{short_digest(str(recipe.definition or recipe.root), name)}"
 
 
 def _defines(case: Case, source: Path, out: Path, preset: Mapping[str, str], environment: Mapping[str, str]) -> Argv:

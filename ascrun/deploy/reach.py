@@ -56,9 +56,13 @@ def find(case: Case, own: Mapping[str, Path], environment: Mapping[str, str]) ->
     named = {*upward, *(Path(text) for text in (*absolute, *whole) if not text.startswith(_SYSTEM))}
     outside = [path for path in named if _matters(path, home, case)]
     files = {file for path in outside for file in _files_at(path)}
-    # A header out there may include further ones by a relative path.
-    included = sources.with_headers(path for path in outside if path.suffix in (*HEADER_SUFFIXES, *SOURCE_SUFFIXES))
-    files.update(str(source.path) for source in included)
+    # Whatever those and the project's own files include, by any suffix and any relative path.
+    code = [
+        Path(name) for name in (*map(str, own.values()), *files) if name.endswith((*HEADER_SUFFIXES, *SOURCE_SUFFIXES))
+    ]
+    included = sources.with_headers(code, [path for path in outside if is_dir(path)])
+    ours = set(own.values())
+    files.update(str(source.path) for source in included if source.path not in ours)
     return Reach(_levels(home, upward), sorted(files), {name: short_digest(environment.get(name)) for name in names})
 
 

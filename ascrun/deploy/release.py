@@ -19,7 +19,7 @@ from ascrun.deploy.store import Store
 
 def project_of(case: Case) -> str:
     """Whose package it is. A newer `.run` in the same folder is a newer version of the same."""
-    return str(case.recipe.folder if case.recipe.path.suffix == ".run" else case.recipe.path)
+    return str(case.recipe.folder if case.recipe.definition is None else case.recipe.definition)
 
 
 def describe(case: Case, built: Inspected, environment: Mapping[str, str]) -> Record:

@@ -41,7 +41,10 @@ def own_files(recipe: Recipe) -> Files:
     files = {}
     for top in recipe.overlays if recipe.definition else [recipe.root]:
         for path in operators.files_of(top):
-            is_other = any(path.is_relative_to(caller) for caller in recipe.callers) or path.suffix == ".run"
+            is_other = (
+                any(path.is_relative_to(caller) for caller in recipe.callers if not recipe.root.is_relative_to(caller))
+                or path.suffix == ".run"
+            )
             if not is_other and path.name != "compile_commands.json":
                 files[str(path.relative_to(top))] = path
     return files

@@ -63,6 +63,11 @@ class Store:
         for other in installed.under(self.prefix):
             record = other.record
             if record and (record.project == project or record.package_digest == new.digest):
+                if other.vendor == new.vendor and (lost := [it for it in other.operators if it not in new.operators]):
+                    raise UsageError(
+                        f"{other.folder} has {', '.join(lost)}, which the new package lacks",
+                        "Choose another --vendor or --prefix to keep both. --force replaces it.",
+                    )
                 continue
             owner = f"from {record.project}" if record else "not installed by ascrun"
             common = [name for name in other.operators if name in new.operators]

@@ -166,7 +166,11 @@ def _wrong(actual: Array, expected: Array, outcome: Outcome, only_nan: bool) -> 
     got, wanted = actual[suspects].astype(np.float64), expected[suspects].astype(np.float64)
     if only_nan:
         return np.extract(np.isnan(got) != np.isnan(wanted), suspects)
-    close = np.isfinite(wanted) & (np.abs(got - wanted) <= outcome.atol + outcome.rtol * np.abs(wanted))
+    distance = np.abs(got - wanted)
+    if actual.dtype.kind in "iu":  # a float64 cannot tell large integers apart
+        pair = actual[suspects], expected[suspects]
+        distance = (np.maximum(*pair).astype(np.uint64) - np.minimum(*pair).astype(np.uint64)).astype(np.float64)
+    close = np.isfinite(wanted) & (distance <= outcome.atol + outcome.rtol * np.abs(wanted))
     return np.extract(~(close | (np.isnan(got) & np.isnan(wanted))), suspects)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ascrun.core.errors import UsageError
 from ascrun.core.model import Case, Result
-from ascrun.pipeline import refusals
+from ascrun.pipeline import deployment, refusals
 from ascrun.pipeline.execute import Host, execute
 from ascrun.pipeline.plan import Planner, Request, one_project
 
@@ -58,4 +58,7 @@ def _execute(
         )
     if not planned:
         refusals.require_one_supported(cases)
-    return execute(cases[0], Host(lambda: planner.survey), launch=launch, fresh=fresh)
+    host = Host(lambda: planner.survey)
+    if launch:
+        return deployment.run_with_callers(cases, planner.request, host, fresh)[0]
+    return execute(cases[0], host, launch=False, fresh=fresh)

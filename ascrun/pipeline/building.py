@@ -41,7 +41,8 @@ def build(stages: Stages, lock: int, python: str | None, *, fresh: bool, install
 
 
 def _use(packages: Sequence[installed.Installed], stages: Stages) -> None:
-    stages.environment.update(installed.variables(packages, stages.environment))
+    ordered = installed.nearest_first(packages, stages.case.recipe.folder)
+    stages.environment.update(installed.variables(ordered, stages.environment))
 
 
 def _operator(stages: Stages, lock: int, fresh: bool, install: bool) -> Built:

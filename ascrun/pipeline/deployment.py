@@ -12,12 +12,14 @@ from ascrun.core.errors import BuildError, HostError, UsageError
 from ascrun.core.events import CaseFinished, CaseStarted, Event, Listener
 from ascrun.core.files import shorten
 from ascrun.core.model import Case, Hint, Result, Status
+from ascrun.core.recipe import Kind
 from ascrun.core.stages import Stages, Stop
 from ascrun.core.text import count
 from ascrun.deploy import installed, release, workspace
 from ascrun.deploy.package import Inspected
 from ascrun.deploy.store import Store
 from ascrun.devices import select
+from ascrun.pipeline import building
 from ascrun.pipeline.execute import Host, Turn, as_host_error, execute, refused
 from ascrun.pipeline.plan import Planner, Request
 from ascrun.project import op_target, operators
@@ -64,13 +66,26 @@ def store_for(case: Case, host: Host, wishes: Wishes) -> Store:
     return Store(installed.system_prefix(host.environment(case)), shared=True)
 
 
-def deploy(case: Case, request: Request, host: Host, wishes: Wishes) -> list[Result]:
+def deploy(case: Case, callers: Sequence[Case], host: Host, wishes: Wishes) -> list[Result]:
     """The operator's result, which is the verdict on the whole, and then those of its callers."""
-    deployment = _Deployment(case, host, wishes, caller_cases(case, request) if wishes.test else [])
+    deployment = _Deployment(case, host, wishes, callers if wishes.test else [])
     host.listener.emit(CaseStarted(case))
     result = refused(case) if case.refusal else deployment.run()
     host.listener.emit(CaseFinished(result))
     return [result, *deployment.tested]
+
+
+def run_with_callers(cases: Sequence[Case], request: Request, host: Host, fresh: bool) -> list[Result]:
+    """Run the cases. A caller whose operator is among them runs against that, and not a deployed copy."""
+    provided = {case.id: [it.id for it in building.providers(case, cases)] for case in cases}
+    results = []
+    for case in cases:
+        if case.recipe.kind is Kind.OPERATOR:
+            callers = [it for it in cases if case.id in provided[it.id]] or caller_cases(case, request)
+            results += deploy(case, callers, host, Wishes(go_live=False, fresh=fresh))
+        elif not provided[case.id]:
+            results.append(execute(case, host, launch=True, fresh=fresh))
+    return results
 
 
 class _Deployment:
@@ -119,7 +134,7 @@ class _Deployment:
             staged = held.enter_context(release.staged(self._stages, lock, package, store, record))
             status, reason = self._test(package, staged)
             if status.exit_code(case.strict) or not wishes.go_live:
-                self._conclude(status, reason + self._what_stays(store, package))
+                self._result = replace(self._result, status=status, reason=reason + self._what_stays(store, package))
                 return
             live = store.activate(staged, package, replace(record, status=status.value), wishes.force)
         self._result = replace(self._result, package=replace(package, installed=live.folder))
@@ -149,18 +164,23 @@ class _Deployment:
 
     def _test(self, package: Inspected, staged: Path) -> tuple[Status, str]:
         provided = operators.keys(package.operators)
-        for caller in (it for it in self._callers if provided & operators.keys(it.recipe.operators)):
+        for caller in (it for it in self._callers if operators.calls(it.recipe, package.operators)):
             self.tested.append(
                 execute(replace(caller, prefix=staged), self._host, launch=True, fresh=self._wishes.fresh)
             )
         if bad := [it for it in self.tested if it.status.exit_code()]:
             first = min(bad, key=lambda it: it.status.exit_code())
+            self._result = replace(self._result, log=first.log, hints=first.hints)
             return first.status, f"its caller {first.case.id}: {first.reason}"
         passed = [it for it in self.tested if it.status is Status.PASSED]
         if passed and not any(it.status is Status.UNCHECKED for it in self.tested):
             untested = provided - operators.keys(name for it in passed for name in it.case.recipe.operators)
             names = ", ".join(name for name in package.operators if operators.keys([name]) <= untested)
-            return Status.PASSED, f"{count(len(passed), 'caller')} passed" + f", and none calls {names}" * bool(names)
+            rest = [f"{it.case.id} is {it.status}" for it in self.tested if it.status is not Status.PASSED]
+            rest += [f"none calls {names}"] * bool(
+                names and not any(operators.UNNAMED in it.case.recipe.operators for it in passed)
+            )
+            return Status.PASSED, ", and ".join([f"{count(len(passed), 'caller')} passed", *rest])
         if self.tested:
             doubtful = next(it for it in self.tested if it.status is not Status.PASSED)
             return Status.UNCHECKED, f"its caller {doubtful.case.id} is {doubtful.status}: {doubtful.reason}"
@@ -174,6 +194,11 @@ class _Deployment:
     def _note_shadows(self, store: Store, live: installed.Installed) -> None:
         private = installed.default_prefix(self._case.toolchain) if self._wishes.system else store.prefix
         order = [*installed.under(private), *installed.under(installed.system_prefix(self._stages.environment))]
+        if not self._wishes.system and any(set(it.operators) - set(live.operators) for it in installed.under(private)):
+            self._stages.note(
+                "a program can link one package only. `ascrun run` picks each caller's; "
+                "`ascrun env` puts that of the working folder first"
+            )
         for other in order:
             for name in (name for name in other.operators if name in live.operators):
                 winner = installed.shadowed_by(other, name, order)

@@ -47,7 +47,11 @@ def build_root(recipe: Recipe, given: Path | None) -> Path:
     """A --build-root may serve many projects, so each gets a folder of its own in it."""
     # A ready package may lie anywhere, also on a share or in a build folder.
     given = given or (own_folder("cache") / "packages" if recipe.path.suffix == ".run" else None)
-    return given / f"{_plain(recipe.root.name)}-{short_digest(str(recipe.root))}" if given else recipe.root / "build"
+    return (
+        given / f"{_plain(recipe.root.name)}-{short_digest(str(recipe.root))}"
+        if given
+        else min(recipe.root, recipe.folder) / "build"
+    )
 
 
 def build_folder(

@@ -38,11 +38,13 @@ def listing(places: Places) -> list[dict[str, Any]]:
     loaded = [it for scope, it in found if scope == "private" or (scope == "system" and it.listed)]
     rows = []
     for scope, package in found:
-        record = package.record or Record()
+        is_altered = package.is_altered
+        record = Record() if is_altered else package.record or Record()
         for operator in package.operators or ("",):
             winner = installed.shadowed_by(package, operator, loaded) if package in loaded else None
             unused = "for another toolchain" if scope == "other" else "not in load_priority"
             state = f"shadowed by {winner.vendor}" if winner else "live" if package in loaded else unused
+            state += ", changed since ascrun installed it" * is_altered
             rows.append(
                 {
                     "operator": operator,
@@ -64,7 +66,7 @@ def listing(places: Places) -> list[dict[str, Any]]:
     return rows
 
 
-def choose(places: Places, name: str | None, system: bool) -> tuple[Store, Installed]:
+def choose(places: Places, name: str | None, system: bool, force: bool) -> tuple[Store, Installed]:
     """By vendor or operator. No name, or `CustomOp`, is the package of the working folder, else the only one."""
     store = Store(places.system if system else places.private, shared=system)
     present = installed.under(store.prefix)
@@ -77,19 +79,28 @@ def choose(places: Places, name: str | None, system: bool) -> tuple[Store, Insta
     ours = [it for it in matching if it.record]
     if not ours:
         raise UsageError(f"ascrun did not install {matching[0].folder}, so it is left alone")
+    ours = _of_this_folder(ours) or ours
     if len(ours) > 1:
         raise UsageError(
             f"{len(ours)} packages fit: {', '.join(it.vendor for it in ours)}", "Name one of these vendors."
         )
+    if ours[0].is_altered and not force:
+        held = ", ".join(ours[0].operators) or "no operator"
+        raise UsageError(
+            f"{ours[0].folder} has changed since ascrun installed it, and holds {held}", "--force deletes it."
+        )
     return store, ours[0]
+
+
+def _of_this_folder(packages: list[Installed]) -> list[Installed]:
+    here = Path.cwd()
+    return [it for it in packages if it.record and here in (Path(it.record.project), Path(it.record.project).parent)]
 
 
 def _matching(present: list[Installed], name: str | None) -> list[Installed]:
     if by_vendor := [it for it in present if it.vendor == name]:
         return by_vendor
-    here = [
-        it for it in present if it.record and Path.cwd() in (Path(it.record.project), Path(it.record.project).parent)
-    ]
+    here = _of_this_folder(present)
     if name is None:
         return here or present
     wanted = operators.keys([name])

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ascrun.cann import choose
-from ascrun.core.chips import Chip, ChipTable
+from ascrun.core.chips import FALLBACK_ARCH, Chip, ChipTable
 from ascrun.core.errors import NothingFound, UsageError, suggest
 from ascrun.core.files import is_dir, is_file, real, shorten
 from ascrun.core.model import MODES, Case, Toolchain
@@ -24,7 +24,6 @@ from ascrun.project.config import Configs
 from ascrun.project.discover import Finder
 from ascrun.project.settings import Settings, flag_layer
 
-_FALLBACK_ARCH = "dav-2201"
 _TIMEOUTS = {**dict.fromkeys((*schema.STAGES, "inspect"), 600.0), "build": 3600.0, "device": 1800.0}
 _SIMULATOR_RUN_SECONDS = 3600.0
 _SWITCHES = {"CMAKE_ASC_RUN_MODE": "mode", "RUN_MODE": "mode", "CMAKE_ASC_ARCHITECTURES": "arch", "SOC_VERSION": "soc"}
@@ -87,6 +86,15 @@ class Planner:
                 f"no Ascend C project in {places}" + (f" ({finder.warnings[0]})" if finder.warnings else ""),
                 "Name a folder with a CMakeLists.txt, or an .asc file. `ascrun new NAME` starts a project.",
             )
+        for operator in list(found.values()):
+            # A caller has no chip of its own, and must come out on the same one as its operator.
+            for caller in (found[path] for path in operator.callers if path in found):
+                found[caller.path] = replace(
+                    caller,
+                    archs=caller.archs or operator.archs,
+                    default_arch=operator.default_arch,
+                    default_soc=operator.default_soc,
+                )
         return [self._with_compiler_flags(recipe) for recipe in found.values()]
 
     def _with_compiler_flags(self, recipe: Recipe) -> Recipe:
@@ -236,7 +244,7 @@ class _ProjectPlan:
         supported = recipe.archs_for(scenario)
         names = self._axis("arch")
         if "all" in (name.lower() for name in names):
-            names = recipe.archs or toolchain.archs or (recipe.default_arch or _FALLBACK_ARCH,)
+            names = recipe.archs or toolchain.archs or (recipe.default_arch or FALLBACK_ARCH,)
         archs = list(dict.fromkeys(chips.arch(name) for name in names))
         if soc := self._from_defines.get("soc") or settings.get("soc"):
             chip = chips.chip(soc)
@@ -254,11 +262,11 @@ class _ProjectPlan:
         if not archs:
             candidates = [
                 arch
-                for arch in (recipe.default_arch, *supported, _FALLBACK_ARCH)
+                for arch in (recipe.default_arch, *supported, FALLBACK_ARCH)
                 if arch and arch in (supported or chips.archs)
             ]
             usable = [arch for arch in candidates if not toolchain.archs or arch in toolchain.archs]
-            archs = [device.arch if device else (usable or candidates or [_FALLBACK_ARCH])[0]]
+            archs = [device.arch if device else (usable or candidates or [FALLBACK_ARCH])[0]]
         preferred = [chip for chip in (device, chips.find(recipe.default_soc or "")) if chip]
         return [
             next((chip for chip in preferred if chip.arch == arch), None) or chips.default_chip(chips.arch(arch))

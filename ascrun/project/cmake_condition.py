@@ -33,7 +33,8 @@ def _join(is_or: bool, *both: Truth) -> Truth:
 
 
 class Condition:
-    def __init__(self, words: list[Word], lookup: Callable[[str], str | None]) -> None:
+    def __init__(self, words: list[Word], lookup: Callable[[str], str | None], root: str) -> None:
+        self._root = root
         self._words = words[::-1]
         self._lookup = lookup
 
@@ -100,7 +101,8 @@ class Condition:
         if test == "DEFINED":
             value = self._lookup(text)
             return None if value == UNKNOWN else value is not None
-        if test in ("EXISTS", "IS_DIRECTORY"):
+        # Outside the project the answer is the host's, and mostly about a CANN that only the real configure is told of.
+        if test in ("EXISTS", "IS_DIRECTORY") and (text + "/").startswith(self._root + "/"):
             return os.path.exists(text) if test == "EXISTS" else os.path.isdir(text)
         return None
 

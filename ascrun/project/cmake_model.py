@@ -116,8 +116,10 @@ class _Evaluator:
         self._steps = 0
         self._depth = 0
         self._certain = True
+        self._root = ""
 
     def evaluate(self, root: Path) -> dict[Path, Folder]:
+        self._root = str(root)
         self._enter(root, {"CMAKE_SOURCE_DIR": str(root), "PROJECT_BINARY_DIR": UNKNOWN}, None)
         return dict(self._folders)
 
@@ -185,7 +187,8 @@ class _Evaluator:
         was_certain = self._certain
         try:
             for branch in (call, *call.branches):
-                truth = branch.name == "else" or Condition(self._words(branch, frame), self._lookup(frame)).truth()
+                condition = Condition(self._words(branch, frame), self._lookup(frame), self._root)
+                truth = branch.name == "else" or condition.truth()
                 self._certain = self._certain and truth is not None
                 if truth is not False:
                     self._block(branch.body, frame)

@@ -48,14 +48,14 @@ class Finder:
         if recipe.kind is not Kind.OPERATOR:
             return recipe
         is_project = recipe.definition is None and recipe.path == recipe.folder
-        places = [recipe.folder, *([recipe.folder.parent] if is_project or recipe.overlays == (recipe.folder,) else [])]
-        defined = operators.keys(recipe.operators)
-        callers = [
-            caller.path
+        is_own_folder = is_project or recipe.overlays == (recipe.folder,)
+        places = [recipe.folder, *recipe.overlays, *[recipe.folder.parent] * is_own_folder]
+        callers = {
+            caller.path: None
             for place in places
             for caller in self._callers_in(place)
-            if caller.operators and (not defined or defined & operators.keys(caller.operators))
-        ]
+            if operators.calls(caller, recipe.operators or caller.operators)
+        }
         return replace(recipe, callers=tuple(callers))
 
     def _callers_in(self, place: Path) -> list[Recipe]:
@@ -78,7 +78,12 @@ class Finder:
         """The project that a folder such as scripts/ or build/ is part of."""
         parents = up_to_repository_root(folder)[1:4]
         owner = next(
-            (parent for parent in parents if is_file(parent / LISTS) or self.configs.defines_project(parent)), None
+            (
+                parent
+                for parent in parents
+                if is_file(parent / LISTS) or operators.wrapped_root(parent) or self.configs.defines_project(parent)
+            ),
+            None,
         )
         owner = owner or next((parent for parent in parents if self._overlays(parent, folder)), None)
         found = self._projects_at(owner, [path.name for path in entries(owner)], named=False) if owner else []
@@ -133,6 +138,8 @@ class Finder:
             return [infer.operator_definition(file, self.chips, alone=len(files) == 1) for file in files]
         if LISTS in names:
             return self._cmake_projects(folder, named or stated is not None)
+        if "src" in names and (root := operators.wrapped_root(folder)):
+            return self._cmake_projects(root, named or stated is not None)
         files = [folder / name for name in names if name.endswith((".asc", ".cpp", ".cce"))]
         return [infer.source_file(file) for file in files if sources.read(file).is_program]
 

@@ -20,13 +20,15 @@ from ascrun.project.readme import Readme
 
 _DEFAULT_LIBRARIES = ("tiling_api", "platform", "m", "dl")
 _OPERATOR = r"\b(npu_op_package|npu_op_kernel_library|opbuild|add_ops_compile_options)\s*\("
+_SETTINGS_FILE = re.compile(r"(?:\.\.?/)?((?!output/)(?:\w[\w.-]*/){0,4}\w[\w.-]*\.(?:json|ini|cfg|ya?ml))")
 _SHARED_FOLDERS = ("include", "common", "inc", "utils")
 _PYTHON_PACKAGES = {"Torch": "torch", "pybind11": "pybind11"}
 NEEDS_COMMANDS = "its steps cannot be inferred; give them under [commands] in ascrun.toml (`ascrun init` starts one)"
 
 
 def cmake_project(view: View, chips: ChipTable) -> Recipe:
-    folder = view.folder
+    is_wrapped = view.folder == view.root == operators.wrapped_root(view.folder.parent)
+    folder = view.folder.parent if is_wrapped else view.folder
     readme = readme_reader.read(folder)
     generator = steps.find_script(folder, steps.GENERATOR)
     supported = support.infer(view, readme, scripts.read(generator) if generator else None, chips)
@@ -79,8 +81,9 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
     )
     if kind is Kind.OPERATOR:
         return _operator_project(recipe, view, readme, chips)
+    recipe = replace(recipe, files={**_settings_files(folder, own_sources), **recipe.files})
     if kind is Kind.CALLER:
-        recipe = replace(recipe, operators=operators.called_by(folder))
+        recipe = replace(recipe, operators=operators.called_by(folder, own_sources, bool(view.mentions("cust_opapi"))))
     return _finish(recipe, readme, test or steps.infer(facts), built_modules=targets)
 
 
@@ -109,6 +112,8 @@ def _kind(view: View, has_program: bool, is_library: bool) -> tuple[Kind, Origin
     if any(re.search(_OPERATOR, read_text_or_empty(path / LISTS)) for path in view.external_projects):
         return Kind.OPERATOR, lists
     if not view.uses_asc and not view.is_legacy and (origin := view.mentions(operators.CALLER_LINKS)):
+        return Kind.CALLER, origin
+    if has_program and not view.is_legacy and (origin := view.mentions(r"\bcust_opapi\b")):
         return Kind.CALLER, origin
     if view.is_legacy:
         return Kind.LEGACY, view.mentions(r"ascendc\.cmake|tikicpulib") or lists
@@ -242,6 +247,12 @@ def _beside_and_below(script: Path, folder: Path) -> dict[Path, str]:
     if script.parent != folder:
         return {script.parent: script.parent.name}
     return {helper.path: helper.path.name for helper in scripts.with_helpers(script)}
+
+
+def _settings_files(folder: Path, own_sources: Iterable[sources.Source]) -> dict[Path, str]:
+    """Such as the ../scripts/acl.json that a program hands to aclInit."""
+    named = (_SETTINGS_FILE.fullmatch(text) for source in own_sources for text in source.strings)
+    return {folder / match[1]: match[1] for match in named if match and is_file(folder / match[1])}
 
 
 def _data_files(folder: Path, found: steps.Steps) -> dict[Path, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from ascrun.core.errors import NothingFound, UsageError, suggest
@@ -22,17 +23,32 @@ def resolve(finder: Finder, target: Path) -> Recipe:
     if by_name and not is_file(path) and (not is_dir(path) or real(path) in by_name.overlays):
         return by_name
     if os.path.lexists(path) and (path.name != operators.GENERATED_NAME or is_file(path / LISTS)):
-        return _only(finder.find(target), path)
+        return _with_doubt_of_age(_only(finder.find(target), path))
     if not is_dir(folder):
         raise UsageError(f"{target} does not exist")
     if path.name.lower() == operators.GENERATED_NAME.lower():
-        return _only(_operators_in(finder, folder), folder)
+        return _only(_operators_in(finder, folder) or finder.find(folder), folder)
     present = _operators_in(finder, folder)
     if defining := [recipe for recipe in present if operators.keys([path.name]) <= operators.keys(recipe.operators)]:
         return _only(defining, folder)
     names = list(dict.fromkeys(name for recipe in present for name in _names(recipe, folder)))
     hint = suggest(path.name, names) or "There is none. `ascrun new NAME --template operator` starts one."
     raise UsageError(f"there is no operator or project {path.name!r} in {folder}", hint)
+
+
+def _with_doubt_of_age(recipe: Recipe) -> Recipe:
+    """The vendor's script leaves its generated project behind, and the next edit goes into the overlay."""
+    folder = recipe.folder.parent
+    files = operators.definitions(folder, [path.name for path in entries(folder)]) if not recipe.definition else []
+    for overlay in (path for file in files for path in operators.overlays_of(file, operators.names_in(file))):
+        for source in operators.files_of(overlay):
+            copy = recipe.folder / source.relative_to(overlay)
+            if source.parent != overlay and is_file(copy) and copy.stat().st_mtime < source.stat().st_mtime:
+                doubt = f"{shorten(source)} is newer than its copy in {recipe.folder.name}, which is built as it is"
+                return replace(
+                    recipe, doubts=(*recipe.doubts, f"{doubt}; `ascrun deploy {overlay.name}` uses the newer")
+                )
+    return recipe
 
 
 def _by_name(finder: Finder, folder: Path, name: str) -> Recipe | None:

@@ -9,16 +9,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ascrun.core.chips import ChipTable
+from ascrun.core.chips import FALLBACK_ARCH, ChipTable
 from ascrun.core.errors import UsageError
-from ascrun.core.files import entries, is_dir, is_file, read_text, read_text_or_empty
+from ascrun.core.files import entries, is_dir, is_file, read_text, read_text_or_empty, real
 from ascrun.core.locks import MARKER
-from ascrun.core.recipe import SOURCE_SUFFIXES, Origin, Recipe
+from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, Origin, Recipe
 from ascrun.project import sources
 from ascrun.project.cmake_model import LISTS
 
 GENERATED_NAME = "CustomOp"  # what the vendor's scripts call the project that msopgen writes
 CALLER_LINKS = r"\b(cust_opapi|nnopbase|acl_op_compiler)\b"
+UNNAMED = "*"  # for a caller that links a package, and whose sources do not show what it calls
 PRESETS = "CMakePresets.json"
 _NAME = re.compile(r'"op"\s*:\s*"([^"\n]{1,200})"')
 _NOT_SOURCES = ("__pycache__", "build_out")
@@ -58,7 +59,9 @@ def definitions(folder: Path, names: Sequence[str]) -> list[Path]:
     files = [folder / name for name in names if name.lower().endswith(".json") and name != PRESETS]
     if not files or not any(name == "op_kernel" or is_dir(folder / name / "op_kernel") for name in names):
         return []
-    return [file for file in files if overlays_of(file, names_in(file))]
+    found = [file for file in files if overlays_of(file, names_in(file))]
+    # The test cases of msopst and atc name their operator in the same way, and give shapes.
+    return [file for file in found if not re.search(r'"(case_name|shape)"\s*:', read_text_or_empty(file))]
 
 
 def files_of(folder: Path) -> Iterator[Path]:
@@ -114,6 +117,8 @@ def with_host_facts(recipe: Recipe, chips: ChipTable) -> Recipe:
     known = [chip for unit in units if (chip := chips.of_compute_unit(unit))]
     if not known or not all_literal:
         return recipe
+    # Of several, the one that a project with no preference gets too: older samples list their oldest chip first.
+    known.sort(key=lambda chip: chip.arch != FALLBACK_ARCH)
     archs = tuple(dict.fromkeys(chip.arch for chip in known))
     return replace(
         recipe,
@@ -125,27 +130,46 @@ def with_host_facts(recipe: Recipe, chips: ChipTable) -> Recipe:
     )
 
 
-def called_by(folder: Path) -> tuple[str, ...]:
+def called_by(folder: Path, compiled: Sequence[sources.Source], links_package: bool) -> tuple[str, ...]:
     """The custom operators that a caller uses. Those that come with CANN have their headers under aclnnop/."""
-    code = "\n".join(source.code for source in _code([folder]))
+    own = [path for path in files_of(folder) if path.suffix in (*SOURCE_SUFFIXES, *HEADER_SUFFIXES)]
+    code = "\n".join(source.code for source in (*map(sources.read, own), *compiled))
     headers = re.findall(r'#\s*include\s*["<]((?:[\w./]*/)?)aclnn_(\w+)\.h[">]', code)
     built_in = keys(name for place, name in headers if place.startswith("aclnn"))
-    own_files = {path.stem for path in files_of(folder)}
-    declared = [name for _, name in headers if f"aclnn_{name}" not in own_files]
+    declared = [name for _, name in headers if all(path.stem != f"aclnn_{name}" for path in own)]
     called = [file_name(name) for name in re.findall(r"\baclnn(?:Inplace)?([A-Z]\w*)GetWorkspaceSize\b", code)]
     names = [name for name in declared if not keys([name]) <= built_in] or ([] if built_in else called)
-    return tuple(dict.fromkeys(names))
+    return tuple(dict.fromkeys(names)) or (UNNAMED,) * links_package
+
+
+def calls(caller: Recipe, defined: Iterable[str]) -> bool:
+    return UNNAMED in caller.operators or bool(keys(caller.operators) & keys(defined))
+
+
+def wrapped_root(folder: Path) -> Path | None:
+    """The vendor's callers keep their CMake project in src/, and their scripts beside it."""
+    has_scripts = is_dir(folder / "scripts") or is_file(folder / "run.sh")
+    return folder / "src" if has_scripts and is_file(folder / "src" / LISTS) and not is_file(folder / LISTS) else None
 
 
 def caller_folders(place: Path) -> list[Path]:
-    """The folders in `place`, or one further down, that link to the operator libraries."""
+    """The folders in `place`, or one further down, whose CMake files link to the operator libraries."""
 
     def children(folder: Path) -> list[Path]:
-        return [path for path in entries(folder) if path.name[0] != "." and is_dir(path) and not path.is_symlink()]
+        return [path for path in entries(folder) if path.name[0] != "." and is_dir(path)]
 
     def holds_an_operator(folder: Path) -> bool:
         return has_code(folder) or bool(definitions(folder, [path.name for path in entries(folder)]))
 
-    near = [child for child in children(place) if not holds_an_operator(child)]
-    below = [path for child in near if not is_file(child / LISTS) for path in children(child)]
-    return [path for path in (*near, *below) if re.search(CALLER_LINKS, read_text_or_empty(path / LISTS))]
+    def is_project(folder: Path) -> bool:
+        return is_file(folder / LISTS) or wrapped_root(folder) is not None
+
+    def links(folder: Path) -> bool:
+        files = (path for top in (folder, *children(folder)) for path in entries(top))
+        return any(
+            re.search(CALLER_LINKS, read_text_or_empty(it)) for it in files if it.name.endswith((LISTS, ".cmake"))
+        )
+
+    near = [child for child in children(place) if not holds_an_operator(child) and not child.name.startswith("op_")]
+    below = [path for child in near if not is_project(child) for path in children(child) if not has_code(path)]
+    return [real(path) for path in (*near, *below) if is_project(path) and links(path)]

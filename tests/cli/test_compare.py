@@ -78,3 +78,9 @@ def test_the_map_shows_a_wrong_tail_and_a_wrong_block(bare):
     found = compare(bare, output, golden, "--dtype", "float32", "--shape", "2048,512").json
     assert found["wrong"] == 1920 * 8 + 128 * 512 and found["worst"][0]["index"] == [1999, 7]
     assert [line.split()[1] for line in found["map"][:-1]] == ["." * 63 + "#"] * 15 + ["#" * 64]
+
+
+@pytest.mark.parametrize(("gap", "code"), [(1, 0), (2, 1), (-(2**63), 1)])
+def test_a_tolerance_holds_for_large_integers(bare, gap, code):
+    golden = np.full(4, 2**62, np.int64)
+    assert compare(bare, golden + gap, golden, "--dtype", "int64", "--atol", "1.5").code == code

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -30,10 +31,10 @@ def stages(reply):
     return [stage["name"] for stage in reply.cases[0]["stages"]]
 
 
-def live_answer(machine, *options, operator="AddCustom"):
+def live_answer(machine, *options, operator="AddCustom", cwd=None):
     """What a program gets from the operator in a shell that `ascrun env` has set up."""
     call = f"import ctypes; print(ctypes.CDLL('libcust_opapi.so').aclnn{operator}())"
-    reply = machine.bash(f'eval "$(ascrun env {" ".join(map(str, options))})"; python -c "{call}"')
+    reply = machine.bash(f'eval "$(ascrun env {" ".join(map(str, options))})"; python -c "{call}"', cwd=cwd)
     return int(reply.out) if reply.code == 0 else None
 
 
@@ -270,3 +271,73 @@ def test_the_example_with_the_bundled_toolchain(bare):
     into_cann = bare("deploy", first.cases[0]["package"]["file"], "--system")
     assert verdict(into_cann) == ("error", 3) and "bundled" in into_cann.cases[0]["reason"]
     assert not os.listdir(bare.cann / "opp/vendors")
+
+
+LISTS, MAIN = caller().values()
+LAYOUTS = {
+    "a subfolder": {
+        "Caller/CMakeLists.txt": "project(top CXX)\nadd_subdirectory(src)",
+        "Caller/src/CMakeLists.txt": LISTS.replace("project(caller CXX)", ""),
+        "Caller/src/main.cpp": MAIN,
+    },
+    "an included file": {
+        "Caller/CMakeLists.txt": "project(top CXX)\ninclude(a.cmake)",
+        "Caller/a.cmake": LISTS.split("CXX)")[1],
+        "Caller/main.cpp": MAIN,
+    },
+    "the ASC package": {"Caller/CMakeLists.txt": LISTS + "find_package(ASC REQUIRED)", "Caller/main.cpp": MAIN},
+    "a header": {"Caller/CMakeLists.txt": LISTS, "Caller/main.cpp": '#include "all.h"', "Caller/all.h": MAIN},
+    "a source outside": {"Caller/CMakeLists.txt": LISTS.replace("main.cpp", "../src/main.cpp"), "src/main.cpp": MAIN},
+    "the overlay": caller(folder="AddCustom/test"),
+    "a link": caller(folder="../elsewhere/deep/down"),
+    "scripts beside src": {
+        "Caller/src/CMakeLists.txt": LISTS,
+        "Caller/src/main.cpp": '#include <cstdio>\n#include "aclnn_add_custom.h"\nint main() {\n'
+        'if (fopen("../scripts/acl.json", "r")) fputc(aclnnAddCustom(), fopen("../output/output_z.bin", "w")); }',
+        "Caller/scripts/acl.json": "{}",
+        "Caller/scripts/verify_result.py": "import sys\n"
+        'print("test failed" if ord(open(sys.argv[1]).read()) % 2 else "test pass")',
+        "Caller/run.sh": "python3 scripts/verify_result.py output/output_z.bin",
+    },
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_caller_is_found_in_any_layout(bare, layout):
+    folder = equip(bare)
+    shutil.rmtree(folder / "Caller")
+    write_tree(folder, {**LAYOUTS[layout], KERNEL: kernel(3)})
+    if layout == "a link":
+        (folder / "Caller").symlink_to("../elsewhere/deep/down")
+    reply = bare("deploy", folder)
+    assert verdict(reply) == ("failed", 1) and "test failed" in reply.cases[0]["reason"] and reply.cases[0]["log"]
+
+
+def test_a_header_that_an_outside_header_includes_is_watched(bare):
+    lists = "set(KERNEL_FLAGS -I${CMAKE_CURRENT_SOURCE_DIR}/../../common PARENT_SCOPE)"
+    files = {"common/v.h": '#include "../base/b.def"', "base/b.def": "#define ANSWER 2"}
+    folder = equip(
+        bare,
+        files={**files, "AddCustom/op_kernel/CMakeLists.txt": lists, KERNEL: kernel("ANSWER", head='#include "v.h"')},
+    )
+    assert verdict(bare("deploy", folder)) == ("passed", 0)
+    (folder / "base/b.def").write_text("#define ANSWER 3")
+    assert verdict(bare("deploy", folder)) == ("failed", 1)
+
+
+def test_neighbours_do_not_rename_an_operator_or_hide_its_library(bare):
+    folder = equip(bare, files={"AddCustom_case.json": '[{"case_name": "a", "op": "AddCustom"}]'})
+    vendor = bare("deploy", "CustomOp", cwd=folder).cases[0]["package"]["vendor"]
+    assert bare("init", folder).code == 0
+    write_tree(folder, sources(name="SubCustom", file="sub_custom"))
+    assert bare("deploy", "AddCustom", cwd=folder).cases[0]["package"]["vendor"] == vendor
+    other = bare("deploy", write_tree(bare.work / "mul", sources(name="MulCustom", file="mul_custom")))
+    assert "one package only" in other.err and live_answer(bare, cwd=folder) == 2
+
+
+def test_a_caller_is_planned_for_its_operators_chip(bare):
+    write_tree(bare.work, {**sources(), **caller(), "AddCustom/op_host/add_custom.cpp": host_code(unit="ascend950")})
+    assert [(case["kind"], case["arch"]) for case in bare("list").cases] == [
+        ("operator", "dav-3510"),
+        ("caller", "dav-3510"),
+    ]

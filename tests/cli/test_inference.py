@@ -199,3 +199,15 @@ def test_an_unreadable_folder_is_named_and_passed_over(bare):
 def test_a_verifier_gets_its_two_files_however_it_reads_them(bare, line):
     project = bare.project({"scripts/verify_result.py": f"from sys import argv\n{line}\n"})
     assert bare("list", project).stage("verify")["command"][2:] == ["output/output.bin", "output/golden.bin"]
+
+
+def test_a_check_for_cann_on_the_host_limits_no_mode(host):
+    text = """project(old CXX)
+set(RUN_MODE npu CACHE STRING "")
+set(CANN /usr/local/Ascend/ascend-toolkit/latest CACHE PATH "")
+if(NOT RUN_MODE STREQUAL cpu AND NOT EXISTS ${CANN}/compiler/tikcpp/ascendc_kernel_cmake)
+    message(FATAL_ERROR "install CANN")
+endif()
+add_executable(demo main.asc)"""
+    cases = host("list", host.project({"CMakeLists.txt": text}), "--mode", "all").cases
+    assert [(case["kind"], case["status"]) for case in cases] == [("legacy", "planned")] * 3

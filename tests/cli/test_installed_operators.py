@@ -182,3 +182,16 @@ def test_deploys_at_the_same_time_lose_no_vendor(bare):
     assert [bare.finish(process).code for process in running] == [0, 0, 0]
     (config,) = bare.home.rglob("config.ini")
     assert set(config.read_text().strip().partition("=")[2].split(",")) == {"one", "two", "three"}
+
+
+def test_no_operator_vanishes_without_force(bare):
+    equip(bare)
+    add, mul = package_of(bare, "add"), package_of(bare, "mul", operator="MulCustom", file="mul_custom")
+    assert bare("deploy", add, "--system").code == 0
+    lossy = bare("deploy", shutil.copy(mul, add.with_name("mul.run")), "--system")
+    assert lossy.code == 2 and "has AddCustom, which the new package lacks" in lossy.error
+
+    by_hand(bare, mul)
+    assert listed(bare, "operator", "status") == [("MulCustom", None)]
+    assert "holds MulCustom" in ops(bare, "remove", "customize", "--system").error
+    assert ops(bare, "remove", "customize", "--system", "--force").code == 0 and listed(bare, "operator") == []

@@ -110,3 +110,69 @@ def test_a_missing_ccache_is_an_error(host):
         (host.bin / tool).symlink_to(shutil.which(tool))
     reply = host("build", host.project(), "--ccache", env={"PATH": host.bin})
     assert reply.outcome == ("error", 3) and "ccache was not found" in reply.case["reason"]
+
+
+@pytest.mark.parametrize("place", ["../output", "${CMAKE_SOURCE_DIR}/bin"])
+def test_cases_do_not_share_a_program_that_the_project_puts_outside_the_build_folder(host, place):
+    text = lists(f"set_target_properties(demo PROPERTIES RUNTIME_OUTPUT_DIRECTORY {place})")
+    project = host.project({**FILES, "CMakeLists.txt": text})
+    for arch in ("dav-2201", "dav-3510", "dav-2201"):
+        assert host("run", project, "-m", "cpu", "--arch", arch).log().split()[0] == arch
+    assert not (project / "bin/demo").exists() and not (project / "build/output/demo").exists()
+
+
+STARTS = '#include <cstdio>\nstatic int started = printf("2\\n");'
+UNTRACKED = {
+    "a new file for a glob": (
+        "file(GLOB_RECURSE MORE cases/*.asc)\ntarget_sources(demo PRIVATE ${MORE})",
+        {},
+        {"cases/b/b.asc": STARTS},
+    ),
+    "a file that is read": (
+        "file(STRINGS ${CMAKE_CURRENT_SOURCE_DIR}/v.txt V)\ntarget_compile_definitions(demo PRIVATE VALUE=${V})",
+        {"v.txt": "1", "answer.h": "#define ANSWER VALUE"},
+        {"v.txt": "2"},
+    ),
+    "a new optional file": (
+        "set(V 1)\ninclude(local.cmake OPTIONAL)\ntarget_compile_definitions(demo PRIVATE VALUE=${V})",
+        {"answer.h": "#define ANSWER VALUE"},
+        {"local.cmake": "set(V 2)"},
+    ),
+    "a header that hides another": (
+        "target_include_directories(demo PRIVATE first second)",
+        {"answer.h": "#include <value.h>", "second/value.h": "#define ANSWER 1"},
+        {"first/value.h": "#define ANSWER 2"},
+    ),
+    "a library found by name": (
+        "target_link_directories(demo PRIVATE lib)\ntarget_link_libraries(demo PRIVATE k)",
+        {
+            "answer.h": 'extern "C" char linked;\n#define ANSWER (int)((&linked > (char*)0) + (&linked - &base) - 1)\n'
+            'extern "C" char base;',
+            "lib/libk.so": "base = main; linked = main + 1;",
+        },
+        {"lib/libk.so": "base = main; linked = main + 2;"},
+    ),
+    "what a step after the link reads": (
+        "add_custom_command(TARGET demo POST_BUILD COMMAND cp ${CMAKE_SOURCE_DIR}/v.h ${CMAKE_BINARY_DIR}/v)\n"
+        'target_compile_definitions(demo PRIVATE COPY="${CMAKE_BINARY_DIR}/v")',
+        {"v.h": "1", "answer.h": '#define ANSWER fgetc(fopen(COPY, "r")) - 48'},
+        {"v.h": "2"},
+    ),
+}
+
+
+@pytest.mark.parametrize("what", UNTRACKED)
+def test_what_cmake_itself_would_miss_is_noticed(host, what):
+    text, before, after = UNTRACKED[what]
+    project = host.project({**FILES, "CMakeLists.txt": lists(text), **before})
+    assert host("run", project, "-m", "cpu").log().split() == ["dav-2201", "1"]
+    write_tree(project, after)
+    assert "2" in host("run", project, "-m", "cpu").log().split()
+
+
+@pytest.mark.parametrize("line", ['set(SCENARIO_NUM 1 CACHE STRING "1 or 2" FORCE)', "set(N 1)"])
+def test_a_define_that_the_project_overrides_is_not_reported_as_built(host, line):
+    project = host.project({"CMakeLists.txt": lists(f'set(SCENARIO_NUM 1 CACHE STRING "1 or 2")\n{line}')})
+    assert host("build", project, "--scenario", "1", "-D", "N=1", "--force").outcome == ("built", 0)
+    reply = host("build", project, "--scenario", "2", "-D", "N=2", "--force")
+    assert reply.outcome == ("build-failed", 4) and "overrides" in reply.case["reason"]
