@@ -45,6 +45,7 @@ def _explained(folder: Path, content: Callable[[int], bytes], megabytes: int) ->
 def measure(folder: Path) -> Iterator[Figure]:
     for name, content, megabytes in (("a log of 1 GB", _device_log, 1000), ("a line of 100 MB", _endless_line, 100)):
         small, large = (_explained(folder, content, size) for size in (megabytes // 10, megabytes))
-        times = f"{large.seconds:.1f} s against {small.seconds:.1f} s"
-        yield Figure(f"explain, {name}", large.seconds / small.seconds, "× a tenth of it", at_most=12, detail=times)
+        growth = large.processor_seconds / small.processor_seconds
+        times = f"{large.processor_seconds:.1f} s of processor time against {small.processor_seconds:.1f} s"
+        yield Figure(f"explain, {name}", growth, "× a tenth of it", at_most=12, detail=times)
         yield Figure(f"explain, {name}, peak memory", large.megabytes, "MB", at_most=100)

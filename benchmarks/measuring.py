@@ -17,6 +17,7 @@ class Usage:
     seconds: float
     megabytes: float
     exit_code: int
+    processor_seconds: float
 
 
 def usage(argv: list[str], output: Path) -> Usage:
@@ -25,4 +26,5 @@ def usage(argv: list[str], output: Path) -> Usage:
         child = subprocess.Popen(argv, cwd=output.parent, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink)
         _, status, resources = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
-    return Usage(time.perf_counter() - started, resources.ru_maxrss / 1024, child.returncode)
+    working = resources.ru_utime + resources.ru_stime
+    return Usage(time.perf_counter() - started, resources.ru_maxrss / 1024, child.returncode, working)

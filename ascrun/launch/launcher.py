@@ -15,6 +15,7 @@ from ascrun.core.model import Case, Stage, Status
 from ascrun.core.recipe import Argv, Kind, fill
 from ascrun.core.stages import Stages, Stop, describe_exit
 from ascrun.launch import buffering, outputs, replay, run_folder, tools, variables
+from ascrun.launch.following import Follower
 from ascrun.launch.markers import Findings, Scanner, python_test_summary
 from ascrun.project import scripts, sources
 
@@ -123,6 +124,7 @@ class Launcher:
         self._layout = lay_out(self._case, program, folder, python)
         self._scanner = Scanner(self._case.markers)
         self._variables = variables.for_scripts(folder)
+        self._follower = Follower(self._scanner, folder / "run.log")
         self._tool = tools.for_case(self._case, stages.environment, folder)
 
     def verdict(self) -> tuple[Status, str]:
@@ -157,7 +159,7 @@ class Launcher:
         own = variables.for_program(self._case, environment, self._folder, self._program.libraries)
         added = {**self._variables, **own, **self._program.variables, **self._tool.variables()}
         preload = {} if self._tool.interactive else buffering.variables({**environment, **added})
-        with self._hold_devices() as held:
+        with self._follower.while_written(), self._hold_devices() as held:
             added.update({**preload, **held.variables})
             if self._tool.interactive:
                 return self._stages.attach(step.name, argv, step.folder, added, held.descriptors)
@@ -214,7 +216,7 @@ class Launcher:
     def _judge(self, stage: Stage, due: bool = False) -> str | None:
         """The stage's pass line, if it gave one and nothing speaks against it."""
         assert stage.log is not None and stage.exit_code is not None
-        found = self._scanner.scan(stage.log)
+        found = self._follower.findings() if stage.name == "run" else self._scanner.scan(stage.log)
         summary = python_test_summary(stage.log) if self._python in stage.command else Findings()
         failed, passed = found.failed or summary.failed, found.passed or summary.passed
         tail = last_lines(stage.log)

@@ -74,17 +74,18 @@ class Scanner:
 
     def scan(self, log: Path) -> Findings:
         """Reads a log of any size in bounded memory."""
-        found = Findings()
         with log.open("rb") as file:
-            search = words.Search(os.fstat(file.fileno()).st_size)
-            for piece in logs.pieces(file.read):
-                kinds = ("fail",) if found.passed else ("fail", "pass")
-                for line in self._candidates(piece, kinds, search):
-                    kind = self.classify(line)
-                    if kind == "fail":
-                        return Findings(found.passed, printable(line.strip()))
-                    if kind == "pass" and found.passed is None:
-                        found.passed = printable(line.strip())
+            return self.scan_stream(file.read, os.fstat(file.fileno()).st_size > words.LARGE_LOG_BYTES)
+
+    def scan_stream(self, read: logs.Read, is_large: bool) -> Findings:
+        found, search = Findings(), words.Search(is_large)
+        for piece in logs.pieces(read):
+            for line in self._candidates(piece, ("fail",) if found.passed else ("fail", "pass"), search):
+                kind = self.classify(line)
+                if kind == "fail":
+                    return Findings(found.passed, printable(line.strip()))
+                if kind == "pass" and found.passed is None:
+                    found.passed = printable(line.strip())
         return found
 
     def _candidates(self, piece: bytes, kinds: tuple[str, ...], search: words.Search) -> Iterator[str]:

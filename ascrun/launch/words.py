@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache
 
-_LARGE_LOG_BYTES = 32 << 20  # below it, importing NumPy costs more than it saves
+LARGE_LOG_BYTES = 32 << 20  # below it, importing NumPy costs more than it saves
 _CASE_BIT = 0x20
 _BY_FREQUENCY = b"zqjxkvbygwpfmucdlhrsnioate0123456789 "  # rarest first; any other byte is rarer still
 
@@ -13,8 +13,8 @@ _BY_FREQUENCY = b"zqjxkvbygwpfmucdlhrsnioate0123456789 "  # rarest first; any ot
 class Search:
     """bytes.find reads about a gigabyte a second for each word. memchr and NumPy are many times faster."""
 
-    def __init__(self, log_bytes: int) -> None:
-        self._is_large = log_bytes > _LARGE_LOG_BYTES
+    def __init__(self, is_large: bool) -> None:
+        self._is_large = is_large
         self._scratch = bytearray()
 
     def likely(self, piece: bytes, words: Iterable[bytes]) -> list[bytes]:

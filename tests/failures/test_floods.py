@@ -1,5 +1,7 @@
 """A program that prints a lot keeps its last lines, and its verdict is found among the rest."""
 
+import shutil
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -39,6 +41,27 @@ def test_the_end_of_a_flood_is_kept_once(shared_npu, ending, status):
     assert reply.log().splitlines() == [*(f"line {n}" for n in range(80000)), "in blocks: 1", "last words"]
 
 
+@pytest.mark.parametrize("place", ["first", "last", "reopened", "nowhere"])
+def test_a_failure_is_found_in_a_log_that_is_scanned_while_it_grows(shared_npu, place):
+    source = program(
+        """static char block[1 << 20];
+        memset(block, '\\n', sizeof(block));
+        auto flood = [] { for (int turn = 0; turn < 34; ++turn) fwrite(block, 1, sizeof(block), stdout); };
+        if (!strcmp(argv[1], "first")) puts("test failed!");
+        flood();
+        usleep(700000);
+        if (!strcmp(argv[1], "reopened") && freopen("/dev/stdout", "w", stdout)) { puts("test failed!"); flood(); }
+        puts("test pass!");
+        if (!strcmp(argv[1], "last")) printf("test failed!");"""
+    )
+    project = shared_npu.work / "large"
+    reply = shared_npu(
+        "run", project if project.exists() else shared_npu.project({"main.asc": source}, "large"), "--", place
+    )
+    shutil.rmtree(reply.case["run_dir"])
+    assert reply.case["reason"].endswith("test pass!" if place == "nowhere" else "printed: test failed!")
+
+
 def test_the_last_lines_are_kept_where_no_library_can_be_preloaded(npu):
     project = npu.project({"main.asc": FLOOD})
     reply = npu("run", project, "--", "crash", env={"XDG_CACHE_HOME": npu.home / "with space"})
@@ -66,12 +89,12 @@ def test_a_verdict_is_found_in_a_flood_of_near_misses(tmp_path_factory, marker, 
 
 @given(st.binary(max_size=30), st.binary(min_size=1, max_size=12), st.binary(max_size=30), st.booleans())
 def test_the_quick_search_never_rules_out_a_word_that_is_there(before, word, after, is_large):
-    search = words.Search(is_large * (1 << 30))
+    search = words.Search(is_large)
     assert search.likely(before + word.upper() + after, [word.lower()]) == [word.lower()]
 
 
 def test_the_quick_search_rules_out_a_word_whose_letters_are_all_there():
-    assert words.Search(1 << 30).likely(b"a final pass", [b"fail", b"pass"]) == [b"pass"]
+    assert words.Search(is_large=True).likely(b"a final pass", [b"fail", b"pass"]) == [b"pass"]
 
 
 def test_only_the_two_ends_of_a_long_log_are_read_for_hints(tmp_path):
