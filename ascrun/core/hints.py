@@ -1,4 +1,4 @@
-"""From a log to its likely cause. The rules are data: presets/hints.toml, and [[hints]] in a config."""
+"""From a log to its likely cause. The rules are data: presets/hints*.toml, and [[hints]] in a config."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ascrun.core.model import Hint
 from ascrun.core.resources import preset_data
 from ascrun.core.text import printable
 
+RULE_FILES = ("hints_host", "hints")
 MAX_HINTS = 3
 MAX_LINES = 5
 _SHORTEST_WORD = 3
@@ -84,7 +85,7 @@ class _Pattern:
 
 @cache
 def shipped_rules() -> tuple[Rule, ...]:
-    return tuple(Rule.from_table(table) for table in preset_data("hints")["hints"])
+    return tuple(Rule.from_table(table) for name in RULE_FILES for table in preset_data(name)["hints"])
 
 
 def rules(own: Iterable[Mapping[str, Any]] = ()) -> list[Rule]:

@@ -1,4 +1,4 @@
-"""The rules of presets/hints.toml, and the reader that applies them."""
+"""The rules of presets/hints*.toml, and the reader that applies them."""
 
 import io
 import re
@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ascrun.core import hints, logs
 from ascrun.core.resources import preset_data
 
-TABLES = preset_data("hints")["hints"]
+TABLES = [table for name in hints.RULE_FILES for table in preset_data(name)["hints"]]
 PLOG = "[ERROR] RUNTIME(507015,demo):2026-03-02-10:11:12.107.001 [stream.cc:92]207001 Synchronize:"
 
 
