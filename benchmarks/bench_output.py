@@ -18,9 +18,9 @@ _SOURCE = r"""
 
 int main(int, char** argv)
 {
-    const std::string style = argv[1], line = "the quick brown fox jumps over the lazy dog [block 7]\n";
+    const std::string style = argv[1], line = "the quick brown fox jumps over the lazy dog [block ";
     std::string block;
-    while (block.size() < 65536) block += line;
+    while (block.size() < 65536) block += line + std::to_string(block.size()) + "]\n";
     for (long bytes = 0, index = 0; bytes < 1000000000; ++index) {
         if (style == "values") bytes += printf("index %ld: expected %ld, actual 0, error %ld\n", index, index, index);
         if (style == "complaints") bytes += printf("compare failed at %ld: expected %ld, actual 0\n", index, index);

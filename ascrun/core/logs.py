@@ -73,6 +73,13 @@ def ends(path: Path, size: int) -> Iterator[bytes]:
         yield from pieces(up_to(total))
 
 
+def without_repeats(piece: bytes) -> bytes:
+    """One turn of a piece that says the same lines over and over, as a program stuck in a loop does."""
+    first_line = piece[: piece.find(b"\n", 0, CONTEXT) + 1]
+    period = piece.find(b"\n" + first_line) + 1 if first_line and piece.endswith(b"\n") else 0
+    return piece[:period] if period and piece.startswith(memoryview(piece)[period:]) else piece
+
+
 def shape(text: bytes) -> bytes:
     """In lower case, and with every digit a zero. The lines of a flood have few shapes."""
     return text.translate(_FOLD)

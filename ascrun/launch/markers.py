@@ -79,7 +79,7 @@ class Scanner:
 
     def scan_stream(self, read: logs.Read, is_large: bool) -> Findings:
         found, search = Findings(), words.Search(is_large)
-        for piece in logs.pieces(read):
+        for piece in map(logs.without_repeats, logs.pieces(read)):
             for line in self._candidates(piece, ("fail",) if found.passed else ("fail", "pass"), search):
                 kind = self.classify(line)
                 if kind == "fail":

@@ -101,3 +101,12 @@ def test_only_the_two_ends_of_a_long_log_are_read_for_hints(tmp_path):
     (tmp_path / "log").write_bytes(b"first\n" + b"middle\n" * 1000 + b"last\n")
     text = b"".join(logs.ends(tmp_path / "log", 20))
     assert text.startswith(b"first\n") and text.endswith(b"last\n") and len(text) == 40
+
+
+@given(
+    st.lists(st.sampled_from([b"a\n", b"aa\n", b"b\n", b"\n"]), max_size=4), st.integers(1, 5), st.binary(max_size=3)
+)
+def test_dropping_repeats_loses_no_line(turn, times, ending):
+    piece = b"".join(turn) * times + ending
+    assert set(logs.without_repeats(piece).split(b"\n")) == set(piece.split(b"\n"))
+    assert logs.without_repeats(b"x\ny\n" * times) == b"x\ny\n"
