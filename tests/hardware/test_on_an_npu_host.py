@@ -21,7 +21,7 @@ def test_every_device_is_recognised():
 
 
 @pytest.mark.parametrize("mode", ["npu", "sim", "cpu"])
-@pytest.mark.parametrize("template", ["add", "reduce_max"])
+@pytest.mark.parametrize("template", ["add", "reduce_max", "layer_norm", "matmul_bias_relu", "nms"])
 def test_an_example_passes(tmp_path, template, mode):
     ascrun("new", tmp_path / template, "--template", template)
     (case,) = ascrun("run", tmp_path / template, "--mode", mode)["cases"]
@@ -34,3 +34,12 @@ def test_a_wrong_kernel_fails(tmp_path):
     kernel = tmp_path / "add/add.asc"
     kernel.write_text(kernel.read_text().replace("AscendC::Add(", "AscendC::Sub("))
     assert ascrun("run", tmp_path / "add", "--mode", "npu")["cases"][0]["status"] == "failed"
+
+
+def test_an_operator_is_deployed_only_while_it_is_right(tmp_path):
+    ascrun("new", tmp_path / "sum", "--template", "operator")
+    operator, _ = ascrun("deploy", tmp_path / "sum", "--prefix", tmp_path / "prefix")["cases"]
+    assert (operator["toolchain"]["kind"], operator["status"]) == ("cann", "passed"), operator["reason"]
+    kernel = tmp_path / "sum/ReduceSumCustom/op_kernel/reduce_sum_custom.cpp"
+    kernel.write_text(kernel.read_text().replace("AscendC::Add(", "AscendC::Max("))
+    assert ascrun("deploy", tmp_path / "sum", "--prefix", tmp_path / "prefix")["cases"][0]["status"] == "failed"
