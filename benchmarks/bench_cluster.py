@@ -19,8 +19,8 @@ from tests.nights import PASS, scripted
 from tests.standins.npu_smi import cards
 
 _CARDS = 2
-_CASES = 40
-_CASE_SECONDS = 6
+_CASES = 60
+_CASE_SECONDS = 8
 # Prints the driver's own processor time as it exits.
 _TIMED_DRIVER = (
     "import atexit, sys, time; atexit.register(lambda: print(time.process_time(), file=sys.stderr)); "
@@ -50,7 +50,7 @@ def _figures(lab: Any) -> Iterator[Figure]:
     driver = lab.machine(lab.folder / "driver")
     scripted(driver, body=f"sleep {_CASE_SECONDS}; {PASS}", cases=_CASES)
     lab.join("first", cards(_CARDS))
-    one, _ = night(driver, "--ray", lab.address)
+    one, _ = night(driver, "--ray", lab.address, "--results", lab.folder / "alone")
     lab.join("second", cards(_CARDS))
     two, before = night(driver, "--ray", lab.address, "--results", lab.folder / "results")
     yield Figure("two workers", one / two, "× as fast as one", at_least=1.8, detail=against(two, one))

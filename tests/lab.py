@@ -51,7 +51,8 @@ class Lab:
         self.folder = folder
         self.hosts, self._nodes = {}, {}
         self._sockets = tempfile.mkdtemp(prefix="ray", dir="/tmp")  # their paths must be short
-        (folder / ".ray").mkdir(parents=True)
+        (folder / ".ray").mkdir(0o700, parents=True)
+        (folder / ".ray/auth_token").touch(0o600)
         (folder / ".ray/auth_token").write_text(os.urandom(32).hex())
         (folder / "ray_bootstrap_config.yaml").write_text("{}")
         self.env = {

@@ -9,14 +9,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import ray
 from ray.exceptions import RayError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ascrun.core.errors import AscrunError, HostError
 from ascrun.core.model import Hint, Result, Status
@@ -24,31 +23,21 @@ from ascrun.core.recipe import Kind
 from ascrun.core.text import printable
 from ascrun.pipeline.plan import Planner
 from ascrun.suite import faults, local, records
-from ascrun.suite.cluster import connection, node, shipping, worker
+from ascrun.suite.cluster import connection, placement, shipping, worker
 from ascrun.suite.cluster.connection import Member
-from ascrun.suite.cluster.worker import Offer, Outcome
+from ascrun.suite.cluster.placement import NODE_ID, Unit
+from ascrun.suite.cluster.worker import Offer, Outcome, Site
 from ascrun.suite.events import Emit, Notice
 from ascrun.suite.history import History
 from ascrun.suite.jobs import Job
 from ascrun.suite.order import Order, digest
 from ascrun.suite.store import Record, Run
 
-_NODE_ID = "ray.io/node-id"
-_RERUNS = 3  # after a lost host or worker process, never after a failure
 _LOOK_SECONDS = 1.0
 _PREPARE_SECONDS = 900
 _CLOSE_SECONDS = 15
 _ONLY_HERE = ("build_root", "results", "jobs")  # options that describe the driver's machine
 _SEE_HOSTS = "`ascrun cluster status ADDRESS` lists the hosts."
-
-
-@dataclass(eq=False)
-class _Unit:
-    """What one task does."""
-
-    jobs: list[Job]
-    nodes: list[str]
-    task: Any = None
 
 
 class RayEngine:
@@ -90,7 +79,7 @@ class RayEngine:
         wanted = ray.put(shipping.manifest(tree, order.places, self._planner.recipes()))
         keeper_class = ray.remote(num_cpus=0)(worker.Keeper)
         for it in alive:
-            self._keepers[it.node_id] = keeper_class.options(label_selector={_NODE_ID: it.node_id}).remote(
+            self._keepers[it.node_id] = keeper_class.options(label_selector={NODE_ID: it.node_id}).remote(
                 it.name, it.jobs
             )
         # The same for a fresh checkout of the same project, whose builds then stay warm too.
@@ -136,12 +125,13 @@ class RayEngine:
     ) -> Generator[list[Record], None, None]:
         units = self._units(planned)
         yield [record for unit in units if not unit.nodes for record in _unserved(unit, "no one host can serve it")]
-        inbox: queue.SimpleQueue[tuple[_Unit, Future[Any]]] = queue.SimpleQueue()
-        pending: set[_Unit] = set()
+        inbox: queue.SimpleQueue[tuple[Unit, Future[Any]]] = queue.SimpleQueue()
+        pending: set[Unit] = set()
         task = ray.remote(worker.carry_out)
         try:
-            for unit in (unit for unit in units if unit.nodes):
-                unit.task = self._submit(task, unit, history)
+            sites = {name: offer.site for name, offer in self._offers.items()}
+            for unit, options in placement.options([unit for unit in units if unit.nodes], sites, history).items():
+                unit.task = task.options(**options).remote(self._by_node(unit))
                 pending.add(unit)
                 unit.task.future().add_done_callback(partial(_post, inbox, unit))
             yield from self._collect(pending, inbox, run, goes_on)
@@ -151,7 +141,7 @@ class RayEngine:
             if pending:
                 ray.wait([unit.task for unit in pending], num_returns=len(pending), timeout=_CLOSE_SECONDS)
 
-    def _units(self, planned: Sequence[Job]) -> list[_Unit]:
+    def _units(self, planned: Sequence[Job]) -> list[Unit]:
         """The longest first, since Ray starts tasks in about the order given."""
         ranks, groups = local.ranks(planned), defaultdict(list)
         for job in sorted(planned, key=lambda job: -ranks[job.id]):
@@ -162,29 +152,17 @@ class RayEngine:
         for jobs in groups.values():
             able = [self._jobs[job.id].keys() for job in jobs if not job.settled]
             nodes = [name for name in self._offers if able and all(name in nodes for nodes in able)]
-            units.append(_Unit(sorted(jobs, key=lambda job: bool(job.needs)), nodes))
+            units.append(Unit(sorted(jobs, key=lambda job: bool(job.needs)), nodes))
         return units
 
-    def _submit(self, task: Any, unit: _Unit, history: History) -> Any:
+    def _by_node(self, unit: Unit) -> dict[str, tuple[Site, list[Job]]]:
         def as_planned_on(name: str, job: Job) -> Job:
             return job if job.settled else replace(self._jobs[job.id][name], slow_above=job.slow_above)
 
-        by_node = {it: (self._offers[it].site, [as_planned_on(it, job) for job in unit.jobs]) for it in unit.nodes}
-        cards = max(job.case.device_count * job.takes_card for job in unit.jobs)
-        last_host = next((past.row.host for past in history.of(unit.jobs[0].id)), None)
-        warm = next((name for name in unit.nodes if self._offers[name].site.name == last_host), None)
-        return task.options(
-            num_cpus=1,
-            resources={node.CARD_TURNS: cards} if cards else {},
-            label_selector={_NODE_ID: f"in({','.join(unit.nodes)})"},
-            scheduling_strategy=NodeAffinitySchedulingStrategy(warm, True, _spill_on_unavailable=True)
-            if warm
-            else None,
-            max_retries=_RERUNS,
-        ).remote(by_node)
+        return {it: (self._offers[it].site, [as_planned_on(it, job) for job in unit.jobs]) for it in unit.nodes}
 
     def _collect(
-        self, pending: set[_Unit], inbox: queue.SimpleQueue[Any], run: Run, goes_on: Callable[[], bool]
+        self, pending: set[Unit], inbox: queue.SimpleQueue[Any], run: Run, goes_on: Callable[[], bool]
     ) -> Iterator[list[Record]]:
         alive, looked, news = set(self._offers), time.monotonic(), list[Any]()
         while pending and goes_on():
@@ -208,7 +186,7 @@ class RayEngine:
             if stop:
                 raise stop
 
-    def _without_host(self, pending: set[_Unit], alive: set[str]) -> Iterator[Record]:
+    def _without_host(self, pending: set[Unit], alive: set[str]) -> Iterator[Record]:
         """Ray keeps a task waiting for ever when no node is left for it."""
         lost = alive - {member.node_id for member in connection.members() if member.is_alive}
         alive -= lost
@@ -220,7 +198,7 @@ class RayEngine:
             ray.cancel(unit.task)
             yield from _unserved(unit, "every host that could serve it was lost")
 
-    def _pass_on(self, asked: list[Any], alive: set[str], pending: set[_Unit]) -> list[Any]:
+    def _pass_on(self, asked: list[Any], alive: set[str], pending: set[Unit]) -> list[Any]:
         """What the hosts were doing when last asked. Nothing waits for an answer."""
         under_way = {job.id for unit in pending for job in unit.jobs}
         for answer in ray.wait(asked, num_returns=len(asked), timeout=0)[0] if asked else ():
@@ -245,7 +223,7 @@ class RayEngine:
         return outcome.records
 
 
-def _post(inbox: queue.SimpleQueue[Any], unit: _Unit, future: Future[Any]) -> None:
+def _post(inbox: queue.SimpleQueue[Any], unit: Unit, future: Future[Any]) -> None:
     inbox.put((unit, future))
 
 
@@ -289,7 +267,7 @@ def _host_error(like: Job, name: str, error: AscrunError) -> Job:
     return _settled(job, error.message, error.hint)
 
 
-def _unserved(unit: _Unit, reason: str) -> list[Record]:
+def _unserved(unit: Unit, reason: str) -> list[Record]:
     skipped = {job.id: job.settled for job in unit.jobs if job.settled}
     results = []
     for job in unit.jobs:

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import secrets
+import site
 import socket
 import sys
 from collections.abc import Mapping
@@ -24,7 +25,7 @@ PORT = 6379
 CARDS, CARD_TURNS = "ascrun_cards", "ascrun_card_turns"
 HOST, ASCRUN, JOBS, ARCH, CANN = (f"ascrun/{name}" for name in ("host", "version", "jobs", "arch", "cann"))
 _MAX_LANES = 32  # each is a Python process; on a larger host each lane builds with several cores
-_TURNS_PER_CARD = 3  # one runs while two are built. More would be hoarded while another host is idle.
+TURNS_PER_CARD = 12  # divided among the cases that are under way for it
 # Ray would hand out its own NPU resource with no lease, in any order, and with no regard for the host's other users.
 _NO_NPU = {"NPU": 0}
 _CONNECT_SECONDS = 5
@@ -123,7 +124,8 @@ def head(port: int, address: str | None) -> Start:
         "no_monitor": True,
         "object_store_memory": _OBJECT_STORE_BYTES,
     }
-    return Start(options, {**variables(), "HOME": str(cache_folder() / "head")})
+    home = {"HOME": str(cache_folder() / "head"), "PYTHONUSERBASE": site.getuserbase()}
+    return Start(options, {**variables(), **home})
 
 
 def prepare_head() -> None:
@@ -159,7 +161,7 @@ def worker(planner: Planner, head_address: str, name: str | None, address: str |
         "address": spell_address(head_address),
         "node_ip_address": address,
         "num_cpus": lanes(jobs) + len(cards),
-        "resources": {**_NO_NPU, CARDS: len(cards), CARD_TURNS: _TURNS_PER_CARD * len(cards)},
+        "resources": {**_NO_NPU, CARDS: len(cards), CARD_TURNS: TURNS_PER_CARD * len(cards)},
         "labels": {label: _label_value(text) for label, text in labels.items()},
         "object_store_memory": _OBJECT_STORE_BYTES,
     }
