@@ -81,7 +81,7 @@ def timeline(night: Night) -> Timeline | None:
             if not attempt["devices"]:
                 others[host].append(Bar(case["id"], attempt["status"], attempt["started"], attempt["ended"]))
     lanes = [cards[key] for key in sorted(cards)]
-    lanes += [Lane(named(host, "no card"), bars) for host in sorted(others) for bars in _packed(others[host])]
+    lanes += [Lane(named(host, "CPU"), bars) for host in sorted(others) for bars in _packed(others[host])]
     seconds = _close_gaps([bar for lane in lanes for bar in lane.bars])
     if seconds <= 0:
         return None

@@ -13,7 +13,7 @@ from ascrun.core.errors import HostError, UsageError
 from ascrun.core.files import decode, read_text_or_empty, real, signature, up_to_repository_root
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, Recipe
 from ascrun.suite.order import digest
-from ascrun.suite.tree import source_files
+from ascrun.suite.tree import EDITOR_LINK, source_files
 
 _DOCUMENTS = (".md", ".rst", ".png", ".jpg", ".jpeg", ".svg", ".gif", ".pdf")
 _TEXTS = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".txt", ".cmake", ".py", ".sh", ".toml", ".json")
@@ -33,7 +33,8 @@ def _git(tree: Path, *words: str) -> bytes:
 
 
 def _names(tree: Path, *words: str) -> list[Path]:
-    return [tree / os.fsdecode(name) for name in _git(tree, words[0], "-z", *words[1:]).split(b"\0") if name]
+    paths = (tree / os.fsdecode(name) for name in _git(tree, words[0], "-z", *words[1:]).split(b"\0") if name)
+    return [path for path in paths if path.name != EDITOR_LINK]
 
 
 def state(tree: Path) -> dict[str, str]:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ascrun.core.locks import MARKER
 
-_NEVER = (".git", ".hg", ".svn", "__pycache__", "node_modules")
+EDITOR_LINK = "compile_commands.json"  # the one thing that a build leaves outside its own folder
+_NEVER = (".git", ".hg", ".svn", "__pycache__", "node_modules", EDITOR_LINK)
 _SIGNS_OF_OUTPUT = {MARKER, "CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"}
 
 

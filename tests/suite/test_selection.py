@@ -60,7 +60,7 @@ def test_changed_since_takes_what_a_change_can_reach(host):
     write_tree(host.work, files)
     assert "--changed-since" in host("test", "--changed-since", "HEAD").error
     commit(host)
-    write_tree(host.work, {"README.md": "more", "junit.xml": ""})
+    write_tree(host.work, {"README.md": "more", "junit.xml": "", "base/build/compile_commands.json": ""})
     assert chosen(host, "--changed-since", "HEAD") == 5
     write_tree(host.work, {"alone/新 file.py": ""})
     assert chosen(host, "--changed-since", "HEAD") == ["alone"]
