@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ascrun.cli import output
-from ascrun.core import locks, model
+from ascrun.core import model
+from ascrun.core.errors import UsageError
 from ascrun.core.files import shorten
 from ascrun.core.model import Case, Result, Status
 from ascrun.core.recipe import Argv, Kind
@@ -26,18 +27,27 @@ class Session:
 
         process_tree.adopt_orphans()
         self._request = request
-        self._own_prefixes: set[Path | None] = set()
+        self._has_callers = False
         self._planner = plan.Planner(request)
         self._host = Host(lambda: self._planner.survey)
         self.cases = self._planner.cases(plan.one_project(self._planner))
         refusals.require_one_supported(self.cases)
+
+    def _add_callers(self) -> list[Case]:
+        """Gives the operators. They have no program but their callers."""
+        operators = [case for case in self.cases if case.recipe.kind is Kind.OPERATOR]
+        if operators and not self._has_callers:
+            from ascrun.pipeline import deployment
+
+            self.cases, self._has_callers = deployment.with_callers(self.cases, self._request), True
+        return operators
 
     def replay(self, run: Path | bool) -> Session:
         """On a run folder or, for true, on each case's last failed run."""
         if run:
             from ascrun.pipeline import replaying
 
-            operators = [case for case in self.cases if case.recipe.kind is Kind.OPERATOR]
+            operators = self._add_callers()
             programs = [case for case in self.cases if case not in operators] or self.cases
             chosen = replaying.on_run(programs, run) if isinstance(run, Path) else replaying.on_last_failure(programs)
             self.cases = [*operators, *chosen]
@@ -48,12 +58,12 @@ class Session:
         from ascrun.launch import tools
         from ascrun.pipeline import instruments
 
-        if operators := [case for case in self.cases if case.recipe.kind is Kind.OPERATOR]:
-            callers = {path for case in operators for path in case.recipe.callers}
-            others = [case for case in self.cases if case not in operators and case.recipe.path not in callers]
-            grouped = instruments.with_callers(operators, self._request, name)
-            self._own_prefixes = {case.prefix for case in grouped}
-            self.cases = [*others, *grouped]
+        for operator in self._add_callers():
+            if not operator.recipe.callers:
+                raise UsageError(
+                    f"no program calls the operator in {shorten(operator.recipe.path)}",
+                    "Put a project that calls it beside it, as `ascrun new NAME --template operator` does.",
+                )
         obstacles = [instruments.obstacle(case, name) for case in self.cases]
         fitting = [case for case, obstacle in zip(self.cases, obstacles, strict=True) if obstacle is None]
         if not fitting:
@@ -68,19 +78,15 @@ class Session:
         from ascrun.pipeline.execute import execute
 
         self._remark()
-        results, unbuilt = [], []
+        runs_operators = launch and self._add_callers()
         # Under a tool, the end of the program's log is the tool's own talk.
         with Progress(verbose, program_output=self.cases[-1].instrument is None) as progress:
             host = replace(self._host, listener=progress.listener)
-            for case in self.cases:
-                if case.instrument and case.prefix and case.prefix in unbuilt:
-                    continue  # it would run the package of an earlier build
-                if case.recipe.kind is Kind.OPERATOR and case.prefix and case.prefix in self._own_prefixes:
-                    locks.claim(case.prefix)  # so that `ascrun clean` removes it
-                results.append(execute(case, host, launch=launch, fresh=fresh))
-                if case.recipe.kind is Kind.OPERATOR and results[-1].status is not Status.BUILT:
-                    unbuilt.append(case.prefix)
-        return results
+            if runs_operators:
+                from ascrun.pipeline import deployment
+
+                return deployment.run_with_callers(self.cases, host, fresh)
+            return [execute(case, host, launch=launch, fresh=fresh) for case in self.cases]
 
     def preview(self, launch: bool) -> list[Result]:
         self._remark()

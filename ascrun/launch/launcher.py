@@ -19,7 +19,7 @@ from ascrun.launch.following import Follower
 from ascrun.launch.markers import Findings, Scanner, python_test_summary
 from ascrun.project import scripts, sources
 
-_DATA_PATH = re.compile(r"(^|/)(input|output)(/|$)")
+_DATA_PATH = re.compile(r"(^|/)(input|output)(/|$)|\.(bin|npy)$")
 
 
 @dataclass(frozen=True)
@@ -92,13 +92,14 @@ def lay_out(case: Case, program: Program, folder: Path, python: str | None) -> L
 
 
 def _relocate(word: str, project: Path, folder: Path, files: dict[Path, str]) -> str:
-    """A script that finds input/ or output/ from its own place runs from a copy: not to use the sources' own."""
+    """A script that finds its data from its own place runs from a copy, not to read or write among the sources."""
     script = Path(word)
     if script.suffix != ".py" or not script.is_relative_to(project):
         return word
     parts = scripts.with_helpers(script)
     names = {name for part in parts for name in part.names}
-    if "__file__" not in names or not any(_DATA_PATH.search(text) for part in parts for text in part.strings):
+    knows_its_place = "__file__" in names or {"argv", "chdir"} <= names
+    if not knows_its_place or not any(_DATA_PATH.search(text) for part in parts for text in part.strings):
         return word
     files.update({part.path: str(part.path.relative_to(project)) for part in parts})
     return str(folder / script.relative_to(project))

@@ -13,17 +13,20 @@ from ascrun.core.stages import Stop
 from ascrun.project import schema
 from ascrun.project.data_types import float_type
 
-_ROLE = re.compile(r"(?i)golden|expected|output|out|actual|result|npu|cpu|[_-]")
+_GOLDEN = re.compile(r"(?i)golden|expect|(?<![a-z])ref(erence)?(?![a-z])")
+# Each type's size, and the values that the top byte of a NaN can have.
+_NAN_SIGNS = {"float16": (2, b"|}~\x7f\xfc\xfd\xfe\xff"), "bfloat16": (2, b"\x7f\xff"), "float32": (4, b"\x7f\xff")}
+_ROLE = re.compile(r"(?i)golden|expect(ed)?|ref(erence)?|output|out|actual|result|npu|cpu|[_-]")
 
 
 def run_comparisons(
     comparisons: Sequence[Comparison], values: Mapping[str, str], folder: Path, written: Collection[Path]
 ) -> list[str]:
     """The [[compare]] tables of the config. Returns a line for each that holds."""
-    from ascrun.launch.compare import compare
-
     lines = []
     for wanted in comparisons:
+        from ascrun.launch.compare import compare  # NumPy takes as long to load as all of ascrun
+
         output, golden, dtype, shape = fill(
             (wanted.output, wanted.golden, wanted.dtype or "", wanted.shape or ""), values
         )
@@ -49,6 +52,8 @@ def reject_nan(
         dtype = float_type(golden.name, generators, verifiers)
         if dtype is None and golden.suffix != ".npy":
             continue
+        if golden.suffix != ".npy" and not any(_may_hold_nan(path, dtype) for path in (output, golden)):
+            continue
         from ascrun.launch.compare import compare
 
         outcome = compare(output, golden, None if golden.suffix == ".npy" else dtype, only_nan=True)
@@ -57,10 +62,20 @@ def reject_nan(
             raise Stop(Status.FAILED, f"{reason} (as {outcome.dtype}, against {golden.name})", detail=outcome.detail)
 
 
+def _may_hold_nan(path: Path, dtype: str | None) -> bool:
+    """A quick look, which spares most runs the loading of NumPy."""
+    if dtype not in _NAN_SIGNS:
+        return True
+    size, signs = _NAN_SIGNS[dtype]
+    with path.open("rb") as file:
+        tops = (chunk[size - 1 :: size] for chunk in iter(lambda: file.read(1 << 22), b""))
+        return any(sign in top for top in tops for sign in signs)
+
+
 def _pairs(made: Collection[Path], written: Collection[Path]) -> Iterator[tuple[Path, Path]]:
     """Each golden file and the output of the same size that belongs to it: by name, or as the only one."""
     everything = sorted(path for path in {*made, *written} if path.suffix in (".bin", ".npy") and path.is_file())
-    goldens = [path for path in everything if re.search(r"(?i)golden|expected", path.name)]
+    goldens = [path for path in everything if _GOLDEN.search(path.stem)]
     outputs = [
         path
         for path in everything

@@ -60,5 +60,5 @@ def _execute(
         refusals.require_one_supported(cases)
     host = Host(lambda: planner.survey)
     if launch:
-        return deployment.run_with_callers(cases, planner.request, host, fresh)[0]
+        return deployment.run_with_callers(deployment.with_callers(cases, planner.request), host, fresh)[0]
     return execute(cases[0], host, launch=False, fresh=fresh)

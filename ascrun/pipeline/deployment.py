@@ -75,13 +75,21 @@ def deploy(case: Case, callers: Sequence[Case], host: Host, wishes: Wishes) -> l
     return [result, *deployment.tested]
 
 
-def run_with_callers(cases: Sequence[Case], request: Request, host: Host, fresh: bool) -> list[Result]:
+def with_callers(cases: Sequence[Case], request: Request) -> list[Case]:
+    """The cases, and then the callers of each operator that has none among them."""
+    served = {operator.id for case in cases for operator in building.providers(case, cases)}
+    lonely = [it for it in cases if it.recipe.kind is Kind.OPERATOR and it.id not in served and not it.refusal]
+    added = {caller.id: caller for operator in lonely for caller in caller_cases(operator, request)}
+    return [*cases, *added.values()]
+
+
+def run_with_callers(cases: Sequence[Case], host: Host, fresh: bool) -> list[Result]:
     """Run the cases. A caller whose operator is among them runs against that, and not a deployed copy."""
     provided = {case.id: [it.id for it in building.providers(case, cases)] for case in cases}
     results = []
     for case in cases:
         if case.recipe.kind is Kind.OPERATOR:
-            callers = [it for it in cases if case.id in provided[it.id]] or caller_cases(case, request)
+            callers = [it for it in cases if case.id in provided[it.id]]
             results += deploy(case, callers, host, Wishes(go_live=False, fresh=fresh))
         elif not provided[case.id]:
             results.append(execute(case, host, launch=True, fresh=fresh))

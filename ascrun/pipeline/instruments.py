@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ascrun.cmake import commands
 from ascrun.core.errors import UsageError
-from ascrun.core.files import shorten
 from ascrun.core.model import Case, Instrument
 from ascrun.core.recipe import Argv, Kind
 from ascrun.core.resources import preset_data
-from ascrun.pipeline import building
-from ascrun.pipeline.plan import Planner, Request
 
 _INCLUDE = Path(__file__).resolve().with_name("instrument.cmake")
 
@@ -53,22 +49,6 @@ def instrumented(case: Case, name: str, options: Argv = ()) -> Case:
         return _with_flags(case, _sanitizer_flags(case))
     flags = tuple(preset_data("instruments")["debug"]["flags"])
     return _with_flags(replace(case, defines={**case.defines, "CMAKE_BUILD_TYPE": "Debug"}), _Flags(flags, flags))
-
-
-def with_callers(operators: Sequence[Case], request: Request, name: str) -> list[Case]:
-    """Each operator, followed by the programs that call it. They get its package from a prefix of their own."""
-    cases = []
-    for operator in operators:
-        if not operator.recipe.callers:
-            raise UsageError(
-                f"no program calls the operator in {shorten(operator.recipe.path)}",
-                "Put a project that calls it beside it, as `ascrun new NAME --template operator` does.",
-            )
-        planner = Planner(replace(request, paths=operator.recipe.callers))
-        callers = [it for it in planner.cases(planner.recipes()) if building.providers(it, [operator])]
-        prefix = operator.build_dir.with_name(f"{operator.build_dir.name}-{name}-opp")
-        cases += [replace(case, prefix=prefix) for case in (operator, *callers)]
-    return cases
 
 
 def _sanitizer_flags(case: Case) -> _Flags:

@@ -341,3 +341,17 @@ def test_a_caller_is_planned_for_its_operators_chip(bare):
         ("operator", "dav-3510"),
         ("caller", "dav-3510"),
     ]
+
+
+def test_run_tests_an_operator_and_installs_nothing(bare):
+    folder = equip(bare)
+    assert verdict(bare("run", folder)) == ("passed", 0) and live_answer(bare) is None
+    lonely = bare("run", folder / "Caller")
+    assert lonely.outcome == ("error", 3) and "ascrun deploy" in lonely.case["hints"][0]["fix"]
+    (folder / KERNEL).write_text(kernel(3))
+    assert verdict(bare("run", folder)) == ("failed", 1)
+
+    (folder / KERNEL).write_text(kernel(2))
+    assert bare("deploy", folder).code == 0
+    (folder / KERNEL).write_text(kernel(3))
+    assert [case["status"] for case in bare("run", folder, "--all").cases] == ["failed", "failed"]

@@ -163,3 +163,27 @@ def test_failed_runs_keep_their_inputs_while_old_passing_ones_are_pruned(host):
     run(host, project, "--fresh", "--", "5")
     assert (failed / "input/x.bin").stat().st_size == 256
     assert [folder.exists() for folder in passed] == [False, True, True, True]
+
+
+@pytest.mark.parametrize("golden", ["expect.bin", "z_ref.bin"])
+def test_nan_is_rejected_whatever_the_golden_file_is_called(host, golden):
+    files = {
+        "main.asc": program('float nan = 0.f / 0; fwrite(&nan, 4, 1, fopen("output/z.bin", "w")); puts("test pass!");'),
+        "scripts/gen_data.py": f"import numpy as np\nnp.ones(1).astype(np.float32).tofile('output/{golden}')",
+    }
+    reply = host("run", host.project(files), "-m", "cpu")
+    assert reply.outcome == ("failed", 1) and "NaN" in reply.case["reason"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "open(os.path.dirname(__file__) + '/../golden.bin', 'w').write('new')",
+        "os.chdir(os.path.dirname(sys.argv[0]) + '/..'); open('golden.bin', 'w').write('new')",
+    ],
+)
+def test_a_script_that_works_beside_itself_leaves_the_sources_alone(host, line):
+    project = host.project({"scripts/gen_data.py": f"import os, sys\n{line}", "golden.bin": "mine"})
+    reply = host("run", project, "-m", "cpu")
+    assert (project / "golden.bin").read_text() == "mine"
+    assert Path(reply.case["run_dir"], "golden.bin").read_text() == "new"

@@ -152,7 +152,7 @@ def test_an_operator_is_built_with_the_sanitizers_and_run_by_its_caller(bare):
     lines[index] += " volatile int big = 1 << 30; big = big * 4;"
     kernel.write_text("\n".join(lines))
     operator, caller = bare("sanitize", project).cases
-    assert (operator["status"], caller["status"]) == ("built", "failed")
+    assert (operator["status"], caller["status"]) == ("failed", "failed")
     assert caller["findings"][0]["places"] == [f"op_kernel/{kernel.name}:{index + 1}"]
 
     assert bare("deploy", project).code == 0

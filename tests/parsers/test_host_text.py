@@ -1,0 +1,168 @@
+"""Properties of the parsers for what CANN, npu-smi, compilers and programs write."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ascrun.cann import version
+from ascrun.cmake import freshness
+from ascrun.core import logs
+from ascrun.core.files import decode
+from ascrun.core.recipe import Markers
+from ascrun.core.resources import preset_data
+from ascrun.devices import probe, smi
+from ascrun.launch import compare, markers, outputs
+from tests.standins import npu_smi
+
+RELEASES = [
+    "7.0.RC1.alpha003", "7.0.RC1", "7.0.0", "8.0.RC1", "8.0.RC3", "8.0.0", "8.1.RC1.alpha002", "8.1.RC1", "8.2.RC1",
+    "8.2.RC2", "8.3.RC1", "8.5.0.alpha001", "8.5.0", "8.5.2", "9.0.0-beta.2", "9.0.0-beta.10", "9.0.0-rc.1", "9.0.0",
+    "9.1.0.beta.1", "9.1.0-beta.3", "9.1.0", "9.2.0.B020", "9.2.T3", "9.2.0", "10.0.0",
+]  # fmt: skip
+SCANNER = markers.Scanner(Markers())
+VERDICTS = {
+    "pass": [
+        "[Success] Case accuracy verification passed.", "Validation passed", "Verification PASSED", "test pass",
+        "AddCustom sample success.", "Accuracy verification passed.", "PASSED", "result: PASS",
+        "8 PASSED, 0 FAILED", "5/5 PASSED", "[1/5] PASSED", "PASSED: 3",
+        *(marker["sample"] for marker in preset_data("markers")["pass"]),
+    ],
+    "fail": [
+        "test fail!", "[Failed] Failed to read input", "CompareMaskResult failed at byte 3", "[TEST FAIL]",
+        "accuracy test fail.", "8 PASSED, 1 FAILED", "scenario: 0 FAILED", "FAILED: 0 != 1", "test pass! test failed!",
+        "Test PASSED: false", "FAIL: b differs", "[FAILURE] b", "用例2 测试没有通过", "Mismatch! 8 of 8 wrong",
+        "Summary: 5/50 tests passed",
+        *(marker["sample"] for marker in preset_data("markers")["fail"]),
+    ],
+    None: [
+        "ReadFile golden.bin success!", "CompareResult golden.bin success!", "Data generated successfully!",
+        "[ERROR] RUNTIME(12,demo): something", "test pass rate: 12%", "latest pass!", "BYPASSED",
+        "Kernel launch completed successfully!", "mismatch count: 0", "[ERROR] driver version mismatch",
+        *(marker["sample"] for marker in preset_data("markers")["decoys"]),
+    ],
+}  # fmt: skip
+
+CARDS = st.lists(
+    st.builds(
+        npu_smi.Card,
+        name=st.sampled_from(["910B4-1", "Ascend910", "310P3", "Ascend950PR"]),
+        health=st.sampled_from(["OK", "Warning", "Alarm", "Critical"]),
+        used=st.integers(0, 131072),
+        total=st.integers(1, 131072),
+        processes=st.integers(0, 3),
+    ),
+    min_size=1,
+    max_size=6,
+)
+
+
+def test_releases_are_in_order():
+    assert all(version.parse(old) < version.parse(new) for old, new in itertools.pairwise(RELEASES))
+    assert version.satisfies("9.1.0", "9.1.0") and not version.satisfies("9.1.0", ">9.1.0")
+
+
+@given(st.sampled_from(RELEASES), st.sampled_from([str.upper, str.lower]), st.sampled_from(["", "+build7", " "]))
+def test_a_version_is_the_same_in_any_spelling(release, case, suffix):
+    assert version.parse(case(release).replace("-", ".") + suffix) == version.parse(release)
+
+
+@given(
+    CARDS,
+    st.sampled_from(["a2", "a3", "310p", "950"]),
+    st.integers(2, 12),
+    st.booleans(),
+    st.sampled_from(["\n", " \n"]),
+)
+def test_every_layout_of_npu_smi_reads_back(cards, layout, pad, process_table, line_end):
+    for position, card in enumerate(cards):
+        card.npu, card.chip = divmod(position, 2) if layout in ("a3", "310p") else (position + 2, 0)
+    rows = smi.parse_info(npu_smi.info(cards, layout, pad, process_table).replace("\n", line_end)).rows
+    assert [
+        (it.npu_id, it.chip_id, it.name, it.health, it.memory_used_mb, it.memory_total_mb, it.process_count)
+        for it in rows
+    ] == [
+        (it.npu, it.chip, it.name, it.health, it.used, it.total, it.processes if process_table else None)
+        for it in cards
+    ]
+    mapped = smi.parse_map(npu_smi.mapping(cards, layout))
+    assert [it.logical_id for it in mapped] == [it.npu if layout == "950" else n for n, it in enumerate(cards)]
+
+
+@given(st.integers(0, 2000), st.text(max_size=40))
+def test_cut_or_damaged_output_invents_no_device(cut, noise):
+    text = npu_smi.info(npu_smi.cards(3))[:cut] + noise
+    assert len(smi.parse_info(text).rows) <= 3
+    assert smi.parse_map(noise) == [] and smi.parse_board(noise) is None
+
+
+def test_a_mask_is_read_as_the_runtime_reads_it():
+    assert [probe.visible_ids(mask) for mask in (None, "", "1, 2,3", "4,5")] == [None, [], [1], [4, 5]]
+
+
+@pytest.mark.parametrize(("kind", "line"), [(kind, line) for kind, lines in VERDICTS.items() for line in lines])
+def test_each_wording(tmp_path, kind, line):
+    (tmp_path / "log").write_text(f"noise\n\x1b[1;31m{line}\x1b[0m")
+    found = SCANNER.scan(tmp_path / "log")
+    assert ("fail" if found.failed else "pass" if found.passed else None) == kind
+
+
+@given(
+    st.binary(max_size=3000),
+    st.sampled_from(["test failed!", "验证失败", "[ERROR] result error"]),
+    st.sampled_from(["utf-8", "gbk"]),
+    st.integers(0, 5000),
+)
+def test_a_failure_is_found_among_any_bytes_and_across_chunks(tmp_path, monkeypatch, noise, line, encoding, padding):
+    monkeypatch.setattr(logs, "PIECE_BYTES", 1500)
+    (tmp_path / "log").write_bytes(
+        b"test pass!\n" + noise + b"\n" + b"." * padding + line.encode(encoding) + b" " * padding
+    )
+    assert SCANNER.scan(tmp_path / "log").failed
+
+
+@given(st.lists(st.text("ab/. #$算", min_size=1), min_size=1), st.sampled_from([" ", " \\\n "]))
+def test_dependency_files_read_back(names, separator):
+    escaped = [name.replace("$", "$$").replace(" ", "\\ ").replace("#", "\\#") for name in names]
+    assert freshness.dependencies(f"a\\ b.o: {separator.join(escaped)}\n\n{escaped[0]}:\n") == names
+
+
+@given(
+    st.text("ab= #\n形状注释"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "gbk"]),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_text_reads_back_in_every_encoding(text, encoding, line_end):
+    # Two GBK bytes can be valid UTF-8 too, so each line gets one character that is not.
+    text = text.replace("\n", "释\n") + "释"
+    assert decode(text.replace("\n", line_end).encode(encoding)) == text
+
+
+@given(st.lists(st.tuples(st.floats(width=32), st.floats(width=32)), min_size=1, max_size=40), st.booleans())
+def test_compare_counts_what_numpy_counts(tmp_path, monkeypatch, pairs, as_npy):
+    monkeypatch.setattr(compare, "_CHUNK_ELEMENTS", 7)
+    output, golden = np.float32(pairs).T
+    for name, values in (("output", output), ("golden", golden)):
+        with (tmp_path / name).open("wb") as file:
+            np.save(file, values) if as_npy else values.tofile(file)
+    close = np.isclose(np.float64(output), np.float64(golden), rtol=1e-4, atol=1e-5, equal_nan=True)
+    assert compare.compare(tmp_path / "output", tmp_path / "golden", "float32").wrong == (~close).sum()
+
+
+@given(st.binary(max_size=80))
+def test_a_damaged_npy_file_fails(tmp_path, header):
+    np.save(tmp_path / "golden.npy", np.ones(4))
+    (tmp_path / "output.npy").write_bytes(b"\x93NUMPY" + header)
+    assert compare.compare(tmp_path / "output.npy", tmp_path / "golden.npy").problem
+
+
+@given(st.sampled_from(["float16", "bfloat16", "float32"]), st.binary(min_size=4, max_size=4), st.integers(0, 9))
+def test_the_quick_look_misses_no_nan(tmp_path, dtype, noise, place):
+    exponent = {"float16": 0x7C00_0000, "bfloat16": 0x7F80_0000, "float32": 0x7F80_0000}[dtype]
+    word = (int.from_bytes(noise, "little") | exponent | 1 << 16).to_bytes(4, "little")
+    (tmp_path / "data").write_bytes(bytes(4 * place))
+    assert not outputs._may_hold_nan(tmp_path / "data", dtype)
+    (tmp_path / "data").write_bytes(bytes(4 * place) + word)
+    assert outputs._may_hold_nan(tmp_path / "data", dtype)
