@@ -39,6 +39,7 @@ def starting_with(old, new):
         ("MulAddRelu", "dav-2201", lambda a, b, c: np.maximum(b * a + c, 0)),
         ("CreateVecIndex", "dav-2201", lambda a, b, c: np.arange(-5, a.size - 5).astype(a.dtype)),
         ("Fill", "dav-2201", lambda a, b, c: np.full_like(a, 7)),
+        ("Duplicate-tensor", "dav-3510", lambda a, b, c: np.full_like(a, c[0])),
         ("Neg", "dav-3510", lambda a, b, c: -b),
         ("AbsSub", "dav-3510", lambda a, b, c: np.abs(b - c)),
         ("Prelu", "dav-3510", lambda a, b, c: np.where(b < 0, b * c, b)),

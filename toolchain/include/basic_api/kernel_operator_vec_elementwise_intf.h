@@ -103,6 +103,14 @@ namespace AscendC {
 
 ASCRUN_ELEMENTWISE_OPERATIONS(ASCRUN_API_OF_ROW)
 
+#if __NPU_ARCH__ == 3510
+template <typename T>
+void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, ASCRUN_SITE)
+{
+    Duplicate(dst, *static_cast<const T*>(ascrun::FirstElement(src.Place(), sizeof(T), site)), count, site);
+}
+#endif
+
 template <typename T>
 void CreateVecIndex(const LocalTensor<T>& dst, ascrun::Exactly<T> first, uint32_t count, ASCRUN_SITE)
 {
