@@ -83,6 +83,10 @@ def _invoke(arguments: list[str], program_arguments: list[str]) -> int:
     command = typer.main.get_command(_application(arguments))
     try:
         code = command.main(arguments, "ascrun", obj=tuple(program_arguments), standalone_mode=False)
+    except SystemExit as error:
+        if isinstance(error.__context__, BrokenPipeError):  # which the parser turns into 1, the code of a wrong result
+            raise error.__context__ from None
+        raise
     except typer.TyperException as error:
         if not arguments:
             return 0  # the help has been shown
@@ -93,6 +97,9 @@ def _invoke(arguments: list[str], program_arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
+        # CMake and the compiler report paths in UTF-8, which could then not be opened.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Most commands are short, and the collector's passes over their imports, also at exit, take a tenth of the time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

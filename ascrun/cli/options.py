@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 import typer
 
 from ascrun.core.errors import UsageError
+from ascrun.core.model import MODES
+from ascrun.core.resources import preset_data
 
 if TYPE_CHECKING:
     from ascrun.pipeline.plan import Request
@@ -26,8 +28,23 @@ Paths = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
+def _completer(option: str) -> Callable[[], list[str]]:
+    def values() -> list[str]:
+        chips = preset_data("chips")["chips"]
+        return {
+            "--mode": list(MODES),
+            "--arch": sorted({row["arch"] for row in chips}),
+            "--soc": [soc for row in chips for soc in row["socs"]],
+            "--preset": list(preset_data("presets")["presets"]),
+        }[option]
+
+    return values
+
+
 def _option(kind: Any, *names: str, metavar: str | None = None, help: str, panel: str | None) -> Any:
-    return Annotated[kind, typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)]
+    complete = _completer(names[0]) if names[0] in ("--mode", "--arch", "--soc", "--preset") else None
+    shown: dict[str, Any] = {"metavar": metavar, "help": help, "rich_help_panel": panel, "show_default": False}
+    return Annotated[kind, typer.Option(*names, autocompletion=complete, **shown)]
 
 
 _TEXT, _TEXTS = str | None, list[str] | None

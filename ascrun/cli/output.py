@@ -63,12 +63,19 @@ def note(text: str) -> None:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[Part]]) -> None:
-    """Plain aligned columns, which survive a narrow terminal and grep."""
+    """Plain aligned columns, which survive grep. A terminal that is too narrow for them gets a line for each cell."""
     from rich.cells import cell_len
 
     lines: list[Sequence[Part]] = [[(title, "bold") for title in header], *rows]
     lengths = [[cell_len(cell if isinstance(cell, str) else cell[0]) for cell in line] for line in lines]
     widths = [max(column) for column in zip(*lengths, strict=True)]
+    # Only the last column can wrap and stay readable.
+    if stream().isatty() and len(header) > 3 and sum(widths[:-1]) + 2 * len(widths) > console(stream()).width:
+        for row in rows:
+            for title, cell in zip(header, row, strict=True):
+                say((f"{title:<{max(map(len, header))}}  ", "bold"), cell)
+            say()
+        return
     for line, sizes in zip(lines, lengths, strict=True):
         last = max(index for index, size in enumerate(sizes) if size)
         padded = [(cell, " " * (widths[index] - sizes[index] + 2) * (index < last)) for index, cell in enumerate(line)]

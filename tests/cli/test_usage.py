@@ -1,5 +1,7 @@
 """Mistakes on the command line, and odd terminals."""
 
+import re
+
 import pytest
 
 from tests.machine import program
@@ -60,3 +62,42 @@ def test_starting_imports_nothing_heavy(bare):
     assert not [
         name for name in ("rich", "numpy", "psutil", "scikit_build_core", "ascrun.project") if f" {name}\n" in imported
     ]
+
+
+def test_a_chinese_path_works_where_python_would_use_ascii(host):
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert host("run", host.project(name="算子"), "-m", "cpu", env=ascii_only).outcome == ("passed", 0)
+
+
+def test_a_closed_pipe_is_not_taken_for_a_wrong_result(host):
+    process = host.start("run", host.project(), "-m", "cpu")
+    process.stdout.close()
+    assert process.wait() == 141 and process.stderr.read() == b""
+    process.stderr.close()
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("dep", "deploy"), ("run --mode s", "sim"), ("deploy --soc Ascend910B3", "Ascend910B3"), ("ops ro", "rollback")],
+)
+def test_the_shell_completes_commands_and_values(bare, typed, offered):
+    words = {"COMP_WORDS": f"ascrun {typed}", "COMP_CWORD": len(typed.split()), "_ASCRUN_COMPLETE": "complete_bash"}
+    assert bare.plain(env=words).out.split() == [offered]
+
+
+def test_a_narrow_terminal_gets_a_line_for_each_cell(host):
+    host.add_npus()
+    shown = host.bash("COLUMNS=40 NO_COLOR=1 TERM=xterm script -qec 'ascrun devices' /dev/null").out
+    lines = re.sub(r"\x1b\[\d*m", "", shown).splitlines()
+    assert max(map(len, lines)) <= 40 and sum("Ascend910B3" in line for line in lines) == 2
+
+
+def test_a_run_loads_only_what_it_needs(host):
+    project = host.project()
+    assert host("run", project, "-m", "cpu").code == 0
+    imported = re.findall(
+        r"(?m)^import time:.*\| +([\w.]+)$", host("run", project, "-m", "cpu", env={"PYTHONPROFILEIMPORTTIME": 1}).err
+    )
+    ours = {name.split(".")[1] for name in imported if name.startswith("ascrun.")}
+    assert ours == {"cli", "pipeline", "deploy", "cmake", "launch", "project", "cann", "devices", "core"}
+    assert not {"rich", "numpy", "scikit_build_core", "jinja2", "ray", "ascrun.deploy.store"} & set(imported)
