@@ -113,7 +113,9 @@ class Pool:
         """Queueing behind our own cases is progress. Without any, all cases share one deadline, not one each."""
         now, since = time.monotonic(), []
         for card in (self._cards[it.id] for it in ticket.cards if it not in ticket.held):
-            if card.launched or card.awaited_since is None:
+            # Two cases that each want more cards than are free must not keep each other's hope alive.
+            is_being_checked = card.locked and not card.trouble and ticket.want.number == 1
+            if card.launched or is_being_checked or card.awaited_since is None:
                 card.awaited_since = now
             since.append(card.awaited_since)
         return now - max(since, default=now)
@@ -206,7 +208,8 @@ class Pool:
             # Closed, not unlocked: a program that is stuck in the driver keeps its card.
             os.close(ticket.held.pop(card))
             known = self._cards[card.id]
-            known.released = time.monotonic() if known.launched else known.released
+            if known.launched:
+                known.released, known.awaited_since = time.monotonic(), None
             known.locked = known.launched = False
 
 

@@ -131,6 +131,13 @@ def test_a_card_in_use_is_waited_for_unless_sharing_is_asked_for(host):
     assert host.finish(waiting).outcome == ("passed", 0)
 
 
+def test_cases_that_want_more_cards_than_are_free_give_up_and_block_no_other(host):
+    host.add_npus([Card(), Card(npu=1, processes=1)])
+    scripted(host, "pair", cases=3, config="device_count = 2\ntimeouts.device = 2.5")
+    scripted(host, "single", cases=3)
+    assert host("test").json["counts"] == {"error": 3, "passed": 3}
+
+
 def test_a_card_that_somebody_takes_during_the_build_is_left_alone(npu_host):
     taken = npu_host.folder / "taken"
     npu_smi.install(taken, [Card(processes=1), Card(npu=1)])

@@ -61,7 +61,6 @@ class Offer:
 
 @dataclass
 class Outcome:
-    host: str
     records: list[Record] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
@@ -172,7 +171,7 @@ def _host(site: Site) -> Host:
 def carry_out(by_node: Mapping[str, tuple[Site, Sequence[Job]]]) -> Outcome | AscrunError:
     """One case, or an operator and then its callers, as the host that Ray chose has planned them."""
     site, unit = by_node[ray.get_runtime_context().get_node_id()]
-    outcome = Outcome(site.name, scratch=str(site.scratch), copy=str(site.copy))
+    outcome = Outcome(scratch=str(site.scratch), copy=str(site.copy))
     process_tree.label_all(site.label)
 
     def emit(event: Event) -> None:
