@@ -12,13 +12,14 @@ from typing import Any
 
 from ascrun.cmake.file_api import Model
 from ascrun.core import locks
-from ascrun.core.files import entries, is_file, read_json, write_atomically, write_json
+from ascrun.core.files import entries, is_file, read_json, read_text_or_empty, write_atomically, write_json
 
 LOGS = "_logs"
 RUNS = "_runs"
 _STATE = ".ascrun-state.json"
 _STATE_VERSION = 1
 _COMPILE_COMMANDS = "compile_commands.json"
+_IGNORE_LINK = f"# Made by ascrun.\n/{_COMPILE_COMMANDS}\n/.gitignore\n"
 
 
 class State:
@@ -67,6 +68,8 @@ def link_compile_commands(build_dir: Path) -> None:
             partial.unlink(missing_ok=True)
             partial.symlink_to(wanted)
             partial.replace(link)
+            with link.with_name(".gitignore").open("x") as ignored:
+                ignored.write(_IGNORE_LINK)
 
 
 def _is_our_link(link: Path) -> bool:
@@ -87,5 +90,7 @@ def remove(folder: Path, on_wait: Callable[[], None]) -> None:
     link = folder.parent / _COMPILE_COMMANDS
     if _is_our_link(link) and not link.exists():
         link.unlink(missing_ok=True)
+        if read_text_or_empty(link.with_name(".gitignore")) == _IGNORE_LINK:
+            link.with_name(".gitignore").unlink(missing_ok=True)
     with contextlib.suppress(OSError):
         folder.parent.rmdir()

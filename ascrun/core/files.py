@@ -171,9 +171,9 @@ def shorten(path: Path) -> str:
 
 
 def own_folder(kind: str) -> Path:
-    """Where ascrun keeps its "cache" or its "data", following XDG."""
+    """Where ascrun keeps its "cache", "data" or "state", following XDG."""
     given = os.environ.get(f"XDG_{kind.upper()}_HOME", "")
-    default = os.path.expanduser({"cache": "~/.cache", "data": "~/.local/share"}[kind])
+    default = os.path.expanduser({"cache": "~/.cache", "data": "~/.local/share", "state": "~/.local/state"}[kind])
     return Path(given if os.path.isabs(given) else default, "ascrun")
 
 

@@ -27,7 +27,7 @@ class _Process(NamedTuple):
     """With its start time, since a pid can be used again."""
 
     pid: int
-    started: int
+    started: float
 
 
 class _State(NamedTuple):
@@ -81,30 +81,40 @@ def stop_all() -> None:
 
 
 def _pids() -> set[int]:
+    """Without psutil: most commands leave no new process behind, and then it need not be loaded."""
     return {int(name) for name in os.listdir("/proc") if name.isdigit()}
-
-
-def _read(pid: int, name: str) -> bytes:
-    try:
-        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
-            return file.readall()
-    except OSError:
-        return b""
 
 
 def _states(pids: Iterable[int]) -> list[_State]:
     states = []
     for pid in pids:
-        # The name, in brackets, may hold anything.
-        if fields := _read(pid, "stat").rpartition(b")")[2].split():
-            is_zombie = fields[0] in b"ZX" and int(fields[17]) <= 1  # other threads can outlive the main one
-            states.append(_State(_Process(pid, int(fields[19])), int(fields[1]), int(fields[3]), is_zombie))
+        import psutil
+
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            with process.oneshot():
+                # Other threads can outlive the main one.
+                is_zombie = (
+                    process.status() in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD) and process.num_threads() <= 1
+                )
+                states.append(_State(_Process(pid, process.create_time()), process.ppid(), os.getsid(pid), is_zombie))
     return states
 
 
+def _session(pid: int) -> int | None:
+    try:
+        return os.getsid(pid)
+    except OSError:
+        return None
+
+
 def _tags(pid: int) -> list[str]:
-    value = (b"\0" + _read(pid, "environ")).partition(f"\0{_TAG_VARIABLE}=".encode())[2].partition(b"\0")[0]
-    return value.decode(errors="replace").split()
+    import psutil
+
+    try:
+        return psutil.Process(pid).environ().get(_TAG_VARIABLE, "").split()
+    except (psutil.Error, OSError):
+        return []
 
 
 def _with_descendants(roots: set[_Process], states: list[_State]) -> set[_Process]:
@@ -168,13 +178,13 @@ class Tree:
 
     def _members(self, reap: Callable[[], object]) -> set[_Process]:
         reap()
-        states = _states(_pids() - self._earlier)
+        new = _pids() - self._earlier
         others = _trees.copy() - {self}
         for other in others:
             # Until then its command would look like an orphan, and its exit code could be lost.
             other._leader_is_known.wait()
         leaders = {other.leader for other in others}
-        states = [state for state in states if state.process.pid not in leaders and state.session not in leaders]
+        states = _states(pid for pid in new - leaders if _session(pid) not in leaders)
         for state in states:
             pid = state.process.pid
             if state.is_zombie:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 
+from ascrun.core.files import own_folder
 from ascrun.core.model import Status
 from ascrun.core.resources import VERSION
 from ascrun.core.text import printable
@@ -31,7 +32,7 @@ def _has_story(case: Record) -> bool:
 
 def _compiled_templates() -> jinja2.BytecodeCache | None:
     """Compiling the template takes longer than rendering a few hundred cases."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ascrun", f"page-{VERSION}")
+    folder = own_folder("cache") / f"page-{VERSION}"
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     return jinja2.FileSystemBytecodeCache(str(folder)) if os.access(folder, os.W_OK) else None

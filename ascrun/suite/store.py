@@ -15,7 +15,7 @@ from typing import Any
 
 from ascrun.core import locks
 from ascrun.core.errors import HostError, NothingFound, UsageError, suggest
-from ascrun.core.files import entries, is_file, read_json, write_json
+from ascrun.core.files import entries, is_file, own_folder, read_json, write_json
 from ascrun.core.model import Status
 from ascrun.suite.order import Order, digest
 
@@ -139,7 +139,7 @@ def append(run: Run, records: Iterable[Record]) -> None:
 
 
 def _all_trees() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "ascrun", "results")
+    return own_folder("state") / "results"
 
 
 @dataclass(frozen=True)

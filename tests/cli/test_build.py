@@ -207,3 +207,11 @@ def test_the_users_cmake_is_preferred_and_one_that_cannot_track_headers_still_re
     assert "configure" not in host("build", project, "-m", "cpu").stages
     (project / "value.h").write_text("#define VALUE 2\n")
     assert "configure" in host("build", project, "-m", "cpu").stages
+
+
+def test_a_build_leaves_git_status_clean(host):
+    project = host.project()
+    host.bash("git init -q; git add .", cwd=project)
+    assert host("build", project).code == 0
+    assert host.bash("git ls-files --others --exclude-standard", cwd=project).out == ""
+    assert host("clean", project).code == 0 and not (project / "build").exists()

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from ascrun.core import locks
 from ascrun.core.errors import HostError, UsageError
+from ascrun.core.files import own_folder
 from ascrun.core.resources import VERSION
 from ascrun.devices import probe
 from ascrun.pipeline.plan import Planner
@@ -109,7 +110,7 @@ def variables() -> dict[str, str]:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ascrun", "cluster")
+    return own_folder("cache") / "cluster"
 
 
 def head(port: int, address: str | None) -> Start:
