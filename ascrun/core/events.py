@@ -4,47 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ascrun.core.model import Case, Result, Stage
 
 
-@dataclass(frozen=True)
-class CaseStarted:
+class CaseStarted(NamedTuple):
     case: Case
 
 
-@dataclass(frozen=True)
-class StageStarted:
+class StageStarted(NamedTuple):
     stage: Stage
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     """More of a running stage's log."""
 
     stage: Stage
     data: bytes
 
 
-@dataclass(frozen=True)
-class StageFinished:
+class StageFinished(NamedTuple):
     stage: Stage
 
 
-@dataclass(frozen=True)
-class DevicesHeld:
+class DevicesHeld(NamedTuple):
     """The cards that the case holds from now on; none once it has given them back."""
 
     devices: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class CaseFinished:
+class CaseFinished(NamedTuple):
     result: Result
 
 

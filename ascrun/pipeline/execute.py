@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ascrun.cann import environment
 from ascrun.cmake import folder
@@ -23,8 +24,10 @@ from ascrun.devices import select
 from ascrun.devices.pool import Pool, Want
 from ascrun.devices.probe import Device, Survey
 from ascrun.launch import python, run_folder, variables
-from ascrun.launch.launcher import Held, Launcher, Program
 from ascrun.pipeline import building, diagnosis
+
+if TYPE_CHECKING:
+    from ascrun.launch.launcher import Held
 
 _WRONG_RESULT = (Status.FAILED, Status.CRASHED, Status.TIMEOUT, Status.BUILD_FAILED)
 
@@ -183,6 +186,8 @@ class _Attempt:
         return built
 
     def _start(self, built: Built) -> None:
+        from ascrun.launch.launcher import Launcher, Program  # a build has no need of it
+
         case = self._case
         path = _program(case, built) if any("{program}" in word for word in case.recipe.run) else None
         run_dir = run_folder.create(case.build_dir / folder.RUNS)
@@ -198,6 +203,8 @@ class _Attempt:
 
     @contextmanager
     def _hold_devices(self) -> Iterator[Held]:
+        from ascrun.launch.launcher import Held
+
         case = self._case
         if case.mode != "npu":
             yield Held()

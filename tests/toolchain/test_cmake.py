@@ -14,6 +14,7 @@ PROJECT = {
         set(CMAKE_POSITION_INDEPENDENT_CODE ON)
         add_library(device_code STATIC increment.asc)
         add_library(operator SHARED launch.asc)
+        ascendc_compile_definitions(operator PRIVATE BLOCKS=3)
         target_link_libraries(operator PRIVATE device_code)
         add_executable(demo main.cpp)
         target_link_libraries(demo PRIVATE operator ascendcl)
@@ -28,7 +29,7 @@ PROJECT = {
     "launch.asc": """
         __aicore__ void Increment(__gm__ int* value);
         __global__ __vector__ void count(__gm__ int* value) { Increment(value); }
-        void Count(int* value, void* stream) { count<<<3, 0, stream>>>(value); }
+        void Count(int* value, void* stream) { count<<<BLOCKS, 0, stream>>>(value); }
     """,
     "main.cpp": """
         #include <cstdio>

@@ -5,3 +5,7 @@ list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}/asc_modules")
 
 include("${CMAKE_CURRENT_LIST_DIR}/fwk_modules/operator_setup.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/fwk_modules/operator_functions.cmake")
+
+function(ascendc_compile_definitions target scope)
+    target_compile_definitions(${target} ${scope} ${ARGN})
+endfunction()
