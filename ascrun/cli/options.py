@@ -6,7 +6,7 @@ import functools
 import inspect
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -102,7 +102,8 @@ def shared(*names: str) -> Callable[[Callable[..., int]], Callable[..., int]]:
             flags = {name: values.pop(name) for name in names}
             return command(flags=flags, **values)
 
-        hints = get_type_hints(command, include_extras=True)
+        # Not get_type_hints, which on Python 3.10 hides an option inside Optional when its default is None.
+        hints = inspect.get_annotations(command, eval_str=True)
         own = inspect.signature(command).parameters.values()
         keyword = inspect.Parameter.KEYWORD_ONLY
         parameters = [it.replace(kind=keyword, annotation=hints[it.name]) for it in own if it.name != "flags"]
