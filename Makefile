@@ -8,7 +8,7 @@ demo: $(VENV)/.installed
 	$(BIN)/ascrun run examples/reduce_max
 
 test: $(VENV)/.installed
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
@@ -15,6 +16,8 @@ settings.load_profile("quick")
 
 def pytest_configure(config):
     """One cache for the whole run, so that the bundled runtime is compiled once. Workers inherit the variable."""
+    # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if "ASCRUN_TEST_CACHE" not in os.environ:
         cache = os.environ["ASCRUN_TEST_CACHE"] = tempfile.mkdtemp(prefix="ascrun-test-cache-")
         config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
