@@ -20,7 +20,7 @@ def ids(reply):
         ("run.log", LOG.encode()),
         ("运行 [1].txt", ("内存不足\n" + LOG[6:]).replace("\n", "\r\n").encode("gbk")),
         ("wide.log", LOG.encode("utf-16")),
-        ("run.log.gz", gzip.compress(LOG.encode())),
+        ("run.log.gz", gzip.compress(LOG.encode(), mtime=0)),
     ],
 )
 def test_a_log_however_it_was_saved(bare, name, content):
@@ -58,6 +58,6 @@ def test_an_unknown_error_before_a_known_one_is_shown_too(bare):
     ("argument", "said"), [("rnu.log", "Did you mean run.log?"), ("empty", "no .log file"), ("cut.gz", "cannot read")]
 )
 def test_what_cannot_be_read_is_refused(bare, argument, said):
-    write_tree(bare.work, {"run.log": LOG, "empty/notes": "", "cut.gz": gzip.compress(LOG.encode())[:-12]})
+    write_tree(bare.work, {"run.log": LOG, "empty/notes": "", "cut.gz": gzip.compress(LOG.encode(), mtime=0)[:-12]})
     reply = bare("explain", argument)
     assert reply.code == 2 and said in reply.error
