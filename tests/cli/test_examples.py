@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -55,7 +56,9 @@ def test_a_wheel_works_outside_the_checkout(bare):
     (wheel,) = bare.folder.glob("*-py3-none-any.whl")
     site = bare.folder / "site packages"
     subprocess.run([*pip, "install", "--no-deps", "--no-index", "--target", site, wheel], check=True)
-    installed = {"command": (sys.executable, "-m", "ascrun"), "env": {"PYTHONPATH": site}}
+    # -S, or the hook of the checkout's editable install would win over any path.
+    paths = f"{site}:{sysconfig.get_path('purelib')}"
+    installed = {"command": (sys.executable, "-S", "-m", "ascrun"), "env": {"PYTHONPATH": paths}}
     assert bare("new", "hello", **installed).code == 0
     reply = bare("run", "hello", **installed)
     assert reply.outcome == ("passed", 0) and reply.case["toolchain"]["home"] == f"{site}/ascrun/toolchain"
