@@ -145,6 +145,11 @@ class Hint:
     line: str = ""  # the line of the log that it rests on
 
 
+def next_step(cause: str, fix: str) -> tuple[Hint, ...]:
+    """A result's hints, for an error that knows its own fix."""
+    return (Hint("next-step", cause, fix),) if fix else ()
+
+
 @dataclass(frozen=True)
 class KernelTime:
     """One launch, as a profiler timed it on a device or simulator."""

@@ -11,7 +11,7 @@ from ascrun.core import locks
 from ascrun.core.errors import BuildError, HostError, UsageError
 from ascrun.core.events import CaseFinished, CaseStarted, Event, Listener
 from ascrun.core.files import shorten
-from ascrun.core.model import Case, Hint, Result, Status
+from ascrun.core.model import Case, Result, Status, next_step
 from ascrun.core.recipe import Kind
 from ascrun.core.stages import Stages, Stop
 from ascrun.core.text import count
@@ -120,7 +120,7 @@ class _Deployment:
         return replace(self._result, stages=(*self._result.stages, *self._stages.records))
 
     def _conclude(self, status: Status, reason: str, fix: str = "", detail: str = "", log: Path | None = None) -> None:
-        hints = (Hint("next-step", reason, fix),) if fix else ()
+        hints = next_step(reason, fix)
         self._result = replace(self._result, status=status, reason=reason, hints=hints, detail=detail, log=log)
 
     def _deploy(self) -> None:

@@ -17,7 +17,7 @@ from ascrun.core import locks
 from ascrun.core.errors import AscrunError, BuildError, HostError, UsageError
 from ascrun.core.events import CaseFinished, CaseStarted, DevicesHeld, Listener
 from ascrun.core.files import shorten
-from ascrun.core.model import Case, Hint, Result, Status
+from ascrun.core.model import Case, Result, Status, next_step
 from ascrun.core.recipe import Kind
 from ascrun.core.stages import Stages, Stop
 from ascrun.devices import select
@@ -98,12 +98,8 @@ def refused(case: Case, as_skip: bool = False) -> Result:
         case,
         Status.ERROR if lacking else Status.SKIPPED,
         case.refusal.reason,
-        _hints(case.refusal.reason, case.refusal.hint),
+        next_step(case.refusal.reason, case.refusal.hint),
     )
-
-
-def _hints(cause: str, fix: str) -> tuple[Hint, ...]:
-    return (Hint("next-step", cause, fix),) if fix else ()
 
 
 def needs_python(case: Case, launch: bool) -> bool:
@@ -159,14 +155,14 @@ class _Attempt:
                 reason=stop.reason,
                 detail=stop.detail,
                 log=stop.log,
-                hints=_hints(stop.reason, stop.hint),
+                hints=next_step(stop.reason, stop.hint),
             )
         except (HostError, BuildError) as error:
             status = Status.ERROR if isinstance(error, HostError) else Status.BUILD_FAILED
-            self._update(status=status, reason=error.message, hints=_hints(error.message, error.hint))
+            self._update(status=status, reason=error.message, hints=next_step(error.message, error.hint))
         except OSError as error:
             fault = as_host_error(error)
-            self._update(status=Status.ERROR, reason=fault.message, hints=_hints(fault.message, fault.hint))
+            self._update(status=Status.ERROR, reason=fault.message, hints=next_step(fault.message, fault.hint))
         self._update(stages=tuple(self._stages.records))
 
     def _check_host(self) -> None:
@@ -244,7 +240,7 @@ def _against_expectation(result: Result) -> Result:
     if why and result.status is Status.PASSED:
         reason = f"it passed, although it is listed as an expected failure: {why}"
         return replace(
-            result, status=Status.FAILED, reason=reason, hints=_hints(reason, "Remove the entry from ascrun.toml.")
+            result, status=Status.FAILED, reason=reason, hints=next_step(reason, "Remove the entry from ascrun.toml.")
         )
     return result
 

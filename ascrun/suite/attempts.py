@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ascrun.core import events as stage_events
 from ascrun.core.errors import AscrunError, HostError
-from ascrun.core.model import Hint, Result, Status
+from ascrun.core.model import Result, Status, next_step
 from ascrun.devices.probe import Device
 from ascrun.pipeline.execute import Host, Turn, execute
 from ascrun.suite import records
@@ -149,7 +149,7 @@ class _Attempts(Turn):
             result = execute(case, self._bench.host, launch=job.launch, fresh=fresh, turn=self)
         except AscrunError as error:
             # One project's bad config must not end the night for the others.
-            hints = (Hint("next-step", error.message, error.hint),) if error.hint else ()
+            hints = next_step(error.message, error.hint)
             result = Result(case, Status.ERROR, error.message, hints)
         if not self._kept:
             attempt.result = result
