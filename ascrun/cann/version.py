@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
-_SPELLING = re.compile(
+from ascrun.core import regex
+
+_SPELLING = regex.lazy(
     r"""v?(?P<major>\d{1,4}) (?:\.(?P<minor>\d{1,4})
     (?:\.(?:(?P<patch>\d{1,4})|rc(?P<candidate>\d{1,4})))?
     (?:[.\-_]?(?P<stage>alpha|beta|rc|b|t)[.\-_]?(?P<number>\d{0,6}))?
@@ -17,8 +19,7 @@ _STAGE_RANK = {"b": 0, "alpha": 1, "t": 2, "beta": 2, "rc": 3, None: 4}
 _CANDIDATE_OFFSET = -10_000
 
 
-@dataclass(frozen=True, order=True)
-class Version:
+class Version(NamedTuple):
     key: tuple[int, ...]
 
 

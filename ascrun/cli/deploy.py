@@ -36,7 +36,7 @@ def deploy(
     from ascrun.cli.progress import Progress
     from ascrun.core import process_tree
     from ascrun.pipeline import deployment, preview, refusals
-    from ascrun.pipeline.execute import Host
+    from ascrun.pipeline.host import Host
     from ascrun.pipeline.plan import Planner
 
     if system and flags["prefix"]:
@@ -49,8 +49,7 @@ def deploy(
         output.note(note)
     wishes = deployment.Wishes(test=not no_test, system=system, force=flags["force"], fresh=fresh)
     callers = [] if no_test or case.refusal else deployment.caller_cases(case, planner.request)
-    with Progress(verbose) as progress:
-        host = Host(lambda: planner.survey, progress.listener)
+    with Progress(verbose) as progress, Host(lambda: planner.survey, progress.listener) as host:
         if dry_run and not case.refusal:
             result, lines = preview.preview(case, host, launch=False)
             prefix = deployment.store_for(case, host, wishes).prefix

@@ -7,8 +7,9 @@ import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import TYPE_CHECKING, Any, TextIO
+
+import typer
 
 from ascrun.core.errors import AscrunError
 from ascrun.core.model import SCHEMA
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 Part = str | tuple[str, str]
 
 _as_json = False
+_consoles: dict[TextIO, Console] = {}
 
 
 def prepare(as_json: bool) -> None:
@@ -39,23 +41,32 @@ def stream() -> TextIO:
     return sys.stderr if _as_json else sys.stdout
 
 
-@cache
 def console(file: TextIO) -> Console:
     from rich.console import Console
 
-    return Console(file=file, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    if file not in _consoles:
+        _consoles[file] = Console(file=file, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    return _consoles[file]
 
 
 def say(*parts: Part, file: TextIO | None = None) -> None:
     file = file or stream()
     styled = [(part, "") if isinstance(part, str) else part for part in parts]
     cleaned = [(printable(text, width=100_000), style) for text, style in styled]
-    if file.isatty():
+    is_styled = file.isatty() and os.environ.get("TERM", "").lower() not in ("dumb", "unknown")
+    if is_styled and file in _consoles:  # it may be drawing a live display, which has to make way
         from rich.text import Text
 
         console(file).print(Text.assemble(*cleaned))
-    else:
-        print("".join(text for text, _ in cleaned), file=file)
+        return
+    print("".join(_in_style(text, style) if is_styled and style else text for text, style in cleaned), file=file)
+
+
+def _in_style(text: str, style: str) -> str:
+    """Without rich, whose import would be a sixth of a short command."""
+    words = style.split()
+    colour = next((word for word in words if word not in ("bold", "dim") and not os.environ.get("NO_COLOR")), None)
+    return typer.style(text, fg=colour, bold="bold" in words or None, dim="dim" in words or None)
 
 
 def note(text: str) -> None:

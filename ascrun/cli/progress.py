@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import codecs
 import shlex
+import threading
 import time
 from typing import TYPE_CHECKING
 
 from ascrun.cli import output
-from ascrun.core import events
+from ascrun.core import events, process
 from ascrun.core.files import decode, read_tail, shorten
 from ascrun.core.model import Case, Hint, Result, Stage, Status
 from ascrun.core.text import printable
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from rich.live import Live
 
 _PROGRAM_LINES = 20
+_LIVE_AFTER_SECONDS = 0.2  # a shorter stage is over before rich would have loaded
 _STYLES = {
     Status.PASSED: "bold green",
     Status.BUILT: "bold blue",
@@ -53,6 +55,7 @@ class Progress:
         self._program_output = program_output
         self._verbose = verbose
         self._live: Live | None = None
+        self._timer: threading.Timer | None = None
         self._stage: Stage | None = None
         self._started = 0.0
         self._last_line = ""
@@ -94,15 +97,16 @@ class Progress:
         if self._verbose or stage.log is None:
             output.say((f"$ cd {shlex.quote(str(stage.folder))} && {shlex.join(stage.command)}", "bold"))
         elif output.stream().isatty():
-            from rich.live import Live
+            self._timer = threading.Timer(_LIVE_AFTER_SECONDS, self._start_live)
+            self._timer.start()
 
-            self._live = Live(
-                console=output.console(output.stream()),
-                get_renderable=self._render,
-                transient=True,
-                refresh_per_second=8,
-            )
-            self._live.start()
+    def _start_live(self) -> None:
+        process.leave_signals_to_main_thread()
+        from rich.live import Live
+
+        console = output.console(output.stream())
+        self._live = Live(console=console, get_renderable=self._render, transient=True, refresh_per_second=8)
+        self._live.start()
 
     def _render(self) -> RenderableType:
         from rich.text import Text
@@ -112,6 +116,10 @@ class Progress:
         return Text.assemble((running, "cyan"), (printable(self._last_line), "dim"), no_wrap=True, overflow="ellipsis")
 
     def _stop_live(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer.join()
+            self._timer = None
         if self._live:
             self._live.stop()
             self._live = None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +22,7 @@ class Session:
     def __init__(self, request: Request) -> None:
         from ascrun.core import process_tree
         from ascrun.pipeline import plan, refusals
-        from ascrun.pipeline.execute import Host
+        from ascrun.pipeline.host import Host
 
         process_tree.adopt_orphans()
         self._request = request
@@ -80,8 +79,8 @@ class Session:
         self._remark()
         runs_operators = launch and self._add_callers()
         # Under a tool, the end of the program's log is the tool's own talk.
-        with Progress(verbose, program_output=self.cases[-1].instrument is None) as progress:
-            host = replace(self._host, listener=progress.listener)
+        with Progress(verbose, program_output=self.cases[-1].instrument is None) as progress, self._host as host:
+            host.listener = progress.listener
             if runs_operators:
                 from ascrun.pipeline import deployment
 

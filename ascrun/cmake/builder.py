@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from ascrun.cann import tools
 from ascrun.cmake import ccache, commands, diagnose, evidence, file_api, folder, freshness, tool, untracked
 from ascrun.cmake.file_api import Model, Target
+from ascrun.core.classes import dataclass
 from ascrun.core.errors import UsageError, suggest
 from ascrun.core.files import is_file, own_folder, real, short_digest, signature
 from ascrun.core.model import Case, Package, Status

@@ -7,11 +7,11 @@ projects hard-code an arch.
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 
 from ascrun.cmake import commands
 from ascrun.cmake.file_api import Compile, Model, Target
+from ascrun.core import regex
 from ascrun.core.chips import spell_arch
 from ascrun.core.errors import AscrunError, BuildError, HostError
 from ascrun.core.model import Case
@@ -19,10 +19,10 @@ from ascrun.core.recipe import Kind
 from ascrun.project.cmake_model import Reader
 from ascrun.project.cmake_view import View
 
-_ARCH_FLAG = re.compile(r"(?<![\w-])--(?:npu-arch|cce-aicore-arch)[= ]\"?([\w-]+)")
-_MODE_FLAG = re.compile(r"(?<![\w-])--run-mode[= ](\w+)")
-_SIMULATOR = re.compile(r"(-l|/lib)runtime_camodel\b")
-_CPU_LIBRARY = re.compile(r"(-l|/lib)(cpudebug|tikcpp_debug|tikicpulib)")
+_ARCH_FLAG = regex.lazy(r"(?<![\w-])--(?:npu-arch|cce-aicore-arch)[= ]\"?([\w-]+)")
+_MODE_FLAG = regex.lazy(r"(?<![\w-])--run-mode[= ](\w+)")
+_SIMULATOR = regex.lazy(r"(-l|/lib)runtime_camodel\b")
+_CPU_LIBRARY = regex.lazy(r"(-l|/lib)(cpudebug|tikcpp_debug|tikicpulib)")
 _LINKED = ("EXECUTABLE", "SHARED_LIBRARY", "MODULE_LIBRARY")
 
 

@@ -6,9 +6,8 @@ import os
 import re
 import shlex
 from collections.abc import Container
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ascrun.core.errors import BuildError
 from ascrun.core.files import MAX_SOURCE_BYTES, read_text_or_empty
@@ -19,16 +18,14 @@ if TYPE_CHECKING:
 _API = Path(".cmake/api/v1")
 
 
-@dataclass(frozen=True)
-class Compile:
+class Compile(NamedTuple):
     source: str
     language: str
     command: str  # the flags, then the generated rule, which may add its own
     arguments: str  # for an editor
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     name: str
     type: str
     folder: str
@@ -40,8 +37,7 @@ class Target:
     rules: str = ""  # its Makefile
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(NamedTuple):
     targets: dict[str, Target]
     inputs: list[str]  # the files that configuring read
     cache: dict[str, str]
@@ -54,7 +50,11 @@ class Model:
         return [self.targets[name] for name in found]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        targets = {
+            name: {**target._asdict(), "compiles": [entry._asdict() for entry in target.compiles]}
+            for name, target in self.targets.items()
+        }
+        return {**self._asdict(), "targets": targets}
 
     @staticmethod
     def from_json(document: dict[str, Any]) -> Model:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ascrun.core import process
 from ascrun.core.errors import HostError
-from ascrun.core.files import first_file, own_folder, read_json, signature, write_json
+from ascrun.core.files import first_file, is_binary, own_folder, read_json, signature, write_json
 
 MINIMUM = (3, 16)
 
@@ -50,8 +50,8 @@ def _version(program: str, environment: Mapping[str, str]) -> tuple[int, ...]:
     code, output = process.capture([program, "--version"], environment, 30)
     match = re.search(rb"version (\d+)\.(\d+)\.(\d+)", output)
     version = tuple(map(int, match.groups())) if code == 0 and match else ()
-    with contextlib.suppress(OSError), open(program, "rb") as binary:
-        if version and binary.read(4) == b"\x7fELF" and os.path.basename(os.path.realpath(program)).startswith("cmake"):
+    if version and is_binary(program) and os.path.basename(os.path.realpath(program)).startswith("cmake"):
+        with contextlib.suppress(OSError):
             file.parent.mkdir(parents=True, exist_ok=True)
             write_json(file, {**dict(list(known.items())[-8:]), "version": 1, key: version})
     return version

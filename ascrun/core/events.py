@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ascrun.core.model import Case, Result, Stage
@@ -45,7 +44,6 @@ class CaseFinished(NamedTuple):
 Event = CaseStarted | StageStarted | Output | StageFinished | DevicesHeld | Note | CaseFinished
 
 
-@dataclass(frozen=True)
-class Listener:
+class Listener(NamedTuple):
     emit: Callable[[Event], None] = lambda event: None
     whole_output: bool = False  # otherwise Output events skip ahead when a program prints fast

@@ -139,6 +139,15 @@ def is_dir(path: Path) -> bool:
     return os.path.isdir(path)
 
 
+def is_binary(program: str) -> bool:
+    """As against a script that starts some other program."""
+    try:
+        with open(program, "rb") as file:
+            return file.read(4) == b"\x7fELF"
+    except OSError:
+        return False
+
+
 def first_file(candidates: Iterable[Path]) -> Path | None:
     return next((path for path in candidates if is_file(path)), None)
 

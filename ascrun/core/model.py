@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 from enum import Enum
 from pathlib import Path
 from typing import Any
 
 from ascrun.core.chips import Chip
+from ascrun.core.classes import dataclass
 from ascrun.core.recipe import Argv, Comparison, Markers, Recipe
 
 SCHEMA = 1
@@ -116,6 +117,7 @@ class Case:
     prefix: Path | None = None  # where an operator is installed, and where a caller looks for it
     instrument: Instrument | None = None
     replay: Path | None = None  # an earlier run folder, whose inputs take the place of the data steps
+    warm_python: bool = True
 
     @property
     def arch(self) -> str:

@@ -11,20 +11,20 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from ascrun.core import process_tree
 from ascrun.core.errors import HostError
+from ascrun.core.helper import Fork, Forker, Helper
 
+_INTERRUPTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _POLL_SECONDS = 0.05
 _CHUNK_BYTES = 1 << 16
 _MAX_CAPTURE_BYTES = 8 << 20
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     argv: Sequence[str]
     environment: Mapping[str, str]
     timeout: float
@@ -32,10 +32,10 @@ class Command:
     inherit: tuple[int, ...] = ()
     # C's stdout is held back in 4 KB blocks when it goes to a file, and lost in a crash or a hang.
     line_buffered: bool = False
+    forker: Forker | None = None  # starts it in our place
 
 
-@dataclass(frozen=True)
-class Exit:
+class Exit(NamedTuple):
     code: int | None  # negative: a signal; None: out of time
     seconds: float
 
@@ -95,6 +95,28 @@ def attach(argv: Sequence[str], environment: Mapping[str, str], folder: Path, in
                 signal.signal(signal.SIGINT, before)
 
 
+def start_helper(argv: Sequence[str], environment: Mapping[str, str]) -> Helper:
+    """Its last argument is the number of its end of a socket."""
+    import socket
+
+    ours, theirs = socket.socketpair()
+    with ours, theirs, contextlib.ExitStack() as on_failure:
+        output = on_failure.enter_context(tempfile.TemporaryFile())
+        command = Command([*argv, str(theirs.fileno())], environment, 0, Path("/"), (theirs.fileno(),))
+        tree = process_tree.Tree(os.fstat(output.fileno()))
+        on_failure.callback(tree.end, lambda: None)
+        child = _start(command, output, tree.variables(environment))
+        tree.set_aside(child.pid)
+        on_failure.pop_all()
+
+        def stop() -> None:
+            child.kill()
+            child.wait()
+            process_tree.forget(child.pid)
+
+        return Helper(ours.detach(), output, tree.tag, stop)
+
+
 def which(program: str, environment: Mapping[str, str]) -> str | None:
     return shutil.which(program, path=environment.get("PATH", os.defpath))
 
@@ -107,11 +129,17 @@ def signal_name(number: int) -> str:
 
 
 def _supervise(command: Command, sink: IO[bytes], tick: Callable[[], None]) -> Exit:
-    tree = process_tree.Tree(os.fstat(sink.fileno()))
+    forker = command.forker
+    tree = process_tree.Tree(os.fstat(sink.fileno()), forker.helper.tag if forker else None)
     started = time.monotonic()
-    child = None
+    child: subprocess.Popen[bytes] | Fork | None = None
     try:
-        child = _start(command, sink, tree.variables(command.environment))
+        tag = tree.variables(command.environment)
+        if forker:
+            places = (os.path.abspath(command.folder or ""), os.path.abspath(sink.name))
+            child = forker.helper.fork(forker.request(command.argv, command.environment, *places))
+        else:
+            child = _start(command, sink, tag)
         tree.follow(child.pid)
         finished = _wait(child, started + command.timeout, tick)
         seconds = time.monotonic() - started
@@ -149,16 +177,18 @@ def _start(command: Command, sink: IO[bytes], tag: Mapping[str, str]) -> subproc
         raise HostError(f"cannot start {command.argv[0]}: {error}") from None
 
 
-def _wait(child: subprocess.Popen[bytes], deadline: float, tick: Callable[[], None]) -> bool:
+def _wait(child: subprocess.Popen[bytes] | Fork, deadline: float, tick: Callable[[], None]) -> bool:
     with contextlib.ExitStack() as stack:
         exited, pause = select.poll(), 0.005
         # A pidfd wakes us the moment the child ends. Kernels before 5.3, common on NPU hosts, have none.
         with contextlib.suppress(AttributeError, OSError):
-            descriptor = os.pidfd_open(child.pid)
+            descriptor = child.helper.descriptor() if isinstance(child, Fork) else os.pidfd_open(child.pid)
             stack.callback(os.close, descriptor)
             exited.register(descriptor, select.POLLIN)
             pause = _POLL_SECONDS
         while child.poll() is None:
+            if isinstance(child, Fork):
+                child.helper.require_alive()
             if time.monotonic() >= deadline:
                 return False
             exited.poll(1000 * pause)
@@ -166,10 +196,15 @@ def _wait(child: subprocess.Popen[bytes], deadline: float, tick: Callable[[], No
     return True
 
 
+def leave_signals_to_main_thread() -> None:
+    """A signal that came to this thread would get past the main thread's mask while that ends a command."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
+
+
 @contextlib.contextmanager
 def _signals_held() -> Iterator[None]:
     """A second Ctrl-C must not cut the clean-up short."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
     try:
         yield
     finally:

@@ -18,6 +18,7 @@ _KILL_SECONDS = 5.0
 _PR_SET_CHILD_SUBREAPER = 36
 
 _trees: set[Tree] = set()
+_helpers: set[int] = set()  # they belong to no command
 _stopping = threading.Event()
 _adopting = False
 _label = ""
@@ -66,6 +67,10 @@ def end_labelled(label: str) -> int:
 
     _end(members)
     return len(found)
+
+
+def forget(helper: int) -> None:
+    _helpers.discard(helper)
 
 
 def stop_all() -> None:
@@ -131,7 +136,8 @@ def _end(members: Callable[[], set[_Process]]) -> None:
     started = time.monotonic()
     asked: set[_Process] = set()
     while (alive := members()) and (waited := time.monotonic() - started) < _GRACE_SECONDS + _KILL_SECONDS:
-        for member in alive:
+        # Parents first, or a script could go on to its next line when its child ends.
+        for member in sorted(alive, key=lambda member: (member.started, member.pid)):
             with contextlib.suppress(OSError):
                 if waited > _GRACE_SECONDS:
                     os.kill(member.pid, signal.SIGKILL)
@@ -145,10 +151,10 @@ def _end(members: Callable[[], set[_Process]]) -> None:
 class Tree:
     """The processes of one command: its session, whatever carries its tag or writes its log, and their descendants."""
 
-    def __init__(self, log: os.stat_result) -> None:
+    def __init__(self, log: os.stat_result, tag: str | None = None) -> None:
         self.leader = -1
+        self.tag = tag or os.urandom(8).hex()
         self._log = log
-        self._tag = os.urandom(8).hex()
         self._earlier = _pids()
         self._known: set[_Process] = set()
         self._leader_is_known = threading.Event()
@@ -160,12 +166,18 @@ class Tree:
         if _stopping.is_set():
             raise Terminated(signal.SIGTERM)
         # Tags add up, so that an ascrun started by a stage stays part of that stage.
-        return {_TAG_VARIABLE: " ".join(filter(None, (environment.get(_TAG_VARIABLE), _label, self._tag)))}
+        return {_TAG_VARIABLE: " ".join(filter(None, (environment.get(_TAG_VARIABLE), _label, self.tag)))}
 
     def follow(self, leader: int) -> None:
         self.leader = leader
         self._earlier.discard(leader)
         self._leader_is_known.set()
+
+    def set_aside(self, helper: int) -> None:
+        """In place of `follow` and `end`, for a process that its owner ends."""
+        _helpers.add(helper)
+        self._leader_is_known.set()
+        _trees.discard(self)
 
     def end(self, reap: Callable[[], object]) -> None:
         self._leader_is_known.set()
@@ -184,7 +196,7 @@ class Tree:
             # Until then its command would look like an orphan, and its exit code could be lost.
             other._leader_is_known.wait()
         leaders = {other.leader for other in others}
-        states = _states(pid for pid in new - leaders if _session(pid) not in leaders)
+        states = _states(pid for pid in new - leaders - _helpers if _session(pid) not in leaders)
         for state in states:
             pid = state.process.pid
             if state.is_zombie:
@@ -209,7 +221,7 @@ class Tree:
         if _adopting and state.parent != os.getpid():
             return False  # a descendant is then found through its parent
         tags = _tags(pid)
-        if self._tag in tags:
+        if self.tag in tags:
             return True
         # An orphan with no trace is ended by the last of the commands that could have started it.
         if not tags and self._is_orphan(state) and all(it._ending or pid in it._earlier for it in others):

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from ascrun.core import process
+from ascrun.core.classes import dataclass
 from ascrun.core.events import Listener, Note, Output, StageFinished, StageStarted
+from ascrun.core.helper import Forker
 from ascrun.core.model import Case, Stage, Status
 from ascrun.core.recipe import Argv
 
@@ -43,6 +45,7 @@ class Stages:
         variables: Mapping[str, str] | None = None,
         inherit: tuple[int, ...] = (),
         line_buffered: bool = False,
+        forker: Forker | None = None,
     ) -> Stage:
         """Run one stage. Judging its exit code is the caller's job; a missed deadline stops the case."""
         repeats = sum(record.name == name for record in self.records)
@@ -50,7 +53,7 @@ class Stages:
         started = Stage(name, argv, log=log, folder=folder)
         timeout = self.case.timeouts[name]
         environment = {**self.environment, **(variables or {})}
-        command = process.Command(argv, environment, timeout, folder, inherit, line_buffered)
+        command = process.Command(argv, environment, timeout, folder, inherit, line_buffered, forker)
         self.records.append(started)
         self.listener.emit(StageStarted(started))
         outcome = process.run(

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from pathlib import Path
+from typing import NamedTuple
 
 from ascrun.cann.environment import prepend
+from ascrun.core.classes import dataclass
 from ascrun.core.errors import UsageError
 from ascrun.core.files import entries, is_dir, own_folder, read_json, real, write_json
-from ascrun.core.model import Toolchain
+from ascrun.core.model import Case, Toolchain
 from ascrun.deploy import package, priority
 
 RECORD = "record.json"
@@ -46,8 +48,7 @@ class Record:
         return cls(**{it.name: str(stored.get(it.name, "")) for it in fields(cls)}) if stored else None
 
 
-@dataclass(frozen=True)
-class Installed:
+class Installed(NamedTuple):
     folder: Path  # <prefix>/vendors/<vendor>
     record: Record | None  # None: ascrun did not install it
     units: Mapping[str, Sequence[str]]  # the operators for each compute unit
@@ -121,6 +122,10 @@ def variables(packages: Sequence[Installed], environment: Mapping[str, str]) -> 
     }
     joined = {name: prepend(environment, name, *folders)[name] for name, folders in added.items() if folders}
     return {name: os.pathsep.join(dict.fromkeys(value.split(os.pathsep))) for name, value in joined.items()}
+
+
+def variables_for(case: Case, environment: Mapping[str, str]) -> dict[str, str]:
+    return variables(nearest_first(usable(case.prefix, case.toolchain), case.recipe.folder), environment)
 
 
 def shadowed_by(one: Installed, operator: str, in_order: Sequence[Installed]) -> Installed | None:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
-import shutil
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
@@ -13,13 +11,12 @@ from typing import Any
 from ascrun.core import process
 from ascrun.core.chips import ChipTable
 from ascrun.core.errors import UsageError
-from ascrun.core.files import decode, entries, first_file, is_file, system_path
+from ascrun.core.files import decode, system_path
 from ascrun.core.resources import preset_data
 from ascrun.core.text import printable
 from ascrun.devices import smi
+from ascrun.devices.signs import MASK_VARIABLE, device_nodes, find_smi, visible_ids
 
-MASK_VARIABLE = "ASCEND_RT_VISIBLE_DEVICES"
-_SMI_PLACES = ("/usr/local/bin", "/usr/local/sbin", "/usr/local/Ascend/driver/tools")
 _SMI_SECONDS = 15.0
 
 
@@ -66,36 +63,6 @@ class Survey:
     fault: str = ""  # why npu-smi gave no answer
     smi_version: str = ""
     taken_at: float = field(default_factory=time.monotonic, compare=False)
-
-
-def find_smi() -> str | None:
-    fixed = first_file(system_path(folder) / "npu-smi" for folder in _SMI_PLACES)
-    return shutil.which("npu-smi") or (str(fixed) if fixed else None)
-
-
-def device_nodes() -> list[int]:
-    matches = (re.fullmatch(r"davinci(\d+)", path.name) for path in entries(system_path("/dev")))
-    return sorted(int(match[1]) for match in matches if match)
-
-
-def npu_sign() -> str | None:
-    """What shows that this host has an NPU, without starting anything."""
-    if nodes := device_nodes():
-        return f"/dev/davinci{nodes[0]}"
-    driver = system_path("/usr/local/Ascend/driver/version.info")
-    return find_smi() or (str(driver) if is_file(driver) else None)
-
-
-def visible_ids(mask: str | None) -> list[int] | None:
-    """The ids that the runtime takes from a mask: it stops, silently, at the first item that is not a number."""
-    if mask is None:
-        return None
-    ids = []
-    for item in mask.split(","):
-        if not re.fullmatch(r"[0-9]{1,9}", item):
-            break
-        ids.append(int(item))
-    return ids
 
 
 def survey(chips: ChipTable) -> Survey:

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.text import count
-from ascrun.devices.probe import MASK_VARIABLE, Device, Survey, visible_ids
+from ascrun.devices.signs import MASK_VARIABLE, visible_ids
+
+if TYPE_CHECKING:
+    from ascrun.devices.probe import Device, Survey
 
 _SEE_DEVICES = "`ascrun devices` lists the cards."
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
-import signal
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from ascrun.core import process
 from ascrun.launch.markers import Findings, Scanner
 from ascrun.launch.words import LARGE_LOG_BYTES
 
@@ -47,8 +47,7 @@ class Follower:
         return self._scanner.scan(self._log)
 
     def _follow(self) -> None:
-        # A signal that came to this thread would get past the main thread's mask while it ends the program.
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+        process.leave_signals_to_main_thread()
         with contextlib.suppress(OSError):
             while not os.path.exists(self._log) or os.path.getsize(self._log) <= LARGE_LOG_BYTES:
                 if self._ended.wait(_POLL_SECONDS):

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
 from ascrun.cann.environment import prepend
+from ascrun.core import regex
 from ascrun.core.logs import last_lines
 from ascrun.core.model import Case, Stage, Status
 from ascrun.core.recipe import Argv, Kind, fill
@@ -17,39 +19,36 @@ from ascrun.core.stages import Stages, Stop, describe_exit
 from ascrun.launch import buffering, outputs, replay, run_folder, tools, variables
 from ascrun.launch.following import Follower
 from ascrun.launch.markers import Findings, Scanner, python_test_summary
+from ascrun.launch.warm import WarmPythons
 from ascrun.project import scripts, sources
 
-_DATA_PATH = re.compile(r"(^|/)(input|output)(/|$)|\.(bin|npy)$")
+_DATA_PATH = regex.lazy(r"(^|/)(input|output)(/|$)|\.(bin|npy)$")
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(NamedTuple):
     """What the build left for the run."""
 
     path: Path | None
     libraries: Sequence[Path] = ()
     sources: Sequence[Path] = ()
     include_dirs: Sequence[Path] = ()
-    variables: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = MappingProxyType({})
 
 
-@dataclass(frozen=True)
-class Held:
+class Held(NamedTuple):
     """The cards of one launch. The program inherits the descriptors, so that its leases last as long as it does."""
 
-    variables: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = MappingProxyType({})
     descriptors: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     name: str
     argv: Argv
     folder: Path
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """What happens in a run folder. Working it out has no side effects."""
 
     files: Mapping[Path, str]
@@ -114,6 +113,7 @@ class Launcher:
         program: Program,
         folder: Path,
         python: str | None,
+        warm: WarmPythons,
         hold_devices: Callable[[], AbstractContextManager[Held]],
     ) -> None:
         self._stages = stages
@@ -121,6 +121,7 @@ class Launcher:
         self._program = program
         self._folder = folder
         self._python = python
+        self._warm = warm
         self._hold_devices = hold_devices
         self._layout = lay_out(self._case, program, folder, python)
         self._scanner = Scanner(self._case.markers)
@@ -212,7 +213,10 @@ class Launcher:
             self._variables.update(prepend(self._stages.environment, "PATH", shims))
 
     def _start(self, step: Step) -> Stage:
-        return self._stages.run(step.name, step.argv, step.folder, self._folder, variables=self._variables)
+        stages, added = self._stages, self._variables
+        is_script = self._case.warm_python and step.argv[0] == self._python
+        with self._warm.lend(step.argv, {**stages.environment, **added}) if is_script else nullcontext() as forker:
+            return stages.run(step.name, step.argv, step.folder, self._folder, variables=added, forker=forker)
 
     def _judge(self, stage: Stage, due: bool = False) -> str | None:
         """The stage's pass line, if it gave one and nothing speaks against it."""

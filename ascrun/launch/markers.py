@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-from ascrun.core import logs
+from ascrun.core import logs, regex
+from ascrun.core.classes import dataclass
 from ascrun.core.files import read_tail
 from ascrun.core.recipe import Markers
 from ascrun.core.resources import preset_data
@@ -19,9 +19,9 @@ _SAMPLE_BYTES = 4096
 _FLOOD = 8  # so many words in the sample mean that most lines hold one
 _MAX_WORDINGS = 256
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
-_ASSEMBLED_PASS = re.compile(r"(?i)\s*pass(ed)?[!.]?\s*")
-_UNITTEST = re.compile(r"^Ran (\d+) tests? in .*\n+(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE)
-_PYTEST = re.compile(r"^(?:=+ )?((?:\d+ \w+, )*\d+ \w+|no tests ran) in [\d.]+s.*$", re.MULTILINE)
+_ASSEMBLED_PASS = regex.lazy(r"(?i)\s*pass(ed)?[!.]?\s*")
+_UNITTEST = regex.lazy(r"^Ran (\d+) tests? in .*\n+(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE)
+_PYTEST = regex.lazy(r"^(?:=+ )?((?:\d+ \w+, )*\d+ \w+|no tests ran) in [\d.]+s.*$", re.MULTILINE)
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Scanner:
 
         def patterns(kind: str, texts: Iterable[str]) -> list[re.Pattern[str]]:
             regexes = [*(marker["regex"] for marker in known[kind]), *map(re.escape, texts)]
-            return [re.compile(regex, re.ASCII) for regex in regexes]
+            return [re.compile(text, re.ASCII) for text in regexes]
 
         self._passing = patterns("pass", own.passing)
         self._failing = patterns("fail", own.failing)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ascrun.core import regex
 from ascrun.core.errors import UsageError
 from ascrun.core.model import Status
 from ascrun.core.recipe import Comparison, fill
@@ -13,10 +13,10 @@ from ascrun.core.stages import Stop
 from ascrun.project import schema
 from ascrun.project.data_types import float_type
 
-_GOLDEN = re.compile(r"(?i)golden|expect|(?<![a-z])ref(erence)?(?![a-z])")
+_GOLDEN = regex.lazy(r"(?i)golden|expect|(?<![a-z])ref(erence)?(?![a-z])")
 # Each type's size, and the values that the top byte of a NaN can have.
 _NAN_SIGNS = {"float16": (2, b"|}~\x7f\xfc\xfd\xfe\xff"), "bfloat16": (2, b"\x7f\xff"), "float32": (4, b"\x7f\xff")}
-_ROLE = re.compile(r"(?i)golden|expect(ed)?|ref(erence)?|output|out|actual|result|npu|cpu|[_-]")
+_ROLE = regex.lazy(r"(?i)golden|expect(ed)?|ref(erence)?|output|out|actual|result|npu|cpu|[_-]")
 
 
 def run_comparisons(

@@ -6,7 +6,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ascrun.core import process
 from ascrun.core.errors import HostError
@@ -25,8 +25,7 @@ _DISTRIBUTIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Python:
+class Python(NamedTuple):
     program: str
     missing: tuple[str, ...]
     instead_of: str | None = None  # the user's own, when it was passed over
@@ -37,7 +36,9 @@ class Python:
         return shlex.join([self.program, "-m", "pip", "install", *packages])
 
 
-def _users(environment: Mapping[str, str]) -> str | None:
+def preferred(configured: str | None, environment: Mapping[str, str]) -> str | None:
+    if configured:
+        return process.which(configured, environment)
     active = (environment.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
     candidates = [*(os.path.join(prefix, "bin", "python3") for prefix in active if prefix), "python3"]
     return next(filter(None, (process.which(candidate, environment) for candidate in candidates)), None)
@@ -51,7 +52,7 @@ def _missing(program: str, modules: Sequence[str], environment: Mapping[str, str
 
 def choose(configured: str | None, modules: Sequence[str], environment: Mapping[str, str]) -> Python:
     """The user's Python; ascrun's own only where that one lacks NumPy."""
-    program = process.which(configured, environment) if configured else _users(environment)
+    program = preferred(configured, environment)
     missing = _missing(program, modules, environment) if program else None
     if configured and (program is None or missing is None):
         raise HostError(

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from ascrun.core import regex
 from ascrun.core.errors import UsageError
 from ascrun.core.files import is_file, read_json, shorten, signature, write_json
 from ascrun.core.recipe import Argv
 from ascrun.launch import run_folder
 
 _LIST = ".ascrun-inputs.json"
-_OUTPUT = re.compile(r"(?i)(?:^|/)(?:npu_)?out(?!.*(?:golden|expect|ref|cpu))")
+_OUTPUT = regex.lazy(r"(?i)(?:^|/)(?:npu_)?out(?!.*(?:golden|expect|ref|cpu))")
 
 
-@dataclass(frozen=True)
-class Kept:
+class Kept(NamedTuple):
     files: tuple[str, ...]
     folders: tuple[str, ...]
     arguments: Argv

@@ -10,7 +10,8 @@ from typing import Any
 from ascrun.core.errors import UsageError
 from ascrun.core.model import Case, Result
 from ascrun.pipeline import deployment, refusals
-from ascrun.pipeline.execute import Host, execute
+from ascrun.pipeline.execute import execute
+from ascrun.pipeline.host import Host
 from ascrun.pipeline.plan import Planner, Request, one_project
 
 PathLike = str | os.PathLike[str]
@@ -58,7 +59,7 @@ def _execute(
         )
     if not planned:
         refusals.require_one_supported(cases)
-    host = Host(lambda: planner.survey)
-    if launch:
-        return deployment.run_with_callers(deployment.with_callers(cases, planner.request), host, fresh)[0]
-    return execute(cases[0], host, launch=False, fresh=fresh)
+    with Host(lambda: planner.survey) as host:
+        if launch:
+            return deployment.run_with_callers(deployment.with_callers(cases, planner.request), host, fresh)[0]
+        return execute(cases[0], host, launch=False, fresh=fresh)

@@ -15,7 +15,6 @@ from ascrun.core.files import short_digest
 from ascrun.core.model import Case
 from ascrun.core.recipe import Argv, Kind, fill
 from ascrun.core.stages import Stages
-from ascrun.deploy import installed
 from ascrun.launch import variables
 from ascrun.project import operators
 
@@ -28,7 +27,7 @@ def own_steps(case: Case, python: str | None) -> list[Argv]:
 
 
 def build(stages: Stages, lock: int, python: str | None, *, fresh: bool, install: bool) -> Built:
-    """With `install`, an operator's package is also put into the case's prefix, if it has one."""
+    """`install` readies the run: it gets the deployed packages, and an operator's goes into the case's prefix."""
     case = stages.case
     if case.recipe.kind is Kind.OPERATOR:
         return _operator(stages, lock, fresh, install)
@@ -36,17 +35,15 @@ def build(stages: Stages, lock: int, python: str | None, *, fresh: bool, install
         return _caller(stages, lock, python, fresh)
     builder = Builder(stages, lock, python)
     built = builder.with_cmake(fresh) if commands.uses_cmake(case) else builder.with_commands(own_steps(case, python))
-    _use(installed.usable(case.prefix, case.toolchain), stages)
+    if install:
+        from ascrun.deploy import installed
+
+        stages.environment.update(installed.variables_for(case, stages.environment))
     return built
 
 
-def _use(packages: Sequence[installed.Installed], stages: Stages) -> None:
-    ordered = installed.nearest_first(packages, stages.case.recipe.folder)
-    stages.environment.update(installed.variables(ordered, stages.environment))
-
-
 def _operator(stages: Stages, lock: int, fresh: bool, install: bool) -> Built:
-    from ascrun.deploy import packaging, release, store
+    from ascrun.deploy import installed, packaging, release, store
 
     case = stages.case
     try:
@@ -66,13 +63,14 @@ def _operator(stages: Stages, lock: int, fresh: bool, install: bool) -> Built:
 
 
 def _caller(stages: Stages, lock: int, python: str | None, fresh: bool) -> Built:
-    from ascrun.deploy import callers
+    from ascrun.deploy import callers, installed
 
     case, environment = stages.case, stages.environment
     chosen = callers.package_for(case, environment)
     libraries = callers.runtime_libraries(case, environment)
     environment.update(prepend(environment, "LD_LIBRARY_PATH", libraries))
-    _use([chosen] if chosen else installed.usable(case.prefix, case.toolchain), stages)
+    packages = installed.variables([chosen], environment) if chosen else installed.variables_for(case, environment)
+    environment.update(packages)
     shadowed = {**environment, **callers.build_variables(case, chosen, libraries, environment)}
     built = Builder(replace(stages, environment=shadowed), lock, python).with_cmake(fresh)
     return replace(built, operator_folders=[chosen.folder] if chosen else [])

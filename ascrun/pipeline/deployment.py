@@ -20,7 +20,8 @@ from ascrun.deploy.package import Inspected
 from ascrun.deploy.store import Store
 from ascrun.devices import select
 from ascrun.pipeline import building
-from ascrun.pipeline.execute import Host, Turn, as_host_error, execute, refused
+from ascrun.pipeline.execute import Turn, as_host_error, execute, refused
+from ascrun.pipeline.host import Host
 from ascrun.pipeline.plan import Planner, Request
 from ascrun.project import op_target, operators
 

@@ -9,16 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ascrun.core import logs
+from ascrun.core import logs, regex
 from ascrun.core.files import read_tail
 from ascrun.core.model import Hint, Result, Status
 from ascrun.launch import run_folder
-from ascrun.launch.markers import Scanner
 
 if TYPE_CHECKING:
     from ascrun.core.hints import Match, Reader, Rule
 
-_UNSUPPORTED = re.compile(r"^\[\w+\] (needs real CANN: .*)$", re.MULTILINE)
+_UNSUPPORTED = regex.lazy(r"^\[\w+\] (needs real CANN: .*)$", re.MULTILINE)
 _WENT_WRONG = (Status.FAILED, Status.CRASHED, Status.TIMEOUT)
 _END_BYTES = 1 << 20
 _MAX_DEVICE_LOGS = 16
@@ -89,6 +88,8 @@ def _with_hints(result: Result) -> Result:
 
 def _weighed(result: Result, matches: Sequence[Match]) -> Result:
     """The environment excuses a run only where it cannot hide a wrong result: an excused run is retried."""
+    from ascrun.launch.markers import Scanner
+
     log = result.program_log
     verdict = Scanner(result.case.markers).scan(log).failed if log else None
     is_wrong = bool(verdict) or (result.status is Status.FAILED and not _ended_badly(result))

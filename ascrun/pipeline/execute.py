@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import errno
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ascrun.cann import environment
 from ascrun.cmake import folder
 from ascrun.cmake.builder import Built
 from ascrun.core import locks
@@ -21,44 +19,15 @@ from ascrun.core.model import Case, Result, Status, next_step
 from ascrun.core.recipe import Kind
 from ascrun.core.stages import Stages, Stop
 from ascrun.devices import select
-from ascrun.devices.pool import Pool, Want
-from ascrun.devices.probe import Device, Survey
-from ascrun.launch import python, run_folder, variables
+from ascrun.launch import python, run_folder
 from ascrun.pipeline import building, diagnosis
+from ascrun.pipeline.host import Host, needs_python
 
 if TYPE_CHECKING:
+    from ascrun.devices.probe import Device
     from ascrun.launch.launcher import Held
 
 _WRONG_RESULT = (Status.FAILED, Status.CRASHED, Status.TIMEOUT, Status.BUILD_FAILED)
-
-
-@dataclass
-class Host:
-    """What the cases of one command share, also across threads."""
-
-    survey: Callable[[], Survey]
-    listener: Listener = field(default_factory=Listener)
-
-    def __post_init__(self) -> None:
-        self.cards = Pool(self.survey)
-        self._environments: dict[Path, dict[str, str]] = {}
-        self._pythons: dict[object, python.Python] = {}
-        self._asking = threading.Lock()
-
-    def environment(self, case: Case) -> dict[str, str]:
-        home = case.toolchain.home
-        with self._asking:
-            if home not in self._environments:
-                self._environments[home] = environment.load(case.toolchain)
-        return variables.for_case(case, self._environments[home])
-
-    def python_for(self, case: Case, stage_environment: dict[str, str]) -> python.Python:
-        own = tuple((name, stage_environment.get(name)) for name in case.environment)
-        key = (case.python, case.recipe.modules, case.toolchain.home, own)
-        with self._asking:
-            if key not in self._pythons:
-                self._pythons[key] = python.require(case.python, case.recipe.modules, stage_environment)
-        return self._pythons[key]
 
 
 class Turn:
@@ -100,13 +69,6 @@ def refused(case: Case, as_skip: bool = False) -> Result:
         case.refusal.reason,
         next_step(case.refusal.reason, case.refusal.hint),
     )
-
-
-def needs_python(case: Case, launch: bool) -> bool:
-    recipe = case.recipe
-    steps = [*recipe.build, *((*recipe.data, recipe.run, *recipe.verify) if launch else ())]
-    in_commands = any("{python}" in word or word.startswith("python") for step in steps for word in step)
-    return in_commands or recipe.kind is Kind.LIBRARY or (launch and bool(recipe.modules or recipe.files))
 
 
 class _Attempt:
@@ -171,10 +133,19 @@ class _Attempt:
         if self._starts_program and case.mode == "npu":
             self._turn.narrow(self._candidates())
         if needs_python(case, self._launch):
-            chosen = self._host.python_for(case, self._stages.environment)
-            if chosen.instead_of:
-                self._stages.note(f"scripts run with ascrun's own Python, since {chosen.instead_of} has no NumPy")
-            self._update(python=chosen.program)
+            self._choose_python()
+
+    def _choose_python(self) -> None:
+        case, host, environment = self._case, self._host, self._stages.environment
+        # Before the check of its modules, which nearly always confirms it.
+        preferred = python.preferred(case.python, environment)
+        host.warm_up(case, preferred if self._starts_program else None, environment)
+        chosen = host.python_for(case, environment)
+        if chosen.instead_of:
+            self._stages.note(f"scripts run with ascrun's own Python, since {chosen.instead_of} has no NumPy")
+        if chosen.program != preferred and self._starts_program:
+            host.warm_up(case, chosen.program, environment)
+        self._update(python=chosen.program)
 
     def _build(self, lock: int) -> Built:
         built = building.build(self._stages, lock, self._result.python, fresh=self._fresh, install=self._launch)
@@ -189,7 +160,10 @@ class _Attempt:
         run_dir = run_folder.create(case.build_dir / folder.RUNS)
         self._update(run_dir=run_dir)
         program = Program(path, built.libraries, built.sources, built.include_dirs, building.watch(built, run_dir))
-        status, reason = Launcher(self._stages, program, run_dir, self._result.python, self._hold_devices).verdict()
+        launcher = Launcher(
+            self._stages, program, run_dir, self._result.python, self._host.warm_pythons, self._hold_devices
+        )
+        status, reason = launcher.verdict()
         building.confirm(built, run_dir)
         self._update(status=status, reason=reason)
 
@@ -205,6 +179,8 @@ class _Attempt:
         if case.mode != "npu":
             yield Held()
             return
+        from ascrun.devices.pool import Want
+
         turn, cards, emit = self._turn, self._candidates(), self._stages.listener.emit
         want = Want(case.id, lambda: turn.narrow(cards), case.device_count, case.timeouts["device"], turn.rank)
         turn.rest()

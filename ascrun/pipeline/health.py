@@ -15,7 +15,7 @@ from ascrun.core import process
 from ascrun.core.errors import HostError
 from ascrun.core.files import read_fields, read_text_or_empty, system_path
 from ascrun.core.model import Toolchain
-from ascrun.devices import probe
+from ascrun.devices import probe, signs
 from ascrun.launch import python
 from ascrun.pipeline.plan import Planner
 
@@ -170,7 +170,7 @@ def _devices(survey: probe.Survey, needed: bool) -> Iterator[Check]:
     )
     yield _present("driver", version and f"{version} at {driver}", absent, f"not in {driver}", install)
     if not survey.devices:
-        broken = probe.find_smi() is not None
+        broken = signs.find_smi() is not None
         fix = "Run `npu-smi info`. A container needs /dev/davinci*, and no other container holding the device."
         yield Check(
             "devices", "error" if broken else absent, survey.fault, fix if broken else "Use --mode sim or cpu." * needed
@@ -194,7 +194,7 @@ def _devices(survey: probe.Survey, needed: bool) -> Iterator[Check]:
 
 
 def _access(survey: probe.Survey) -> Iterator[Check]:
-    nodes = [system_path(f"/dev/davinci{number}") for number in probe.device_nodes()]
+    nodes = [system_path(f"/dev/davinci{number}") for number in signs.device_nodes()]
     if forbidden := [node for node in nodes if not os.access(node, os.R_OK | os.W_OK)]:
         yield Check(
             "device access",
@@ -202,12 +202,12 @@ def _access(survey: probe.Survey) -> Iterator[Check]:
             f"this user cannot open {forbidden[0]}",
             "Join the driver's group: usermod -aG HwHiAiUser $USER",
         )
-    mask = os.environ.get(probe.MASK_VARIABLE)
-    ids = probe.visible_ids(mask)
+    mask = os.environ.get(signs.MASK_VARIABLE)
+    ids = signs.visible_ids(mask)
     if mask is not None and ids is not None:
         present = {card.id for card in survey.devices}
         if not ids or ids != sorted(set(ids)) or len(ids) != len(mask.split(",")) or not present.issuperset(ids):
             fix = "List existing logical ids in ascending order, without spaces, or unset it."
             yield Check(
-                "device mask", "warning", f"the runtime will not take all of {probe.MASK_VARIABLE}={mask!r}", fix
+                "device mask", "warning", f"the runtime will not take all of {signs.MASK_VARIABLE}={mask!r}", fix
             )

@@ -6,23 +6,27 @@ import itertools
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ascrun.cann import choose
 from ascrun.core.chips import FALLBACK_ARCH, Chip, ChipTable
+from ascrun.core.classes import dataclass
 from ascrun.core.errors import NothingFound, UsageError, suggest
 from ascrun.core.files import is_dir, is_file, real, shorten
 from ascrun.core.model import MODES, Case, Toolchain
 from ascrun.core.recipe import BUILT_IN_PLACEHOLDERS, PLACEHOLDER, Comparison, Kind, Markers, Recipe
-from ascrun.devices import probe, select
+from ascrun.devices import select, signs
 from ascrun.pipeline import naming, refusals
 from ascrun.project import schema
 from ascrun.project.config import Configs
 from ascrun.project.discover import Finder
 from ascrun.project.settings import Settings, flag_layer
+
+if TYPE_CHECKING:
+    from ascrun.devices.probe import Survey
 
 _TIMEOUTS = {**dict.fromkeys((*schema.STAGES, "inspect"), 600.0), "build": 3600.0, "device": 1800.0}
 _SIMULATOR_RUN_SECONDS = 3600.0
@@ -63,14 +67,16 @@ class Planner:
         return self.settings(first if is_dir(first) else first.parent).chips
 
     @cached_property
-    def survey(self) -> probe.Survey:
+    def survey(self) -> Survey:
+        from ascrun.devices import probe
+
         return probe.survey(self._chips)
 
     def toolchain(self, wanted: str | None) -> Toolchain:
         if self.request.toolchain:
             return self.request.toolchain
         if wanted not in self._toolchains:
-            self._toolchains[wanted] = choose.choose(wanted, probe.npu_sign())
+            self._toolchains[wanted] = choose.choose(wanted, signs.npu_sign())
         return self._toolchains[wanted]
 
     def finder(self) -> Finder:
@@ -124,7 +130,7 @@ class Planner:
         return self._defaults[toolchain.home]
 
     def device_chip(self, wanted: Sequence[int], chips: ChipTable) -> Chip | None:
-        if probe.npu_sign() is None:
+        if signs.npu_sign() is None:
             return None
         card = next(iter(select.preferred(self.survey, wanted)), None)
         if card is None or card.arch is None:
@@ -317,6 +323,7 @@ class _ProjectPlan:
             arguments=self._request.arguments,
             comparisons=tuple(Comparison(**table) for table in self._config.get("compare", ())),
             python=settings.python,
+            warm_python=settings.get("warm_python", True),
             jobs=settings.get("jobs") or len(os.sched_getaffinity(0)),
             device_ids=self._devices,
             device_count=settings.get("device_count", 1),

@@ -16,7 +16,8 @@ from ascrun.devices import select
 from ascrun.launch import python, run_folder, variables
 from ascrun.launch.launcher import Program, lay_out
 from ascrun.pipeline import building
-from ascrun.pipeline.execute import Host, needs_python, refused
+from ascrun.pipeline.execute import refused
+from ascrun.pipeline.host import Host, needs_python
 
 _PROGRAM_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONPATH")
 

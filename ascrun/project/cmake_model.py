@@ -7,13 +7,14 @@ and to reject a scenario, arch or mode; whatever else a project does is unknown,
 from __future__ import annotations
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field
 from pathlib import Path
 from typing import NamedTuple
 
+from ascrun.core import regex
+from ascrun.core.classes import dataclass
 from ascrun.core.files import UnreadableFile, is_file, read_text, real
 from ascrun.core.recipe import Origin
 from ascrun.project import cmake_syntax, cmake_values
@@ -26,11 +27,10 @@ MAX_DEPTH = 100
 
 _LIBRARY_COMMANDS = ("add_library", "pybind11_add_module", "ascendc_library", "python3_add_library")
 _NOT_BUILT = {"IMPORTED", "ALIAS", "INTERFACE"}
-_SET_BY_CMAKE = re.compile(r"CMAKE_(?!ASC_|BUILD_TYPE)\w+|\w+_(FOUND|BINARY_DIR|VERSION_\w+)|UNIX|WIN32|APPLE|MSVC")
+_SET_BY_CMAKE = regex.lazy(r"CMAKE_(?!ASC_|BUILD_TYPE)\w+|\w+_(FOUND|BINARY_DIR|VERSION_\w+)|UNIX|WIN32|APPLE|MSVC")
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     name: str
     executable: bool
     sources: tuple[Path, ...]
@@ -254,7 +254,7 @@ class _Evaluator:
             facts.targets[first] = Target(first, name == "add_executable", sources, origin, certain, place)
         elif name == "set_target_properties" and first in facts.targets and "OUTPUT_NAME" in arguments[:-1]:
             target, renamed = facts.targets[first], arguments[arguments.index("OUTPUT_NAME") + 1]
-            facts.targets[first] = replace(target, place=os.path.join(os.path.dirname(target.place), renamed))
+            facts.targets[first] = target._replace(place=os.path.join(os.path.dirname(target.place), renamed))
         else:
             for variable, value in cmake_values.compute(name, arguments, self._lookup(frame), frame.folder).items():
                 frame.variables[variable] = value if self._certain else UNKNOWN

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
+
+from ascrun.core import regex
+from ascrun.core.classes import dataclass
 
 MAX_NESTING = 64
 
-_TOKEN = re.compile(
+_TOKEN = regex.lazy(
     r"""(?P<space>\s+)
     | (?P<comment>\#\[(?P<comment_level>=*)\[.*?(?:\](?P=comment_level)\]|\Z) | \#[^\n]*)
     | (?P<paren>[()])

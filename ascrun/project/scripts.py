@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 import sys
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ascrun.core.classes import dataclass
 from ascrun.core.files import is_dir, is_file, read_text_or_empty, signature
 from ascrun.core.recipe import Origin
 
@@ -37,6 +38,7 @@ class Script:
     names: set[str] = field(default_factory=set)
     test_functions: bool = False
     parsed: bool = True
+    begins_with_numpy: bool = False  # nothing that could affect NumPy comes before its import
 
     @property
     def runs_itself(self) -> bool:
@@ -68,7 +70,7 @@ def parse(text: str, path: Path) -> Script:
         lines = (line for line in text.splitlines() if not line.lstrip().startswith("#"))
         strings = [part for line in lines for part in line.replace("'", '"').split('"')[1::2]]
         return Script(path, strings=strings, parsed=False)
-    script = Script(path)
+    script = Script(path, begins_with_numpy=_begins_with_numpy(tree))
     for statement in tree.body:
         _note_statement(script, statement)
     docstrings = set()
@@ -85,6 +87,23 @@ def parse(text: str, path: Path) -> Script:
             _note_parameter(script, node)
     script.parameters.sort(key=lambda parameter: parameter.origin.line)
     return script
+
+
+def _imported(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, ast.Import):
+        return [alias.name.partition(".")[0] for alias in statement.names]
+    if isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:
+        return [statement.module.partition(".")[0]]
+    return []
+
+
+def _begins_with_numpy(tree: ast.Module) -> bool:
+    for statement in tree.body:
+        if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)):
+            for module in _imported(statement) or [""]:
+                if module not in sys.stdlib_module_names:
+                    return module == "numpy"
+    return False
 
 
 def last_name(node: ast.expr) -> str:
@@ -106,19 +125,14 @@ def _highest_argument(node: ast.Subscript | ast.Assign) -> int:
 
 
 def _note_statement(script: Script, statement: ast.stmt) -> None:
-    modules = []
-    if isinstance(statement, ast.Import):
-        modules = [alias.name for alias in statement.names]
-    elif isinstance(statement, ast.ImportFrom) and statement.module and not statement.level:
-        modules = [statement.module]
-    elif isinstance(statement, ast.FunctionDef | ast.ClassDef):
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
         script.test_functions |= statement.name.startswith(("test_", "Test"))
     # After sys.path is changed, an import may be of a module that is not installed anywhere.
     if isinstance(statement, ast.Expr) and "attr='path'" in ast.dump(statement) and "id='sys'" in ast.dump(statement):
         script.names.add("sys.path")
     if "sys.path" not in script.names:
-        for module in modules:
-            script.imports.setdefault(module.partition(".")[0], Origin(script.path, statement.lineno))
+        for module in _imported(statement):
+            script.imports.setdefault(module, Origin(script.path, statement.lineno))
 
 
 def _note_parameter(script: Script, call: ast.Call) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ _FROM_ENVIRONMENT = (
     "device",
     "build_root",
     "python",
+    "warm_python",
     "strict",
     "ccache",
     "prefix",
@@ -81,13 +82,13 @@ def _shipped_chips() -> ChipTable:
 class Settings:
     def __init__(self, flags: Layer, configs: Sequence[Config]) -> None:
         self.configs = configs
-        self.presets = self._presets()
         stated = [flags, _environment_layer(), *(Layer(it.values, it.file.parent, str(it.file)) for it in configs)]
         self.layers = list(self._with_preset(stated))
         own_chips = [row for config in reversed(configs) for row in config.values.get("chips", ())]
         self.chips = ChipTable(own_chips) if own_chips else _shipped_chips()
 
-    def _presets(self) -> dict[str, Layer]:
+    @cached_property
+    def presets(self) -> dict[str, Layer]:
         presets = {name: Layer(values, Path.cwd(), f"preset {name}") for name, values in _shipped_presets().items()}
         for config in reversed(self.configs):
             for name, values in config.values.get("presets", {}).items():

@@ -7,11 +7,12 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from ascrun.core import regex
 from ascrun.core.recipe import Origin
 
 MAX_LINE = 4000
 
-_TOKEN = re.compile(
+_TOKEN = regex.lazy(
     r"""(?P<space>\s+) | (?P<comment>(?:\#|//\s).*)
     | (?P<placeholder><[\w-]+>\S*)
     | (?P<redirect>(?:\d?>>?|&>|<)(?:&\d)?)
@@ -19,10 +20,10 @@ _TOKEN = re.compile(
     | (?P<word>(?:"[^"]*"|'[^']*'|\\.|<[\w-]+>|[^\s;|&<>；])+)""",
     re.VERBOSE,
 )
-_QUOTING = re.compile(r""""([^"]*)"|'([^']*)'|\\(.)""")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)")
+_QUOTING = regex.lazy(r""""([^"]*)"|'([^']*)'|\\(.)""")
+_ASSIGNMENT = regex.lazy(r"([A-Za-z_]\w*)=(.*)")
 _PREFIXES = ("$", "export", "env", "time", "then", "do", "else", "exec")
-VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+VARIABLE = regex.lazy(r"\$\{(\w+)\}|\$(\w+)")
 
 
 class ShellCommand(NamedTuple):

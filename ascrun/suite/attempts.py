@@ -14,7 +14,8 @@ from ascrun.core import events as stage_events
 from ascrun.core.errors import AscrunError, HostError
 from ascrun.core.model import Result, Status, next_step
 from ascrun.devices.probe import Device
-from ascrun.pipeline.execute import Host, Turn, execute
+from ascrun.pipeline.execute import Turn, execute
+from ascrun.pipeline.host import Host
 from ascrun.suite import records
 from ascrun.suite.budget import Cores
 from ascrun.suite.events import Doing, Emit, Notice

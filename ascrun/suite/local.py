@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ascrun.core import process_tree
-from ascrun.pipeline.execute import Host
+from ascrun.pipeline.host import Host
 from ascrun.pipeline.plan import Planner
 from ascrun.suite import attempts, budget, facts, faults, jobs
 from ascrun.suite.events import Emit
@@ -139,6 +139,7 @@ class LocalEngine:
         finally:
             if under_way:
                 process_tree.stop_all()
+            bench.host.close()
 
 
 def drain(inbox: queue.SimpleQueue[Any]) -> Iterator[Any]:

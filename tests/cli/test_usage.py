@@ -92,6 +92,46 @@ def test_a_narrow_terminal_gets_a_line_for_each_cell(host):
     assert max(map(len, lines)) <= 40 and sum("Ascend910B3" in line for line in lines) == 2
 
 
+def in_a_terminal(host, command, variables="TERM=xterm"):
+    return host.bash(f"{variables} script -qec '{command}' /dev/null").out
+
+
+@pytest.mark.parametrize(
+    ("variables", "shown"),
+    [
+        ("TERM=xterm", "\x1b[34m\x1b[1mbuilt\x1b[0m ("),
+        ("TERM=xterm NO_COLOR=1", "\n\x1b[1mbuilt\x1b[0m ("),
+        ("TERM=dumb", "\nbuilt ("),
+    ],
+)
+def test_a_terminal_gets_the_styles_that_it_asks_for(host, variables, shown):
+    assert host("build", host.project()).code == 0
+    assert shown in in_a_terminal(host, "ascrun build sample", variables)
+
+
+def test_a_long_stage_shows_its_latest_line(host):
+    host.project({"main.asc": program('puts("half way"); sleep(3); puts("test pass!");')})
+    shown = re.sub(r"\x1b\[[\d;?]*[a-zA-Z]", "", in_a_terminal(host, "ascrun run sample -m cpu"))
+    assert re.search(r"run +\d\.\d s  half way", shown) and "passed (CANN 9.1.0): test pass!" in shown
+
+
+def test_a_build_with_nothing_to_do_loads_only_these_modules(host):
+    assert host("build", host.project()).code == 0
+    shown = in_a_terminal(host, "ascrun build sample", "TERM=xterm PYTHONPROFILEIMPORTTIME=1")
+    imported = set(re.findall(r"(?m)^import time:.*\| +([\w.]+)\r?$", shown))
+    pinned = {
+        "cli": {"main", "options", "output", "progress", "session"},
+        "pipeline": {"building", "diagnosis", "execute", "host", "naming", "plan", "refusals"},
+        "launch": {"python", "run_folder", "variables", "warm"},
+        "devices": {"select", "signs"},
+        "deploy": set(),
+        "suite": set(),
+    }
+    ours = [name.split(".") for name in imported if name.startswith("ascrun.") and name.count(".") == 2]
+    assert {package: {it[2] for it in ours if it[1] == package} for package in pinned} == pinned
+    assert not {"rich", "numpy", "psutil", "scikit_build_core", "jinja2", "socket"} & imported
+
+
 def test_a_run_loads_only_what_it_needs(host):
     project = host.project()
     assert host("run", project, "-m", "cpu").code == 0

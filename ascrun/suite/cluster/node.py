@@ -18,7 +18,7 @@ from ascrun.core import locks
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.files import own_folder
 from ascrun.core.resources import VERSION
-from ascrun.devices import probe
+from ascrun.devices import signs
 from ascrun.pipeline.plan import Planner
 from ascrun.suite import budget
 
@@ -147,7 +147,7 @@ def lanes(jobs: int) -> int:
 def worker(planner: Planner, head_address: str, name: str | None, address: str | None) -> Start:
     settings = planner.settings(Path.cwd())
     toolchain = planner.toolchain(next(iter(settings.axis("cann", whole_matrix=False)), None))
-    if probe.npu_sign() and not planner.survey.devices:
+    if signs.npu_sign() and not planner.survey.devices:
         raise HostError(f"no NPU device: {planner.survey.fault}", "`ascrun doctor` checks the driver.")
     cards = [card for card in planner.survey.devices if card.visible]
     jobs = settings.get("jobs") or budget.default_jobs(budget.MEMORY_PER_JOB_MB)

@@ -1,0 +1,80 @@
+"""What the cases of one command share, also across threads."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ascrun.cann import environment
+from ascrun.core.events import Listener
+from ascrun.core.model import Case
+from ascrun.core.recipe import Kind, fill
+from ascrun.launch import python, variables
+from ascrun.launch.warm import WarmPythons
+
+if TYPE_CHECKING:
+    from ascrun.devices.pool import Pool
+    from ascrun.devices.probe import Survey
+
+
+class Host(contextlib.AbstractContextManager["Host"]):
+    def __init__(self, survey: Callable[[], Survey], listener: Listener | None = None) -> None:
+        self.survey = survey
+        self.listener = listener or Listener()
+        self.warm_pythons = WarmPythons()
+        self._cards: Pool | None = None
+        self._environments: dict[Path, dict[str, str]] = {}
+        self._pythons: dict[object, python.Python] = {}
+        self._asking = threading.Lock()
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.warm_pythons.close()
+
+    @property
+    def cards(self) -> Pool:
+        from ascrun.devices.pool import Pool
+
+        with self._asking:
+            self._cards = self._cards or Pool(self.survey)
+        return self._cards
+
+    def environment(self, case: Case) -> dict[str, str]:
+        home = case.toolchain.home
+        with self._asking:
+            if home not in self._environments:
+                self._environments[home] = environment.load(case.toolchain)
+        return variables.for_case(case, self._environments[home])
+
+    def python_for(self, case: Case, stage_environment: dict[str, str]) -> python.Python:
+        own = tuple((name, stage_environment.get(name)) for name in case.environment)
+        key = (case.python, case.recipe.modules, case.toolchain.home, own)
+        with self._asking:
+            if key not in self._pythons:
+                self._pythons[key] = python.require(case.python, case.recipe.modules, stage_environment)
+        return self._pythons[key]
+
+    def warm_up(self, case: Case, program: str | None, stage_environment: dict[str, str]) -> None:
+        """Start the Python for the case's scripts, so that it is ready by the time the build is."""
+        recipe = case.recipe
+        steps = [step for step in (*recipe.data, *recipe.verify) if step[:1] == ("{python}",)]
+        if not (steps and program and case.warm_python) or recipe.kind is Kind.CALLER:
+            return
+        from ascrun.deploy import installed
+
+        expected = {**stage_environment, **variables.for_scripts(case.build_dir)}
+        expected.update(installed.variables_for(case, expected))
+        for step in steps:
+            self.warm_pythons.start_early(fill(step, variables.placeholders(case, python=program)), expected)
+
+
+def needs_python(case: Case, launch: bool) -> bool:
+    recipe = case.recipe
+    steps = [*recipe.build, *((*recipe.data, recipe.run, *recipe.verify) if launch else ())]
+    in_commands = any("{python}" in word or word.startswith("python") for step in steps for word in step)
+    return in_commands or recipe.kind is Kind.LIBRARY or (launch and bool(recipe.modules or recipe.files))
