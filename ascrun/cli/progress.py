@@ -138,6 +138,8 @@ class Progress:
             self._shown = {line.strip() for line in lines[-_PROGRAM_LINES:]}
 
     def _conclude(self, result: Result) -> None:
+        if result.ccache:
+            output.note(f"ccache: {result.ccache}")
         if result.status is Status.BUILT:
             reason = ", ".join(map(shorten, result.executables)) or shorten(result.case.build_dir)
         else:

@@ -102,6 +102,8 @@ def summarise(night: Night) -> None:
     style = "bold red" if night.exit_code else "bold green" if "passed" in night.counts else "bold"
     output.say((night.verdict, style), f": {night.tally}" if len(night.counts) > 1 or night.exit_code else "")
     output.say((", ".join(facts[name] for name in ("Took", "Toolchain") if name in facts), "dim"))
+    if "ccache" in facts:
+        output.say((f"ccache: {facts['ccache']}", "dim"))
 
 
 def results_here(named: str | None) -> Results:

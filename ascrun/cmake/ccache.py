@@ -11,9 +11,8 @@ from ascrun.cann import tools
 from ascrun.core import process
 from ascrun.core.errors import HostError
 from ascrun.core.files import read_text_or_empty, real, short_digest, signature, up_to_repository_root
-from ascrun.core.model import Case
+from ascrun.core.model import CacheUse, Case
 from ascrun.core.stages import Stages
-from ascrun.core.text import count
 
 LAUNCHER = Path(__file__).resolve().parent / "ccache_scripts" / "launch.sh"
 _LOG = ".ascrun-ccache.log"
@@ -51,12 +50,14 @@ def variables(case: Case, environment: Mapping[str, str], sources: Path | None =
 
 @contextmanager
 def counted(stages: Stages, sources: Path | None = None) -> Iterator[None]:
-    """Sets ccache up for the stages that run inside, and reports its hits."""
-    log = stages.case.build_dir / _LOG
-    stages.environment.update(variables(stages.case, stages.environment, sources))
+    """Sets ccache up for the stages that run inside, and counts its hits."""
+    log, before = stages.case.build_dir / _LOG, stages.environment
+    stages.environment = {**before, **variables(stages.case, before, sources)}
     log.unlink(missing_ok=True)
-    yield
-    outcomes = read_text_or_empty(log, 1 << 30).split("\n")
-    hits, misses = sum(line.endswith("_cache_hit") for line in outcomes), outcomes.count("cache_miss")
-    if hits or misses:
-        stages.note(f"ccache: {count(hits, 'hit')} in {count(hits + misses, 'compile')}")
+    try:
+        yield
+    finally:
+        stages.environment = before
+        outcomes = read_text_or_empty(log, 1 << 30).split("\n")
+        hits, misses = sum(line.endswith("_cache_hit") for line in outcomes), outcomes.count("cache_miss")
+        stages.cache_uses += [CacheUse(hits, hits + misses)] if hits or misses else []

@@ -1,21 +1,21 @@
-"""What CMake says it configured. The one adapter around scikit-build-core's File API reader."""
+"""What CMake says it configured, from its File API."""
 
 from __future__ import annotations
 
+import json
 import os
-import re
 import shlex
 from collections.abc import Container
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from ascrun.core import regex
 from ascrun.core.errors import BuildError
 from ascrun.core.files import MAX_SOURCE_BYTES, read_text_or_empty
 
-if TYPE_CHECKING:
-    from scikit_build_core.file_api.model import codemodel
-
 _API = Path(".cmake/api/v1")
+_QUERIES = ("codemodel-v2", "cache-v2", "cmakeFiles-v1")
+_KEPT_VARIABLES = regex.lazy("ARCH|MODE|SOC_|_COMPILER$")
 
 
 class Compile(NamedTuple):
@@ -68,36 +68,38 @@ class Model(NamedTuple):
 def ask(build_dir: Path) -> None:
     query = build_dir / _API / "query"
     query.mkdir(parents=True, exist_ok=True)
-    for name in ("codemodel-v2", "cache-v2", "cmakeFiles-v1"):
+    for name in _QUERIES:
         (query / name).touch()
 
 
 def read(build_dir: Path, source_dir: Path, variables: Container[str] = ()) -> Model:
     """`variables` are the cache entries to keep, beside those of the mode, arch and compilers."""
-    from scikit_build_core.file_api.reply import load_reply_dir
-
     try:
-        reply = load_reply_dir(build_dir / _API / "reply").reply
-    except Exception as error:  # the reader raises whatever it meets, exception groups included
+        return _read(build_dir, source_dir, variables)
+    except (OSError, ValueError, LookupError) as error:
         raise BuildError(
             f"cannot read CMake's description of {build_dir}: {error}", "Try again with --fresh."
         ) from None
-    if reply.codemodel_v2 is None or reply.cache_v2 is None or reply.cmakefiles_v1 is None:
-        raise BuildError(f"CMake did not describe {build_dir}", "Try again with --fresh.")
-    described = reply.codemodel_v2.configurations[0].targets
-    names = {target.id: target.name for target in described}
-    targets = {target.name: _target(target, names, build_dir, source_dir) for target in described}
-    inputs = [
-        str(source_dir / entry.path)
-        for entry in reply.cmakefiles_v1.inputs
-        if not entry.isGenerated and not entry.isCMake
-    ]
-    cache = {
-        entry.name: entry.value
-        for entry in reply.cache_v2.entries
-        if entry.name in variables or re.search("ARCH|MODE|SOC_|_COMPILER$", entry.name)
-    }
-    return Model(targets, sorted(set(inputs)), cache)
+
+
+def _read(build_dir: Path, source_dir: Path, variables: Container[str]) -> Model:
+    """As plain JSON: a typed reader converts every field, which took half of ascrun's own time in a first night."""
+    folder = build_dir / _API / "reply"
+
+    def load(reference: dict[str, str]) -> Any:
+        return json.loads((folder / reference["jsonFile"]).read_bytes().decode(errors="surrogateescape"))
+
+    replies = load({"jsonFile": max(folder.glob("index-*.json")).name})["reply"]
+    codemodel, cache, files = (load(replies[name]) for name in _QUERIES)
+    described = [load(reference) for reference in codemodel["configurations"][0]["targets"]]
+    names = {target["id"]: target["name"] for target in described}
+    inputs = (it["path"] for it in files["inputs"] if not it.get("isGenerated") and not it.get("isCMake"))
+    kept = (it for it in cache["entries"] if it["name"] in variables or _KEPT_VARIABLES.search(it["name"]))
+    return Model(
+        {target["name"]: _target(target, names, build_dir, source_dir) for target in described},
+        sorted({str(source_dir / path) for path in inputs}),
+        {entry["name"]: entry["value"] for entry in kept},
+    )
 
 
 def _rules(folder: Path) -> tuple[list[str], str]:
@@ -106,26 +108,31 @@ def _rules(folder: Path) -> tuple[list[str], str]:
     return [line for line in lines if "_FLAGS)" in line], read_text_or_empty(folder / "link.txt")
 
 
-def _target(target: codemodel.Target, names: dict[str, str], build_dir: Path, source_dir: Path) -> Target:
-    own_folder = build_dir / target.paths.build / "CMakeFiles" / f"{target.name}.dir"
+def _target(target: dict[str, Any], names: dict[str, str], build_dir: Path, source_dir: Path) -> Target:
+    def listed(owner: dict[str, Any], name: str, key: str) -> list[str]:
+        """CMake leaves out a list that is empty."""
+        return [item[key] for item in owner.get(name, ())]
+
+    own_folder = build_dir / target["paths"]["build"] / "CMakeFiles" / f"{target['name']}.dir"
     rules, link_rule = _rules(own_folder)
-    compiles = []
-    for group in target.compileGroups:
-        flags = " ".join(fragment.fragment for fragment in group.compileCommandFragments)
-        words = [*(f"-D{entry.define}" for entry in group.defines), *(f"-I{entry.path}" for entry in group.includes)]
-        for index in group.sourceIndexes:
-            source = os.path.normpath(source_dir / target.sources[index].path)
+    compiles, include_dirs = [], list[str]()
+    for group in target.get("compileGroups", ()):
+        flags = " ".join(listed(group, "compileCommandFragments", "fragment"))
+        includes = [str(Path(path)) for path in listed(group, "includes", "path")]
+        words = [*(f"-D{define}" for define in listed(group, "defines", "define")), *(f"-I{it}" for it in includes)]
+        include_dirs += includes
+        for index in group["sourceIndexes"]:
+            source = os.path.normpath(source_dir / target["sources"][index]["path"])
             rule = next((line for line in rules if f"/{os.path.basename(source)}.o" in line), "")
-            compiles.append(Compile(source, group.language, f"{flags} {rule}", f"{shlex.join(words)} {flags}"))
-    fragments = (target.link.commandFragments if target.link else None) or []
+            compiles.append(Compile(source, group["language"], f"{flags} {rule}", f"{shlex.join(words)} {flags}"))
     return Target(
-        name=target.name,
-        type=target.type,
-        folder=os.path.normpath(source_dir / target.paths.source),
-        artifacts=[os.path.normpath(build_dir / artifact.path) for artifact in target.artifacts],
+        name=target["name"],
+        type=target["type"],
+        folder=os.path.normpath(source_dir / target["paths"]["source"]),
+        artifacts=[os.path.normpath(build_dir / path) for path in listed(target, "artifacts", "path")],
         compiles=compiles,
-        include_dirs=list({str(include.path): None for group in target.compileGroups for include in group.includes}),
-        link=link_rule or " ".join(fragment.fragment for fragment in fragments),
-        needs=[names[dependency.id] for dependency in target.dependencies if dependency.id in names],
+        include_dirs=list(dict.fromkeys(include_dirs)),
+        link=link_rule or " ".join(listed(target.get("link", {}), "commandFragments", "fragment")),
+        needs=[names[needed] for needed in listed(target, "dependencies", "id") if needed in names],
         rules=str(own_folder / "build.make"),
     )

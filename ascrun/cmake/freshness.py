@@ -16,6 +16,7 @@ from ascrun.core import regex
 from ascrun.core.files import MAX_SOURCE_BYTES, entries, read_text_or_empty, signature
 from ascrun.core.locks import MARKER
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
+from ascrun.core.walking import walk
 
 Snapshot = dict[str, str]
 
@@ -92,10 +93,9 @@ def prerequisites(build_dir: Path, targets: Iterable[Target]) -> set[str] | None
 def project_files(folder: Path) -> list[str]:
     """Every file of a project that a build might read, leaving out build folders."""
     found = []
-    for top, folders, files in os.walk(folder):
-        is_output = top != str(folder) and (MARKER in files or "CMakeCache.txt" in files)
-        folders[:] = [] if is_output else [name for name in folders if not name.startswith(".")]
-        found += [] if is_output else [os.path.join(top, name) for name in files if name.endswith(_BUILD_INPUTS)]
+    for top, folders, files in walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [os.path.join(top, name) for name in files if name.endswith(_BUILD_INPUTS)]
     return sorted(found)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from ascrun.core.chips import Chip
 from ascrun.core.classes import dataclass
 from ascrun.core.recipe import Argv, Comparison, Markers, Recipe
+from ascrun.core.text import count
 
 SCHEMA = 1
 MODES = ("npu", "cpu", "sim")
@@ -161,6 +162,22 @@ class KernelTime:
 
 
 @dataclass(frozen=True)
+class CacheUse:
+    """How many of the compiles that went through ccache it could answer."""
+
+    hits: int
+    compiles: int
+
+    @staticmethod
+    def total(uses: Iterable[CacheUse | None]) -> CacheUse | None:
+        known = [use for use in uses if use]
+        return CacheUse(sum(use.hits for use in known), sum(use.compiles for use in known)) if known else None
+
+    def __str__(self) -> str:
+        return f"{count(self.hits, 'hit')} in {count(self.compiles, 'compile')}"
+
+
+@dataclass(frozen=True)
 class Package:
     """A `.run` file, and what inspecting it found."""
 
@@ -191,6 +208,7 @@ class Result:
     package: Package | None = None
     unsupported: bool = False  # an error that only says that this toolchain lacks an API; a suite skips it
     host: str = field(default_factory=lambda: os.uname().nodename)
+    ccache: CacheUse | None = None
 
     @property
     def program_log(self) -> Path | None:
@@ -226,6 +244,7 @@ class Result:
             "devices": list(self.devices),
             "kernels": [asdict(kernel) for kernel in self.kernels],
             "package": self.package and self.package.to_json(),
+            "ccache": self.ccache and asdict(self.ccache),
             "stages": [stage.to_json() for stage in self.stages],
         }
 

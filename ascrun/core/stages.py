@@ -10,7 +10,7 @@ from ascrun.core import process
 from ascrun.core.classes import dataclass
 from ascrun.core.events import Listener, Note, Output, StageFinished, StageStarted
 from ascrun.core.helper import Forker
-from ascrun.core.model import Case, Stage, Status
+from ascrun.core.model import CacheUse, Case, Stage, Status
 from ascrun.core.recipe import Argv
 
 
@@ -31,6 +31,7 @@ class Stages:
     environment: dict[str, str]
     listener: Listener
     records: list[Stage] = field(default_factory=list)
+    cache_uses: list[CacheUse] = field(default_factory=list)
 
     def note(self, text: str) -> None:
         self.listener.emit(Note(text))

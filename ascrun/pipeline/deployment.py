@@ -8,19 +8,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ascrun.core import locks
-from ascrun.core.errors import BuildError, HostError, UsageError
+from ascrun.core.errors import HostError, UsageError
 from ascrun.core.events import CaseFinished, CaseStarted, Event, Listener
 from ascrun.core.files import shorten
-from ascrun.core.model import Case, Result, Status, next_step
+from ascrun.core.model import Case, Result, Status
 from ascrun.core.recipe import Kind
-from ascrun.core.stages import Stages, Stop
+from ascrun.core.stages import Stages
 from ascrun.core.text import count
 from ascrun.deploy import installed, release, workspace
 from ascrun.deploy.package import Inspected
 from ascrun.deploy.store import Store
 from ascrun.devices import select
-from ascrun.pipeline import building
-from ascrun.pipeline.execute import Turn, as_host_error, execute, refused
+from ascrun.pipeline import building, outcome
+from ascrun.pipeline.execute import Turn, execute, refused
 from ascrun.pipeline.host import Host
 from ascrun.pipeline.plan import Planner, Request
 from ascrun.project import op_target, operators
@@ -110,19 +110,9 @@ class _Deployment:
     def run(self) -> Result:
         try:
             self._deploy()
-        except Stop as stop:
-            self._conclude(stop.status, stop.reason, stop.hint, detail=stop.detail, log=stop.log)
-        except (HostError, BuildError) as error:
-            self._conclude(
-                Status.ERROR if isinstance(error, HostError) else Status.BUILD_FAILED, error.message, error.hint
-            )
-        except OSError as error:
-            self._conclude(Status.ERROR, as_host_error(error).message, "Free some space, or choose another --prefix.")
+        except outcome.STOPS as error:
+            self._result = outcome.stopped(self._result, error, "--prefix")
         return replace(self._result, stages=(*self._result.stages, *self._stages.records))
-
-    def _conclude(self, status: Status, reason: str, fix: str = "", detail: str = "", log: Path | None = None) -> None:
-        hints = next_step(reason, fix)
-        self._result = replace(self._result, status=status, reason=reason, hints=hints, detail=detail, log=log)
 
     def _deploy(self) -> None:
         case, wishes = self._case, self._wishes
@@ -146,8 +136,10 @@ class _Deployment:
                 self._result = replace(self._result, status=status, reason=reason + self._what_stays(store, package))
                 return
             live = store.activate(staged, package, replace(record, status=status.value), wishes.force)
-        self._result = replace(self._result, package=replace(package, installed=live.folder))
-        self._conclude(status, f"{', '.join(package.operators)} is live in {shorten(live.folder)}; {reason}")
+        reason = f"{', '.join(package.operators)} is live in {shorten(live.folder)}; {reason}"
+        self._result = replace(
+            self._result, status=status, reason=reason, hints=(), package=replace(package, installed=live.folder)
+        )
         self._note_shadows(store, live)
 
     def _check_device(self) -> None:

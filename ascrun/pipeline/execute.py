@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,15 +11,15 @@ from typing import TYPE_CHECKING
 from ascrun.cmake import folder
 from ascrun.cmake.builder import Built
 from ascrun.core import locks
-from ascrun.core.errors import AscrunError, BuildError, HostError, UsageError
+from ascrun.core.errors import HostError, UsageError
 from ascrun.core.events import CaseFinished, CaseStarted, DevicesHeld, Listener
 from ascrun.core.files import shorten
-from ascrun.core.model import Case, Result, Status, next_step
+from ascrun.core.model import CacheUse, Case, Result, Status, next_step
 from ascrun.core.recipe import Kind
-from ascrun.core.stages import Stages, Stop
+from ascrun.core.stages import Stages
 from ascrun.devices import select
 from ascrun.launch import python, run_folder
-from ascrun.pipeline import building, diagnosis
+from ascrun.pipeline import building, diagnosis, outcome
 from ascrun.pipeline.host import Host, needs_python
 
 if TYPE_CHECKING:
@@ -111,21 +110,9 @@ class _Attempt:
         """Turns whatever stopped the case into its result."""
         try:
             yield
-        except Stop as stop:
-            self._update(
-                status=stop.status,
-                reason=stop.reason,
-                detail=stop.detail,
-                log=stop.log,
-                hints=next_step(stop.reason, stop.hint),
-            )
-        except (HostError, BuildError) as error:
-            status = Status.ERROR if isinstance(error, HostError) else Status.BUILD_FAILED
-            self._update(status=status, reason=error.message, hints=next_step(error.message, error.hint))
-        except OSError as error:
-            fault = as_host_error(error)
-            self._update(status=Status.ERROR, reason=fault.message, hints=next_step(fault.message, fault.hint))
-        self._update(stages=tuple(self._stages.records))
+        except outcome.STOPS as error:
+            self._result = outcome.stopped(self._result, error)
+        self._update(stages=tuple(self._stages.records), ccache=CacheUse.total(self._stages.cache_uses))
 
     def _check_host(self) -> None:
         """Before the build, so that nobody waits for a compile only to hear that the run is impossible."""
@@ -219,11 +206,3 @@ def _against_expectation(result: Result) -> Result:
             result, status=Status.FAILED, reason=reason, hints=next_step(reason, "Remove the entry from ascrun.toml.")
         )
     return result
-
-
-def as_host_error(error: OSError) -> AscrunError:
-    place = f": {error.filename}" if error.filename else ""
-    fixes = {errno.ENOSPC: "Free some space (`ascrun clean`), or choose", errno.EDQUOT: "Free some space, or choose"}
-    return HostError(
-        f"{error.strerror or error}{place}", f"{fixes.get(error.errno or 0, 'Choose')} another place with --build-root."
-    )

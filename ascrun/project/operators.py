@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -13,8 +12,8 @@ from ascrun.core import regex
 from ascrun.core.chips import FALLBACK_ARCH, ChipTable
 from ascrun.core.errors import UsageError
 from ascrun.core.files import entries, is_dir, is_file, read_text, read_text_or_empty, real
-from ascrun.core.locks import MARKER
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, Origin, Recipe
+from ascrun.core.walking import walk
 from ascrun.project import sources
 from ascrun.project.cmake_model import LISTS
 
@@ -67,13 +66,7 @@ def definitions(folder: Path, names: Sequence[str]) -> list[Path]:
 
 def files_of(folder: Path) -> Iterator[Path]:
     """Every file of an operator's own, through links, without hidden folders and build output."""
-    seen = set()
-    for top, folders, files in os.walk(folder, followlinks=True):
-        is_output = top != str(folder) and (MARKER in files or "CMakeCache.txt" in files)
-        if is_output or os.path.realpath(top) in seen:
-            folders.clear()
-            continue
-        seen.add(os.path.realpath(top))
+    for top, folders, files in walk(folder, follow_links=True):
         folders[:] = sorted(name for name in folders if name[0] != "." and name not in _NOT_SOURCES)
         yield from (path for name in sorted(files) if is_file(path := Path(top, name)))
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from ascrun.core.errors import UsageError
 from ascrun.core.files import real
-from ascrun.core.model import Status
+from ascrun.core.model import CacheUse, Status
 from ascrun.core.text import count
 from ascrun.report.changes import Changes, compare
 from ascrun.suite import history, store
@@ -95,6 +95,7 @@ class Night:
         cards = Counter(card["soc"] or "NPU" for host in hosts.values() for card in host["cards"].values())
         toolchains = sorted({label for host in hosts.values() for label in host["toolchains"]})
         commit = f"{facts['commit'][:10]} {facts['subject']}" if facts.get("commit") else ""
+        cached = CacheUse.total(CacheUse(**case["ccache"]) for case in self.cases if case.get("ccache"))
         shown = {
             "Run": header["id"],
             "Started": time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(header["started"])),
@@ -104,6 +105,7 @@ class Night:
             "Driver": ", ".join(sorted({host["driver"] for host in hosts.values()} - {""})),
             "Hosts" if len(hosts) > 1 else "Host": ", ".join(hosts),
             "Cards": ", ".join(f"{number} × {soc}" for soc, number in cards.items()),
+            "ccache": str(cached or ""),
         }
         return {name: value for name, value in shown.items() if value}
 

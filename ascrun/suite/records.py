@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ascrun.core.files import read_tail
-from ascrun.core.model import KernelTime, Result, Status
+from ascrun.core.model import CacheUse, KernelTime, Result, Status
 from ascrun.core.text import printable
 from ascrun.suite.jobs import Job
 from ascrun.suite.store import Record
@@ -86,7 +86,7 @@ def record(job: Job, result: Result, attempts: Sequence[Attempt] = (), tail: str
     ran = [stage.seconds for stage in result.stages if stage.name == "run"]
     measured = (kernel for it in attempts if it.result.status in RIGHT for kernel in it.result.kernels)
     return {
-        **result.to_json(),
+        **replace(result, ccache=CacheUse.total(it.result.ccache for it in attempts)).to_json(),
         "project": job.project,
         "strict": job.case.strict,
         "quarantine": job.quarantine,

@@ -6,17 +6,17 @@ import os
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-from ascrun.core.locks import MARKER
+from ascrun.core.walking import walk
 
 EDITOR_LINK = "compile_commands.json"  # the one thing that a build leaves outside its own folder
 _NEVER = (".git", ".hg", ".svn", "__pycache__", "node_modules", EDITOR_LINK)
-_SIGNS_OF_OUTPUT = {MARKER, "CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"}
+_SIGNS_OF_TOOLS = {"CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"}
 
 
 def source_files(folder: Path, left_out: Container[Path] = ()) -> Iterator[Path]:
     """Files and links, without build folders, caches and Python environments."""
-    for top, folders, files in os.walk(folder):
-        if top != str(folder) and "CMakeLists.txt" not in files and _SIGNS_OF_OUTPUT.intersection((*files, *folders)):
+    for top, folders, files in walk(folder):
+        if top != str(folder) and "CMakeLists.txt" not in files and _SIGNS_OF_TOOLS.intersection((*files, *folders)):
             folders.clear()
             continue
         folders[:] = sorted(name for name in folders if name not in _NEVER and Path(top, name) not in left_out)

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,8 @@ needs_ccache = pytest.mark.skipif(not shutil.which("ccache") and not os.environ.
 
 def hits(reply):
     found = re.search(r"ccache: (\d+) hits? in (\d+) compile", reply.err)
+    counted = reply.cases[0]["ccache"]
+    assert (found and {"hits": int(found[1]), "compiles": int(found[2])}) == counted
     return found and (int(found[1]), int(found[2]))
 
 
@@ -87,6 +90,20 @@ def test_ccache_serves_another_checkout_and_misses_on_every_change(host):
 
 
 @needs_ccache
+def test_a_night_adds_up_its_hits_and_keeps_ccache_out_of_the_runs(host):
+    source = program('printf("%s %d\\n", BUILT_FOR, getenv("CCACHE_STATSLOG") ? 0 : VALUE); puts("test pass!");')
+    for name in "abc":
+        host.project({"main.asc": f"#define VALUE 1 // {name}\n{source}"}, name=name)
+    assert "ccache: 0 hits in 3 compiles" in host.plain("test", "-m", "cpu", "--ccache").out
+    host.project({"main.asc": f"#define VALUE 2\n{source}"}, name="c")
+    reply = host("test", "-m", "cpu", "--ccache", "--fresh")
+    assert "ccache: 2 hits in 3 compiles" in reply.err and "ccache: 2 hits" in host.plain("report").out
+    assert [case["ccache"]["hits"] for case in reply.cases] == [1, 1, 0]
+    assert [Path(case["stages"][-1]["log"]).read_text().split()[1] for case in reply.cases] == ["1", "1", "2"]
+    assert "ccache" not in host.plain("test", "-m", "cpu", "--ccache").out
+
+
+@needs_ccache
 def test_ccache_with_the_bundled_toolchain(bare):
     replies = []
     for name in ("one", "two"):
@@ -127,6 +144,11 @@ UNTRACKED = {
         "file(GLOB_RECURSE MORE cases/*.asc)\ntarget_sources(demo PRIVATE ${MORE})",
         {},
         {"cases/b/b.asc": STARTS},
+    ),
+    "a new file in a folder where someone ran cmake": (
+        "file(GLOB_RECURSE MORE part/*.asc)\ntarget_sources(demo PRIVATE ${MORE})",
+        {"part/CMakeLists.txt": "", "part/CMakeCache.txt": ""},
+        {"part/b.asc": STARTS},
     ),
     "a file that is read": (
         "file(STRINGS ${CMAKE_CURRENT_SOURCE_DIR}/v.txt V)\ntarget_compile_definitions(demo PRIVATE VALUE=${V})",

@@ -59,9 +59,7 @@ def test_a_closed_pipe_is_no_traceback(host):
 def test_starting_imports_nothing_heavy(bare):
     imported = bare.plain("--version", env={"PYTHONPROFILEIMPORTTIME": 1}).err
     assert "ascrun.cli.main" in imported
-    assert not [
-        name for name in ("rich", "numpy", "psutil", "scikit_build_core", "ascrun.project") if f" {name}\n" in imported
-    ]
+    assert not [name for name in ("rich", "numpy", "psutil", "ascrun.project") if f" {name}\n" in imported]
 
 
 def test_a_chinese_path_works_where_python_would_use_ascii(host):
@@ -121,7 +119,7 @@ def test_a_build_with_nothing_to_do_loads_only_these_modules(host):
     imported = set(re.findall(r"(?m)^import time:.*\| +([\w.]+)\r?$", shown))
     pinned = {
         "cli": {"main", "options", "output", "progress", "session"},
-        "pipeline": {"building", "diagnosis", "execute", "host", "naming", "plan", "refusals"},
+        "pipeline": {"building", "diagnosis", "execute", "host", "naming", "outcome", "plan", "refusals"},
         "launch": {"python", "run_folder", "variables", "warm"},
         "devices": {"select", "signs"},
         "deploy": set(),
@@ -129,7 +127,7 @@ def test_a_build_with_nothing_to_do_loads_only_these_modules(host):
     }
     ours = [name.split(".") for name in imported if name.startswith("ascrun.") and name.count(".") == 2]
     assert {package: {it[2] for it in ours if it[1] == package} for package in pinned} == pinned
-    assert not {"rich", "numpy", "psutil", "scikit_build_core", "jinja2", "socket"} & imported
+    assert not {"rich", "numpy", "psutil", "jinja2", "socket"} & imported
 
 
 def test_a_run_loads_only_what_it_needs(host):
@@ -140,4 +138,4 @@ def test_a_run_loads_only_what_it_needs(host):
     )
     ours = {name.split(".")[1] for name in imported if name.startswith("ascrun.")}
     assert ours == {"cli", "pipeline", "deploy", "cmake", "launch", "project", "cann", "devices", "core"}
-    assert not {"rich", "numpy", "scikit_build_core", "jinja2", "ray", "ascrun.deploy.store"} & set(imported)
+    assert not {"rich", "numpy", "jinja2", "ray", "ascrun.deploy.store"} & set(imported)

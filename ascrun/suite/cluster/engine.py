@@ -18,7 +18,7 @@ import ray
 from ray.exceptions import RayError
 
 from ascrun.core.errors import AscrunError, HostError
-from ascrun.core.model import Hint, Result, Status
+from ascrun.core.model import Result, Status, next_step
 from ascrun.core.recipe import Kind
 from ascrun.core.text import printable
 from ascrun.pipeline.plan import Planner
@@ -257,8 +257,7 @@ def _last_line(error: object) -> str:
 
 
 def _settled(job: Job, reason: str, hint: str) -> Job:
-    hints = (Hint("next-step", reason, hint),)
-    return replace(job, settled=Result(job.case, Status.ERROR, reason, hints, host=""))
+    return replace(job, settled=Result(job.case, Status.ERROR, reason, next_step(reason, hint), host=""))
 
 
 def _host_error(like: Job, name: str, error: AscrunError) -> Job:

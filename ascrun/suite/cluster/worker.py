@@ -20,8 +20,8 @@ from ascrun.core.errors import AscrunError, HostError
 from ascrun.core.files import read_text_or_empty, real, write_atomically
 from ascrun.devices import select
 from ascrun.devices.probe import Survey
-from ascrun.pipeline.execute import as_host_error
 from ascrun.pipeline.host import Host
+from ascrun.pipeline.outcome import as_host_error
 from ascrun.pipeline.plan import Planner
 from ascrun.suite import attempts, facts, jobs, store
 from ascrun.suite.budget import Cores
