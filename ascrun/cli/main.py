@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
+import contextlib
 import importlib
 import os
 import signal
@@ -100,9 +99,6 @@ def main() -> NoReturn:
     if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
         # CMake and the compiler report paths in UTF-8, which could then not be opened.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    # Most commands are short, and the collector's passes over their imports, also at exit, take a tenth of the time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     arguments, program_arguments = sys.argv[1:], list[str]()
     if "--" in arguments and arguments[0] in _TAKE_PROGRAM_ARGUMENTS:
         split = arguments.index("--")
@@ -127,4 +123,15 @@ def main() -> NoReturn:
     except OSError as error:
         output.refuse(HostError(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}"))
         code = HostError.exit_code
-    sys.exit(code)
+    _exit(code)
+
+
+def _exit(code: int) -> NoReturn:
+    """Without taking every module apart, which is a twentieth of a short command."""
+    is_watched = sys.gettrace() or sys.getprofile()
+    if is_watched or "ray" in sys.modules:  # these have work to do at exit
+        sys.exit(code)
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    os._exit(code)

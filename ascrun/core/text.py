@@ -14,7 +14,7 @@ def without_colour(text: str) -> str:
 
 def printable(text: str, width: int = 400) -> str:
     """Without colour codes and control characters, and with overlong lines cut."""
-    lines = _CONTROL.sub("\ufffd", without_colour(text)).split("\n")
+    lines = (text if text.isprintable() else _CONTROL.sub("\ufffd", without_colour(text))).split("\n")
     return "\n".join(line if len(line) <= width else line[:width] + "..." for line in lines)
 
 
