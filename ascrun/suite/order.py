@@ -113,6 +113,7 @@ class Order:
 
 
 def digest(text: str) -> str:
+    """Stored runs are matched by it, so it cannot change."""
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:10]
 
 

@@ -243,3 +243,14 @@ def test_a_written_config_reads_back(words):
     )
     values = config.parse(config_writer.render(recipe), FILE).values
     assert (values["commands"], values["defines"]) == ({"data": recipe.data, "run": recipe.run}, recipe.defines)
+
+
+HARMLESS = ['"""Text."""', "import os", "import os.path, sys as s", "from pathlib import Path", "# import torch"]
+WITH_EFFECTS = ["import torch", "import os, helper", "from . import os", "x = 1", "print()", "if 1:\n    import os"]
+NUMPY = ["import numpy", "import numpy as np", "import os, numpy.linalg, torch", "from numpy.random import rand"]
+
+
+@given(st.lists(st.sampled_from(HARMLESS + WITH_EFFECTS + NUMPY), max_size=6))
+def test_a_script_begins_with_numpy_only_if_nothing_with_effects_comes_first(lines):
+    first = next((line for line in lines if line not in HARMLESS), None)
+    assert scripts.parse("\n".join(lines), FILE).begins_with_numpy == (first in NUMPY)
