@@ -121,7 +121,8 @@ def main() -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 128 + signal.SIGPIPE
     except OSError as error:
-        output.refuse(HostError(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}"))
+        with contextlib.suppress(OSError):  # it may be our own output that cannot be written
+            output.refuse(HostError(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}"))
         code = HostError.exit_code
     _exit(code)
 

@@ -28,6 +28,9 @@ _consoles: dict[TextIO, Console] = {}
 def prepare(as_json: bool) -> None:
     global _as_json
     _as_json = as_json
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller, so the next file to be opened would take its number
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), "r" if name == "stdin" else "w"))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", line_buffering=True)
@@ -53,7 +56,8 @@ def say(*parts: Part, file: TextIO | None = None) -> None:
     file = file or stream()
     styled = [(part, "") if isinstance(part, str) else part for part in parts]
     cleaned = [(printable(text, width=100_000), style) for text, style in styled]
-    is_styled = file.isatty() and os.environ.get("TERM", "").lower() not in ("dumb", "unknown")
+    is_plain = os.environ.get("TERM", "").lower() in ("dumb", "unknown") or os.environ.get("TTY_COMPATIBLE") == "0"
+    is_styled = file.isatty() and not is_plain
     if is_styled and file in _consoles:  # it may be drawing a live display, which has to make way
         from rich.text import Text
 

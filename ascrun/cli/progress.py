@@ -98,10 +98,10 @@ class Progress:
             output.say((f"$ cd {shlex.quote(str(stage.folder))} && {shlex.join(stage.command)}", "bold"))
         elif output.stream().isatty():
             self._timer = threading.Timer(_LIVE_AFTER_SECONDS, self._start_live)
-            self._timer.start()
+            with process.signals_held():
+                self._timer.start()
 
     def _start_live(self) -> None:
-        process.leave_signals_to_main_thread()
         from rich.live import Live
 
         console = output.console(output.stream())

@@ -21,7 +21,7 @@ class Helper:
         self.tag = tag  # which its forks inherit
         self._channel = channel
         self._output = output
-        self._stop = stop
+        self.stop = stop  # ends it with all that it started, from any thread
         self._received = b""
         self._is_gone = False
         self._is_busy = False
@@ -70,7 +70,7 @@ class Helper:
             raise _lost()
 
     def end(self) -> None:
-        self._stop()
+        self.stop()
         os.close(self._channel)
         self._output.close()
 

@@ -90,7 +90,7 @@ def attach(argv: Sequence[str], environment: Mapping[str, str], folder: Path, in
             tree.follow(child.pid)
             return Exit(child.wait(), time.monotonic() - started)
         finally:
-            with _signals_held():
+            with signals_held():
                 tree.end(reap=child.poll if child else lambda: None)
                 signal.signal(signal.SIGINT, before)
 
@@ -110,9 +110,10 @@ def start_helper(argv: Sequence[str], environment: Mapping[str, str]) -> Helper:
         on_failure.pop_all()
 
         def stop() -> None:
-            child.kill()
-            child.wait()
-            process_tree.forget(child.pid)
+            with signals_held():
+                child.kill()
+                child.wait()
+                tree.end(reap=child.poll)
 
         return Helper(ours.detach(), output, tree.tag, stop)
 
@@ -144,7 +145,7 @@ def _supervise(command: Command, sink: IO[bytes], tick: Callable[[], None]) -> E
         finished = _wait(child, started + command.timeout, tick)
         seconds = time.monotonic() - started
     finally:
-        with _signals_held():
+        with signals_held():
             tree.end(reap=child.poll if child else lambda: None)
     return Exit(child.returncode if finished else None, seconds)
 
@@ -196,14 +197,9 @@ def _wait(child: subprocess.Popen[bytes] | Fork, deadline: float, tick: Callable
     return True
 
 
-def leave_signals_to_main_thread() -> None:
-    """A signal that came to this thread would get past the main thread's mask while that ends a command."""
-    signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
-
-
 @contextlib.contextmanager
-def _signals_held() -> Iterator[None]:
-    """A second Ctrl-C must not cut the clean-up short."""
+def signals_held() -> Iterator[None]:
+    """A second Ctrl-C must not cut a clean-up short. A thread that is started inside never takes one past this."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
     try:
         yield

@@ -69,10 +69,6 @@ def end_labelled(label: str) -> int:
     return len(found)
 
 
-def forget(helper: int) -> None:
-    _helpers.discard(helper)
-
-
 def stop_all() -> None:
     """End the commands of all threads, and let no other start. For a process that is about to exit."""
     _stopping.set()
@@ -174,14 +170,15 @@ class Tree:
         self._leader_is_known.set()
 
     def set_aside(self, helper: int) -> None:
-        """In place of `follow` and `end`, for a process that its owner ends."""
+        """In place of `follow`, for a process that lives on while other commands come and go."""
         _helpers.add(helper)
-        self._leader_is_known.set()
+        self.follow(helper)
         _trees.discard(self)
 
     def end(self, reap: Callable[[], object]) -> None:
         self._leader_is_known.set()
         self._ending = True
+        _helpers.discard(self.leader)
         try:
             _end(lambda: self._members(reap))
             reap()

@@ -28,7 +28,8 @@ class Follower:
     @contextlib.contextmanager
     def while_written(self) -> Iterator[None]:
         thread = threading.Thread(target=self._follow, daemon=True)
-        thread.start()
+        with process.signals_held():
+            thread.start()
         try:
             yield
         except BaseException:
@@ -47,7 +48,6 @@ class Follower:
         return self._scanner.scan(self._log)
 
     def _follow(self) -> None:
-        process.leave_signals_to_main_thread()
         with contextlib.suppress(OSError):
             while not os.path.exists(self._log) or os.path.getsize(self._log) <= LARGE_LOG_BYTES:
                 if self._ended.wait(_POLL_SECONDS):

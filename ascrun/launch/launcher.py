@@ -215,7 +215,8 @@ class Launcher:
     def _start(self, step: Step) -> Stage:
         stages, added = self._stages, self._variables
         is_script = self._case.warm_python and step.argv[0] == self._python
-        with self._warm.lend(step.argv, {**stages.environment, **added}) if is_script else nullcontext() as forker:
+        lent = self._warm.lend(step.argv, {**stages.environment, **added}, self._case.timeouts[step.name])
+        with lent if is_script else nullcontext() as forker:
             return stages.run(step.name, step.argv, step.folder, self._folder, variables=added, forker=forker)
 
     def _judge(self, stage: Stage, due: bool = False) -> str | None:

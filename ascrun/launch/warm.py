@@ -32,25 +32,27 @@ class _Python:
 
     def __init__(self, program: str, environment: Mapping[str, str]) -> None:
         self.key = _key(program, environment)
+        # Python and the loader remember a folder that was missing, and the build may be about to make it.
+        self._started_from = {folder: signature(folder) for folder in _search_folders(environment)}
         self.helper = process.start_helper([program, str(_SERVER)], environment)
         self._environment = environment
-        self._numpy: tuple[str, str] | None = None
         self._packages: set[str] = set()
 
-    def is_ready(self) -> bool:
-        if self._numpy is None:
-            greeting = self.helper.receive(_START_SECONDS)
+    def is_ready(self, seconds: float) -> bool:
+        if not self._packages:
+            greeting = self.helper.receive(min(seconds, _START_SECONDS))
             # What it printed while starting would be missing from a script's log.
             if greeting is None or self.helper.has_printed:
                 return False
-            file, packages = ast.literal_eval(greeting)
-            self._numpy, self._packages = (file, signature(file)), {*packages, *sys.stdlib_module_names}
+            signatures, packages = ast.literal_eval(greeting)
+            self._started_from = {**signatures, **self._started_from}
+            self._packages = {*packages, *sys.stdlib_module_names}
         return True
 
     @property
     def is_current(self) -> bool:
-        """Neither killed, nor left with a NumPy that has since been replaced."""
-        return self.helper.is_idle and (self._numpy is None or signature(self._numpy[0]) == self._numpy[1])
+        """Whether it is alive, and a Python that started now would load the same."""
+        return self.helper.is_idle and all(signature(path) == text for path, text in self._started_from.items())
 
     def is_hidden_by_neighbours(self, script: Path) -> bool:
         """A `random.py` beside the script would be imported in place of the one that is loaded here."""
@@ -63,62 +65,75 @@ class _Python:
 
 
 class WarmPythons:
-    """There are never more of them than scripts that ran at the same time. Safe in threads."""
+    """One for each script that runs at the same time. Safe in threads."""
 
     def __init__(self) -> None:
+        self._alive: set[_Python] = set()
         self._idle: list[_Python] = []
         self._started: set[object] = set()
         self._unfit: set[object] = set()
         self._lock = threading.Lock()
 
     def start_early(self, argv: Sequence[str], environment: Mapping[str, str]) -> None:
-        if _suits(argv, environment) and _key(argv[0], environment) not in self._started:
-            self._started.add(_key(argv[0], environment))
-            with contextlib.suppress(HostError):
-                self._keep(_Python(argv[0], environment))
+        if _suits(argv, environment) and (key := _key(argv[0], environment)) not in self._started:
+            self._started.add(key)
+            if python := self._start(argv[0], environment):
+                self._keep(python)
 
     @contextlib.contextmanager
-    def lend(self, argv: Sequence[str], environment: Mapping[str, str]) -> Iterator[Forker | None]:
-        """None for a command that must be started in the ordinary way."""
-        python = self._take(argv[0], environment) if _suits(argv, environment) else None
-        if python is None:
-            yield None
-            return
+    def lend(self, argv: Sequence[str], environment: Mapping[str, str], seconds: float) -> Iterator[Forker | None]:
+        """None for a command that must be started in the ordinary way. `seconds` limits the wait for the import."""
+        python = self._take(argv[0], environment, seconds) if _suits(argv, environment) else None
         try:
-            if not python.is_ready():
-                self._unfit.add(python.key)
-            is_usable = python.key not in self._unfit and not python.is_hidden_by_neighbours(Path(argv[1]))
-            yield Forker(python.helper, python.request) if is_usable else None
+            is_usable = python and not python.is_hidden_by_neighbours(Path(argv[1]))
+            yield Forker(python.helper, python.request) if python and is_usable else None
         finally:
-            self._keep(python)
+            if python:
+                self._keep(python)
 
     def close(self) -> None:
         with self._lock:
             idle, self._idle = self._idle, []
         for python in idle:
-            python.helper.end()
+            self._end(python)
+        for python in self._alive.copy():  # after an interrupt; another thread may still be reading from it
+            python.helper.stop()
 
-    def _take(self, program: str, environment: Mapping[str, str]) -> _Python | None:
+    def _take(self, program: str, environment: Mapping[str, str], seconds: float) -> _Python | None:
         key = _key(program, environment)
-        if key in self._unfit:
-            return None
+        for make in (lambda: self._take_idle(key), lambda: self._start(program, environment)):
+            if key not in self._unfit and (python := make()):
+                if not python.is_ready(seconds):
+                    self._unfit.add(key)
+                elif python.is_current:
+                    return python
+                self._end(python)
+        return None
+
+    def _take_idle(self, key: object) -> _Python | None:
         with self._lock:
             if python := next((it for it in reversed(self._idle) if it.key == key), None):
                 self._idle.remove(python)
-        if python and python.is_current:
+        return python
+
+    def _start(self, program: str, environment: Mapping[str, str]) -> _Python | None:
+        with contextlib.suppress(HostError):
+            self._alive.add(python := _Python(program, environment))
             return python
-        if python:
-            python.helper.end()
-        return _Python(program, environment)
+        return None
 
     def _keep(self, python: _Python) -> None:
-        if python.key not in self._unfit and python.helper.is_idle:
+        if python.helper.is_idle:
             with self._lock:
                 self._idle.append(python)
                 if len(self._idle) <= _MAX_IDLE:
                     return
                 python = self._idle.pop(0)
+        self._end(python)
+
+    def _end(self, python: _Python) -> None:
         python.helper.end()
+        self._alive.discard(python)
 
 
 def _key(program: str, environment: Mapping[str, str]) -> object:
@@ -126,10 +141,19 @@ def _key(program: str, environment: Mapping[str, str]) -> object:
     return program, signature(program), fixed
 
 
+def _search_folders(environment: Mapping[str, str]) -> list[str]:
+    return [folder for name in _READ_AT_START if environment.get(name) for folder in environment[name].split(":")]
+
+
 def _suits(argv: Sequence[str], environment: Mapping[str, str]) -> bool:
-    if len(argv) < 2 or not argv[1].endswith(".py") or not all(map(os.path.isabs, argv[:2])):
-        return False
     # A relative folder would be looked for in the run folder.
-    folders = (folder for name in _READ_AT_START if environment.get(name) for folder in environment[name].split(":"))
+    if (
+        len(argv) < 2
+        or not argv[1].endswith(".py")
+        or not all(map(os.path.isabs, (*argv[:2], *_search_folders(environment))))
+    ):
+        return False
+    parts = scripts.with_helpers(Path(argv[1]))
+    may_hide_modules = any(part.prepends_to_path for part in parts)
     # A wrapper script, such as pyenv's, may choose another Python in each folder.
-    return all(map(os.path.isabs, folders)) and scripts.read(Path(argv[1])).begins_with_numpy and is_binary(argv[0])
+    return parts[0].begins_with_numpy and not may_hide_modules and is_binary(argv[0])

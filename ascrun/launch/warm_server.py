@@ -3,27 +3,42 @@
 It is started by its path in the user's Python, which may be as old as 3.7, and imports nothing of ascrun. Its one
 argument is a socket. Each message is a line; the first two are Python literals:
 
-    sent once      NumPy's file, and the names of the loaded packages
+    sent once      the signatures of the files and folders that it started from, and the names of its packages
     received       the log, the folder, the command, and the variables to set
     sent           "pid N" from the fork, and then "exit N"
 
 If anything is amiss it exits, and scripts get a Python of their own.
 """
 
+# ruff: noqa: E402  (the module path is mended and noted before anything is imported through it)
+
 from __future__ import annotations
 
+import os
+import site
 import sys
+
+
+def _signature(path: str) -> str:
+    """As `core.files.signature`."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return "missing"
+    return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
+
 
 if __name__ == "__main__":
     # A site hook or a variable has made this Python unusual.
     if "numpy" in sys.modules or sys.flags.inspect or getattr(sys.flags, "safe_path", False) or sys.gettrace():
         sys.exit(1)
     del sys.path[0]  # this file's folder
+    _folders = {path: _signature(path) for path in filter(None, (*sys.path, site.USER_SITE, *site.getsitepackages()))}
 
 import ast
 import ctypes
 import gc
-import os
+import glob
 import threading
 import types
 
@@ -42,10 +57,17 @@ def _send(channel: int, message: str) -> None:
         data = data[os.write(channel, data) :]
 
 
+def _greeting() -> str:
+    modules = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    hooks = (path for folder in _folders for path in glob.glob(os.path.join(glob.escape(folder), "*.pth")))
+    files = {path: _signature(path) for path in (*modules, *hooks) if isinstance(path, str)}
+    return ascii(({**files, **_folders}, sorted({name.partition(".")[0] for name in sys.modules})))
+
+
 def _serve(channel: int) -> tuple[bytes, bytes, list[bytes], dict[bytes, bytes]]:
     """Returns only in a fork."""
     gc.freeze()  # or each fork's last collection would copy the whole heap
-    _send(channel, ascii((numpy.__file__, sorted({name.partition(".")[0] for name in sys.modules}))))
+    _send(channel, _greeting())
     with open(channel, "rb") as requests:
         for line in requests:
             pid = os.fork()
@@ -72,8 +94,10 @@ def _run(log: bytes, folder: bytes, command: list[bytes], variables: dict[bytes,
     if hasattr(sys, "orig_argv"):
         sys.orig_argv[:] = words
     sys.path.insert(0, os.path.dirname(os.path.realpath(words[1])))
-    sys.modules["__main__"] = main = types.ModuleType("__main__")
-    vars(main).update(__builtins__=sys.modules["builtins"], __annotations__={})
+    # No other reference to the module: at exit its globals would be wiped before their finalizers run.
+    sys.modules["__main__"] = types.ModuleType("__main__")
+    annotations: dict[str, object] = {"__annotations__": {}} if sys.version_info < (3, 14) else {}
+    vars(sys.modules["__main__"]).update(annotations, __builtins__=sys.modules["builtins"])
     script = _fopen(command[1], b"rb")
     if not script:
         os.execv(words[0], words)  # which says why

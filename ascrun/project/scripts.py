@@ -39,6 +39,7 @@ class Script:
     test_functions: bool = False
     parsed: bool = True
     begins_with_numpy: bool = False  # nothing that could affect NumPy comes before its import
+    prepends_to_path: bool = False
 
     @property
     def runs_itself(self) -> bool:
@@ -75,6 +76,7 @@ def parse(text: str, path: Path) -> Script:
         _note_statement(script, statement)
     docstrings = set()
     for node in ast.walk(tree):
+        script.prepends_to_path |= _prepends_to_path(node)
         if isinstance(node, ast.Expr):
             docstrings.add(id(node.value))
         elif isinstance(node, ast.Constant) and isinstance(node.value, str) and id(node) not in docstrings:
@@ -103,6 +105,15 @@ def _begins_with_numpy(tree: ast.Module) -> bool:
             for module in _imported(statement) or [""]:
                 if module not in sys.stdlib_module_names:
                     return module == "numpy"
+    return False
+
+
+def _prepends_to_path(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(changed, "insert") | ast.Subscript(changed, ctx=ast.Store()):
+            return last_name(changed) == "path"
+        case ast.Attribute(owner, "path", ast.Store()):
+            return last_name(owner) == "sys"
     return False
 
 

@@ -90,6 +90,12 @@ def test_a_narrow_terminal_gets_a_line_for_each_cell(host):
     assert max(map(len, lines)) <= 40 and sum("Ascend910B3" in line for line in lines) == 2
 
 
+@pytest.mark.parametrize(("ending", "code"), [("2>&-", 0), (">&-", 0), ("<&- >&- 2>&-", 0), ("--json >/dev/full", 3)])
+def test_output_that_is_closed_or_full_is_not_taken_for_a_wrong_result(host, ending, code):
+    host.project()
+    assert host.bash(f"ascrun run sample -m cpu {ending}").code == code
+
+
 def in_a_terminal(host, command, variables="TERM=xterm"):
     return host.bash(f"{variables} script -qec '{command}' /dev/null").out
 

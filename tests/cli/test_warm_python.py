@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.machine import is_alive, wait_for, write_tree
+from tests.machine import is_alive, lists, wait_for, write_tree
 
 HEAD = '"""A script."""\nimport json, os, sys\nimport numpy as np\n'
 SAYS_HOW = 'print("warm" if b"warm_server" in open("/proc/self/cmdline", "rb").read() else "cold")\n'
@@ -61,6 +61,10 @@ ENDINGS = {
     "a failed assertion": ("assert np.allclose(1, 2)", 1),
     "a signal": ("os.abort()", -signal.SIGABRT),
     "an exit with no clean-up": ("os._exit(3)", 3),
+    "a finalizer after an exit": (
+        "class Check:\n    def __del__(self):\n        print(np.any(1))\ncheck = Check()\nsys.exit(0)",
+        0,
+    ),
     "a warning": ("np.float32(1) / np.float32(0)", 0),
     "work that is left for the exit": (
         "import atexit, threading\natexit.register(print, 'at exit')\nthreading.Timer(0.1, print, ['late']).start()\n"
@@ -117,6 +121,11 @@ SPECIAL = {
     "no NumPy": ("import os\n", {}),
     "a neighbour that hides NumPy": ("import numpy\nassert numpy.OWN\n", {"scripts/numpy.py": "OWN = 1"}),
     "a neighbour that hides a standard module": (HEAD, {"scripts/json.py": ""}),
+    "a folder put first": (HEAD + "sys.path.insert(0, 'lib')\n", {}),
+    "a helper that puts one first": (
+        HEAD + "import helper\n",
+        {"scripts/helper.py": "import sys\nsys.path[:0] = ['x']"},
+    ),
     "a relative module path": (HEAD, {"ascrun.toml": 'env.PYTHONPATH = "input"'}),
     "a safe path": (HEAD, {"ascrun.toml": "env.PYTHONSAFEPATH = 1" if sys.version_info >= (3, 11) else None}),
     "a site hook that prints": (HEAD, {"ascrun.toml": 'env.PYTHONPATH = "{source}"', "sitecustomize.py": "print(1)"}),
@@ -148,6 +157,74 @@ def test_a_numpy_that_is_replaced_during_the_run_is_loaded_again(host):
         generating(host, script, name=name)
     cases = host("test", "-m", "cpu", "-j", 1, env={"PYTHONPATH": library}).cases
     assert sorted(data_log(case).split() for case in cases) == [["warm", "1"], ["warm", "11"]]
+
+
+MADE_BY_THE_BUILD = {
+    "a folder for modules": (
+        'PYTHONPATH = "{build}/made:{source}/defaults"',
+        "mkdir made && echo WANT = 2 > made/ref.py",
+        "import ref; print(ref.WANT)",
+    ),
+    "a module that hides a loaded one": (
+        'PYTHONPATH = "{source}/defaults"',
+        "echo 'WANT = 2; randbits = lambda n: 4' > $SOURCE/defaults/secrets.py",
+        "import secrets; print(secrets.WANT)",
+    ),
+    "a site hook": (
+        'PYTHONPATH = "{source}/hooks"',
+        "echo 'WANT = 2 ' > $SOURCE/hooks/sitecustomize.py",
+        "import sitecustomize; print(sitecustomize.WANT)",
+    ),
+    "a folder for libraries": (
+        'LD_LIBRARY_PATH = "{build}/made:$LD_LIBRARY_PATH"',
+        "mkdir made && echo 'int want() { return 2; }' | cc -x c -shared -o made/libref.so -",
+        "import ctypes; print(ctypes.CDLL('libref.so').want())",
+    ),
+}
+
+
+@pytest.mark.parametrize("what", MADE_BY_THE_BUILD)
+def test_a_script_finds_what_the_build_made_after_the_warm_python_had_started(host, what):
+    variable, command, script = MADE_BY_THE_BUILD[what]
+    loaded = host.folder / "loaded"
+    files = {
+        "CMakeLists.txt": lists("add_custom_target(more ALL COMMAND sh ${CMAKE_SOURCE_DIR}/more.sh)"),
+        "more.sh": f"SOURCE=$(dirname $0)\nuntil [ -e {loaded} ]; do sleep 0.05; done\n{command}",
+        "ascrun.toml": f"env.{variable}",
+        "defaults/ref.py": "WANT = 1",
+        "hooks/sitecustomize.py": "WANT = 1",
+    }
+    process = host.start("run", generating(host, HEAD + SAYS_HOW + script, files), "-m", "cpu", "--json")
+    wait_for(lambda: any(map(has_greeted, servers_of(host))))
+    loaded.touch()
+    assert host.finish(process).log("data").split() == ["warm", "2"]
+
+
+def has_greeted(server):
+    """It writes nothing before that."""
+    return server.io_counters().write_count > 0
+
+
+def test_an_import_that_hangs_is_bound_by_the_deadline_and_by_ctrl_c(host):
+    hook = "import subprocess as s, sys\ns.Popen([sys.executable, '-Ic', 'import time; time.sleep(600) # warm_server'])"
+    library = write_tree(host.folder / "lib", {"numpy/__init__.py": f"{hook}.wait()"})
+    project, env = generating(host, HEAD), {"PYTHONPATH": library}
+    assert host("run", project, "-m", "cpu", "--timeout", 1, env=env).outcome == ("timeout", 1)
+    assert not servers_of(host)
+    process = host.start("test", project, "-m", "cpu", env=env)
+    wait_for(lambda: len(servers_of(host)) == 2 and len(list(project.glob("build/*/_runs/*/.bin"))) == 2)
+    process.send_signal(signal.SIGINT)
+    assert host.finish(process).code == 130 and not servers_of(host)
+
+
+def test_ctrl_c_just_as_a_script_is_forked_ends_it(host):
+    mark = host.folder / "forked"
+    hook = f"import os, time\nos.register_at_fork(after_in_child=lambda: (open('{mark}', 'w'), time.sleep(600)))"
+    library = write_tree(host.folder / "lib", {"sitecustomize.py": hook})
+    process = host.start("run", generating(host, HEAD), "-m", "cpu", env={"PYTHONPATH": library})
+    wait_for(mark.exists)
+    process.send_signal(signal.SIGINT)
+    assert host.finish(process).code == 130 and not servers_of(host)
 
 
 LINGERS = """import time

@@ -254,3 +254,16 @@ NUMPY = ["import numpy", "import numpy as np", "import os, numpy.linalg, torch",
 def test_a_script_begins_with_numpy_only_if_nothing_with_effects_comes_first(lines):
     first = next((line for line in lines if line not in HARMLESS), None)
     assert scripts.parse("\n".join(lines), FILE).begins_with_numpy == (first in NUMPY)
+
+
+@pytest.mark.parametrize(
+    ("line", "prepends"),
+    [
+        ("def f():\n    sys.path.insert(0, 'x')", True),
+        ("sys.path = ['x'] + sys.path", True),
+        ("path[:0] = ['x']", True),
+        ("sys.path.append('x'); os.path.join('x'); rows.insert(0, 1); self.path = sys.path[0]", False),
+    ],
+)
+def test_a_folder_that_is_put_first_on_the_module_path_is_seen(line, prepends):
+    assert scripts.parse(line, FILE).prepends_to_path == prepends
