@@ -11,6 +11,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from ascrun.core import process
@@ -101,7 +102,7 @@ class WarmPythons:
 
     def _take(self, program: str, environment: Mapping[str, str], seconds: float) -> _Python | None:
         key = _key(program, environment)
-        for make in (lambda: self._take_idle(key), lambda: self._start(program, environment)):
+        for make in (partial(self._take_idle, key), partial(self._start, program, environment)):
             if key not in self._unfit and (python := make()):
                 if not python.is_ready(seconds):
                     self._unfit.add(key)

@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 
 import psutil
@@ -175,6 +177,11 @@ MADE_BY_THE_BUILD = {
         "echo 'WANT = 2 ' > $SOURCE/hooks/sitecustomize.py",
         "import sitecustomize; print(sitecustomize.WANT)",
     ),
+    "an installed package": (
+        'NOTHING = ""',
+        "echo $SOURCE/other > $(echo $SOURCE/../../venv/lib/*/site-packages)/more.pth",
+        "print(__import__('ref').WANT)",
+    ),
     "a folder for libraries": (
         'LD_LIBRARY_PATH = "{build}/made:$LD_LIBRARY_PATH"',
         "mkdir made && echo 'int want() { return 2; }' | cc -x c -shared -o made/libref.so -",
@@ -192,9 +199,13 @@ def test_a_script_finds_what_the_build_made_after_the_warm_python_had_started(ho
         "more.sh": f"SOURCE=$(dirname $0)\nuntil [ -e {loaded} ]; do sleep 0.05; done\n{command}",
         "ascrun.toml": f"env.{variable}",
         "defaults/ref.py": "WANT = 1",
+        "other/ref.py": "WANT = 2",
         "hooks/sitecustomize.py": "WANT = 1",
     }
-    process = host.start("run", generating(host, HEAD + SAYS_HOW + script, files), "-m", "cpu", "--json")
+    venv.create(host.folder / "venv", symlinks=True)
+    write_tree(next(host.folder.glob("venv/lib/*/site-packages")), {"ours.pth": sysconfig.get_path("platlib")})
+    project = generating(host, HEAD + SAYS_HOW + script, files)
+    process = host.start("run", project, "-m", "cpu", "--json", "--python", host.folder / "venv/bin/python")
     wait_for(lambda: any(map(has_greeted, servers_of(host))))
     loaded.touch()
     assert host.finish(process).log("data").split() == ["warm", "2"]
