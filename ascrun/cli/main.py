@@ -14,7 +14,7 @@ import typer
 
 from ascrun import __version__
 from ascrun.cli import output
-from ascrun.core.errors import AscrunError, HostError, Terminated, UsageError
+from ascrun.core.errors import AscrunError, HostError, Terminated, UsageError, describe
 
 _WORK, _PROJECT, _WHY, _NIGHT, _MACHINE = "Build and run", "Projects", "Find out why", "Regressions", "This machine"
 # Name: its module in this package, the function or group of commands there, and its panel in the help.
@@ -122,7 +122,7 @@ def main() -> NoReturn:
         code = 128 + signal.SIGPIPE
     except OSError as error:
         with contextlib.suppress(OSError):  # it may be our own output that cannot be written
-            output.refuse(HostError(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}"))
+            output.refuse(HostError(describe(error)))
         code = HostError.exit_code
     _exit(code)
 

@@ -48,6 +48,12 @@ class Terminated(BaseException):
         self.signal_number = signal_number
 
 
+def describe(error: OSError) -> str:
+    """The system's reason, and the file if it names one."""
+    place = f": {error.filename}" if error.filename else ""
+    return f"{error.strerror or error}{place}"
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A hint for a name that is not among the choices."""
     import difflib

@@ -16,12 +16,11 @@ from typing import Any
 import ray
 
 from ascrun.core import locks, process_tree
-from ascrun.core.errors import AscrunError, HostError
+from ascrun.core.errors import AscrunError, HostError, describe
 from ascrun.core.files import read_text_or_empty, real, write_atomically
 from ascrun.devices import select
 from ascrun.devices.probe import Survey
 from ascrun.pipeline.host import Host
-from ascrun.pipeline.outcome import as_host_error
 from ascrun.pipeline.plan import Planner
 from ascrun.suite import attempts, facts, jobs, store
 from ascrun.suite.budget import Cores
@@ -192,7 +191,7 @@ def carry_out(by_node: Mapping[str, tuple[Site, Sequence[Job]]]) -> Outcome | As
         except AscrunError as error:
             return HostError(f"{site.name}: {error.message}", error.hint)
         except OSError as error:
-            return HostError(f"{site.name}: {as_host_error(error).message}", "Mend that, then `ascrun test --resume`.")
+            return HostError(f"{site.name}: {describe(error)}", "Mend that, then `ascrun test --resume`.")
         finally:
             lane.rest()
     return outcome
