@@ -126,7 +126,8 @@ class _Attempt:
         case, host, environment = self._case, self._host, self._stages.environment
         # Before the check of its modules, which nearly always confirms it.
         preferred = python.preferred(case.python, environment)
-        host.warm_up(case, preferred if self._starts_program else None, environment)
+        if preferred and self._starts_program:
+            host.warm_up(case, preferred, environment)
         chosen = host.python_for(case, environment)
         if chosen.instead_of:
             self._stages.note(f"scripts run with ascrun's own Python, since {chosen.instead_of} has no NumPy")

@@ -59,11 +59,11 @@ class Host(contextlib.AbstractContextManager["Host"]):
                 self._pythons[key] = python.require(case.python, case.recipe.modules, stage_environment)
         return self._pythons[key]
 
-    def warm_up(self, case: Case, program: str | None, stage_environment: dict[str, str]) -> None:
+    def warm_up(self, case: Case, program: str, stage_environment: dict[str, str]) -> None:
         """Start the Python for the case's scripts, so that it is ready by the time the build is."""
         recipe = case.recipe
         steps = [step for step in (*recipe.data, *recipe.verify) if step[:1] == ("{python}",)]
-        if not (steps and program and case.warm_python) or recipe.kind is Kind.CALLER:
+        if not (steps and case.warm_python) or recipe.kind is Kind.CALLER:
             return
         from ascrun.deploy import installed
 
