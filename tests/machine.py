@@ -108,6 +108,7 @@ class Machine:
             path.mkdir(parents=True)
         self.ascend = self.sysroot / "usr/local/Ascend"
         self.cann = None
+        self.command = (ASCRUN,)
         self.env = {
             "PATH": f"{self.bin}:{Path(sys.executable).parent}:/usr/bin:/bin",
             "HOME": str(self.home),
@@ -127,9 +128,9 @@ class Machine:
     def project(self, files=None, name="sample"):
         return write_tree(self.work / name, {"CMakeLists.txt": lists(), "main.asc": PASSING, **(files or {})})
 
-    def start(self, *arguments, cwd=None, env=None, command=(ASCRUN,)):
+    def start(self, *arguments, cwd=None, env=None, command=None):
         return subprocess.Popen(
-            [*command, *map(str, arguments)],
+            [*(command or self.command), *map(str, arguments)],
             cwd=cwd or self.work,
             env={**self.env, **{name: str(value) for name, value in (env or {}).items()}},
             stdin=subprocess.DEVNULL,
