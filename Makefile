@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench test-cluster test-hardware
+.PHONY: demo test lint snapshots bench test-cluster test-hardware
 
 demo: $(VENV)/.installed
 	$(BIN)/ascrun run examples/reduce_max
@@ -15,6 +15,10 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# After a change that is meant to alter what a kind of project gives. Read the diff.
+snapshots: $(VENV)/.installed
+	ASCRUN_WRITE_SNAPSHOTS=1 $(BIN)/pytest -q -n auto tests/test_characterisation.py
 
 # Starts a real Ray cluster, in a network namespace of its own.
 test-cluster: $(VENV)/.cluster
