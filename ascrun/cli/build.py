@@ -9,7 +9,7 @@ import typer
 
 from ascrun.cli import options
 from ascrun.cli.options import Flags, Json, ProjectPath
-from ascrun.cli.session import Session
+from ascrun.cli.project_command import ProjectCommand
 from ascrun.core.errors import UsageError
 
 All = Annotated[bool, typer.Option("--all", help="Every scenario and matrix entry, of every project at PATH.")]
@@ -34,8 +34,8 @@ def build(
     json: Json = False,
 ) -> int:
     """Configure and compile a project. Needs no device."""
-    session = Session(options.request([path], flags, everything))
-    return session.conclude(session.preview(launch=False) if dry_run else session.execute(False, fresh, verbose))
+    command = ProjectCommand(options.request([path], flags, everything))
+    return command.conclude(command.preview(launch=False) if dry_run else command.execute(False, fresh, verbose))
 
 
 @options.shared(*options.BUILDING, "strict")
@@ -62,5 +62,5 @@ def run(
         from ascrun.cli.watch import run_on_save
 
         run_on_save(request, replay_from or replay, fresh, verbose)
-    session = Session(request).replay(replay_from or replay)
-    return session.conclude(session.preview(launch=True) if dry_run else session.execute(True, fresh, verbose))
+    command = ProjectCommand(request).replay(replay_from or replay)
+    return command.conclude(command.preview(launch=True) if dry_run else command.execute(True, fresh, verbose))

@@ -17,8 +17,8 @@ def clean(flags: Flags, path: ProjectPath = Path(), dry_run: DryRun = False, jso
     from ascrun.cmake import folder
     from ascrun.core.files import shorten
     from ascrun.deploy import workspace
-    from ascrun.pipeline import naming
-    from ascrun.pipeline.plan import Planner
+    from ascrun.planning import naming
+    from ascrun.planning.planner import Planner
 
     planner = Planner(options.request([path], {**flags, "force": True}, whole_matrix=True))
     recipes = planner.recipes()

@@ -17,7 +17,7 @@ from ascrun.cli.build import DryRun
 from ascrun.cli.options import Flags, Json
 
 if TYPE_CHECKING:
-    from ascrun.suite.cluster.node import Start
+    from ascrun.suite.cluster.node import StartCommand
 
 app = typer.Typer(help="Join hosts into a cluster, for `ascrun test --ray`.")
 
@@ -27,7 +27,7 @@ OwnAddress = Annotated[
 ]
 
 
-def _show(start: Start) -> int:
+def _show(start: StartCommand) -> int:
     output.verbatim(
         [shlex.join(["env", *(f"{name}={value}" for name, value in start.variables.items()), *start.command])]
     )
@@ -35,7 +35,7 @@ def _show(start: Start) -> int:
     return 0
 
 
-def _become(start: Start) -> int:
+def _become(start: StartCommand) -> int:
     """Ray takes this process over, so that Ctrl-C or systemd stops the node."""
     sys.stdout.flush()
     os.execve(start.command[0], start.command, {**os.environ, **start.variables})
@@ -71,8 +71,8 @@ def join(
     dry_run: DryRun = False,
     json: Json = False,
 ) -> int:
-    """Offer this host's cards and CANN to the cluster, and stay in the foreground."""
-    from ascrun.pipeline.plan import Planner
+    """HostPlan this host's cards and CANN to the cluster, and stay in the foreground."""
+    from ascrun.planning.planner import Planner
     from ascrun.suite.cluster import node
 
     start = node.worker(Planner(options.request([Path()], flags)), address, name, ip)

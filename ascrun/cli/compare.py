@@ -24,8 +24,8 @@ def compare(
     json: Json = False,
 ) -> int:
     """Compare an output with its golden file, and show where they differ."""
-    from ascrun.launch.compare import compare as compare_files
     from ascrun.project import schema
+    from ascrun.verdict.compare import compare as compare_files
 
     checks = {"dtype": schema.dtype, "shape": schema.shape, "rtol": schema.number(0), "atol": schema.number(0)}
     checked = {}

@@ -10,7 +10,7 @@ import typer
 from ascrun.cli import options
 from ascrun.cli.build import Fresh, Replay, ReplayFrom, Verbose
 from ascrun.cli.options import Flags, ProjectPath
-from ascrun.cli.session import Session
+from ascrun.cli.project_command import ProjectCommand
 from ascrun.core.errors import UsageError
 from ascrun.core.model import Status
 
@@ -37,16 +37,16 @@ def debug(
     verbose: Verbose = False,
 ) -> int:
     """Build for debugging, generate the data, and open the program in gdb or, on the NPU, in msdebug."""
-    session = Session(options.request([path], flags, arguments=context.obj))
+    command = ProjectCommand(options.request([path], flags, arguments=context.obj))
     # gdb and msdebug spell these two alike.
     to_breakpoint = [*(f"b {place}" for place in breakpoints), "run"] if breakpoints else []
-    session.instrument("debug", lambda case: (*to_breakpoint, *(commands or ())))
-    session.replay(replay_from or replay)
-    if len(programs := [case.id for case in session.cases if case.instrument]) > 1:
+    command.instrument("debug", lambda case: (*to_breakpoint, *(commands or ())))
+    command.replay(replay_from or replay)
+    if len(programs := [case.id for case in command.cases if case.instrument]) > 1:
         raise UsageError(
             f"the debugger takes one case, not {len(programs)}: {', '.join(programs[:3])}",
             "Choose one with --target, --scenario, --mode or --arch.",
         )
-    result = session.execute(True, fresh, verbose)[-1]
+    result = command.execute(True, fresh, verbose)[-1]
     # No verdict was asked for, so a strict config does not turn its absence into a failure.
-    return 0 if result.status is Status.UNCHECKED else session.conclude([result])
+    return 0 if result.status is Status.UNCHECKED else command.conclude([result])

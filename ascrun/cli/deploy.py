@@ -35,9 +35,10 @@ def deploy(
     """Build an operator's package, test it with the callers beside it, and only then install it."""
     from ascrun.cli.progress import Progress
     from ascrun.core import process_tree
-    from ascrun.pipeline import deployment, preview, refusals
+    from ascrun.pipeline import deployment, preview
     from ascrun.pipeline.host import Host
-    from ascrun.pipeline.plan import Planner
+    from ascrun.planning import refusals
+    from ascrun.planning.planner import Planner
 
     if system and flags["prefix"]:
         raise UsageError("--system and --prefix name two places", "Give one of them.")
@@ -47,16 +48,16 @@ def deploy(
     refusals.require_one_supported([case])
     for note in (*planner.notes, *(f"unsure: {doubt}" for doubt in case.recipe.doubts)):
         output.note(note)
-    wishes = deployment.Wishes(test=not no_test, system=system, force=flags["force"], fresh=fresh)
+    wanted = deployment.DeployOptions(test=not no_test, system=system, force=flags["force"], fresh=fresh)
     callers = [] if no_test or case.refusal else deployment.caller_cases(case, planner.request)
     with Progress(verbose) as progress, Host(lambda: planner.survey, progress.listener) as host:
         if dry_run and not case.refusal:
             result, lines = preview.preview(case, host, launch=False)
-            prefix = deployment.store_for(case, host, wishes).prefix
+            prefix = deployment.store_for(case, host, wanted).prefix
             then = [*(f"# then test with {caller.id}" for caller in callers), f"# then install into {prefix}"]
             output.verbatim([*lines, *(line.replace("\n", " ") for line in then)])
             results = [result, *map(preview.outline, callers)]
         else:
-            results = deployment.deploy(case, callers, host, wishes)
+            results = deployment.deploy(case, callers, host, wanted)
     output.document({"cases": [result.to_json() for result in results]})
     return results[0].status.exit_code(case.strict)

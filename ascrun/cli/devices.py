@@ -13,11 +13,11 @@ _STYLES = {"free": "green", "busy": "yellow", "leased": "yellow", "faulty": "red
 
 def devices(json: Json = False) -> int:
     """Show the NPUs of this host, by the logical id that --device takes."""
-    from ascrun.devices import lease, signs
-    from ascrun.pipeline.plan import Planner
+    from ascrun.devices import lease, presence
+    from ascrun.planning.planner import Planner
 
     survey = Planner(options.request([Path()], {})).survey
-    if not survey.devices and signs.npu_sign():
+    if not survey.devices and presence.npu_sign():
         raise HostError(
             survey.fault, "`ascrun doctor` checks the driver. In a container, see that no other one holds the device."
         )

@@ -15,10 +15,10 @@ _STYLES = {"ok": "green", "info": "dim", "warning": "yellow", "error": "bold red
 @options.shared("cann", "python")
 def doctor(flags: Flags, json: Json = False) -> int:
     """Check the installs, tools, Python, driver and devices, and say how to mend each fault."""
-    from ascrun.pipeline import health
-    from ascrun.pipeline.plan import Planner
+    from ascrun.planning.planner import Planner
+    from ascrun.services import doctor
 
-    report = health.examine(Planner(options.request([Path()], flags)))
+    report = doctor.examine(Planner(options.request([Path()], flags)))
     rows: list[list[output.Part]] = [
         [
             "*" * (it is report.chosen),

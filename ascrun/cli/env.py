@@ -16,7 +16,7 @@ def env(flags: Flags, json: Json = False) -> int:
     from ascrun.cann import environment
     from ascrun.deploy import installed
     from ascrun.devices import select
-    from ascrun.pipeline.plan import Planner
+    from ascrun.planning.planner import Planner
 
     planner = Planner(options.request([Path()], flags))
     settings = planner.settings(Path.cwd())

@@ -26,9 +26,9 @@ def init(
     """Save the inferred recipe as ascrun.toml, to be edited."""
     from ascrun.core.files import real, shorten, write_atomically
     from ascrun.core.recipe import Kind, Origin
-    from ascrun.pipeline import ide
-    from ascrun.pipeline.plan import Planner
+    from ascrun.planning.planner import Planner
     from ascrun.project import config, config_writer, infer
+    from ascrun.services.cmake_presets import export_presets
 
     planner = Planner(
         options.request([path], flags), ignoring_config_in=real(path) if force and not cmake_presets else None
@@ -44,7 +44,7 @@ def init(
         )
     recipe = recipes[0]
     if cmake_presets:
-        file = ide.export_presets(planner, recipe)
+        file = export_presets(planner, recipe)
     else:
         existing = [recipe.folder / name for name in config.NAMES if os.path.lexists(recipe.folder / name)]
         if existing and not force:

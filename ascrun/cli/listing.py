@@ -28,9 +28,9 @@ def list_cases(
     """Show every case. --mode and --arch also take a list, or all."""
     from ascrun.cli.progress import status_part
     from ascrun.core.text import count
-    from ascrun.pipeline import naming
-    from ascrun.pipeline.plan import Planner
     from ascrun.pipeline.preview import outline
+    from ascrun.planning import naming
+    from ascrun.planning.planner import Planner
 
     planner = Planner(options.request(paths or [Path()], flags, whole_matrix=True))
     results = [outline(case) for case in planner.cases()]

@@ -13,18 +13,18 @@ from ascrun.cli.options import Flags, Json
 
 if TYPE_CHECKING:
     from ascrun.deploy.installed import Installed
-    from ascrun.pipeline.packages import Places
+    from ascrun.services.ops import Prefixes
 
 app = typer.Typer(help="List, roll back and remove installed operator packages.")
 Force = Annotated[bool, typer.Option("--force", help="Even if its files were changed since it was installed.")]
 _NAME = typer.Argument(metavar="NAME", help="An operator or a vendor.", show_default=False)
 
 
-def _places(flags: Flags) -> Places:
-    from ascrun.pipeline.packages import Places
-    from ascrun.pipeline.plan import Planner
+def _places(flags: Flags) -> Prefixes:
+    from ascrun.planning.planner import Planner
+    from ascrun.services.ops import Prefixes
 
-    return Places.of(Planner(options.request([Path()], flags)))
+    return Prefixes.of(Planner(options.request([Path()], flags)))
 
 
 def _described(package: Installed) -> str:
@@ -38,10 +38,10 @@ def _described(package: Installed) -> str:
 @options.shared("cann", "prefix")
 def list_operators(flags: Flags, system: System = False, json: Json = False) -> int:
     """Show the operators in your prefix and in CANN, in the order in which the runtime looks."""
-    from ascrun.pipeline import packages
+    from ascrun.services import ops
 
     places = _places(flags)
-    rows = [row for row in packages.listing(places) if not system or row["scope"] == "system"]
+    rows = [row for row in ops.listing(places) if not system or row["scope"] == "system"]
     output.document({"operators": rows})
     if not rows:
         output.say(f"no operator package in {places.private} or {places.system}")
@@ -66,9 +66,9 @@ def rollback(
     json: Json = False,
 ) -> int:
     """Bring back the version that was live before."""
-    from ascrun.pipeline import packages
+    from ascrun.services import ops
 
-    store, package = packages.choose(_places(flags), name, system, force)
+    store, package = ops.choose(_places(flags), name, system, force)
     live = store.roll_back(package.vendor)
     output.say(f"{package.vendor}: {_described(live)} is live again")
     output.document({"vendor": package.vendor, "path": live.folder, "date": live.record and live.record.date})
@@ -81,9 +81,9 @@ def remove(
     flags: Flags, name: Annotated[str, _NAME], system: System = False, force: Force = False, json: Json = False
 ) -> int:
     """Remove a package that ascrun installed, with its earlier versions."""
-    from ascrun.pipeline import packages
+    from ascrun.services import ops
 
-    store, package = packages.choose(_places(flags), name, system, force)
+    store, package = ops.choose(_places(flags), name, system, force)
     restored = store.remove(package.vendor)
     output.say(f"removed {package.vendor} ({', '.join(package.operators)}) from {store.prefix}")
     if restored:

@@ -11,7 +11,7 @@ from ascrun.cli.options import Json, ProjectPath
 def presets(path: ProjectPath = Path(), json: Json = False) -> int:
     """Show the named presets that --preset takes."""
     from ascrun.core.files import real
-    from ascrun.pipeline.plan import Planner
+    from ascrun.planning.planner import Planner
 
     named = Planner(options.request([path], {})).settings(real(path)).presets
     output.table(

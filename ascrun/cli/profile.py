@@ -12,15 +12,15 @@ import typer
 from ascrun.cli import options, output
 from ascrun.cli.build import All, Fresh, Verbose
 from ascrun.cli.options import Flags, Json, ProjectPath
+from ascrun.cli.project_command import ProjectCommand
 from ascrun.cli.sanitize import ToolArguments
-from ascrun.cli.session import Session
 from ascrun.core.errors import UsageError
 from ascrun.core.files import shorten
 from ascrun.core.model import Case, Result
 from ascrun.core.recipe import Argv
 
 if TYPE_CHECKING:
-    from ascrun.launch.work import Work
+    from ascrun.launch.instruments.kernel_trace import KernelWork
 
 _TRACES_SHOWN = 5
 
@@ -48,9 +48,9 @@ def profile(
 ) -> int:
     """Run under msprof and show each kernel's time. The bundled toolchain counts its bytes and instructions."""
     request = options.request([path], flags, everything, context.obj)
-    session = Session(request)
-    if not flags["mode"] and not any(case.toolchain.reaches_npu for case in session.cases):
-        session = Session(replace(request, options={**request.options, "mode": "sim"}))
+    command = ProjectCommand(request)
+    if not flags["mode"] and not any(case.toolchain.reaches_npu for case in command.cases):
+        command = ProjectCommand(replace(request, options={**request.options, "mode": "sim"}))
 
     def tool_options(case: Case) -> Argv:
         if not case.toolchain.reaches_npu and (launches or tool_arguments):
@@ -58,9 +58,9 @@ def profile(
         given = {"launch-count": launches, "kernel-name": kernel}
         return (*(f"--{name}={value}" for name, value in given.items() if value), *(tool_arguments or ()))
 
-    session.instrument("profile", tool_options)
-    results = session.execute(True, fresh, verbose)
-    return session.conclude(
+    command.instrument("profile", tool_options)
+    results = command.execute(True, fresh, verbose)
+    return command.conclude(
         results,
         lambda result: _show(result, kernel or "", launches, titled=sum(it.run_dir is not None for it in results) > 1),
     )
@@ -68,13 +68,13 @@ def profile(
 
 def _show(result: Result, prefix: str, launches: int | None, titled: bool) -> dict[str, Any]:
     """Returns the same figures for the JSON document."""
-    from ascrun.launch import profiler, work
+    from ascrun.launch.instruments import kernel_trace, profiler
 
     if result.run_dir is None:
         return {"work": [], "traces": []}
-    counted = work.read(result.run_dir)
+    counted = kernel_trace.read(result.run_dir)
     wanted = [it for it in counted if it.name.startswith(prefix)]
-    traces = [result.run_dir / work.TRACE] if counted else profiler.traces(result.run_dir)
+    traces = [result.run_dir / kernel_trace.TRACE] if counted else profiler.traces(result.run_dir)
     if counted or result.kernels:
         output.say(("\n" + result.case.id if titled else "", "bold"))
     if result.kernels:
@@ -109,7 +109,7 @@ def _show_times(result: Result) -> None:
         output.say(("The times are the simulator's, not a device's.", "dim"))
 
 
-def _show_work(kernels: list[Work]) -> None:
+def _show_work(kernels: list[KernelWork]) -> None:
     rows = [
         [
             it.name,

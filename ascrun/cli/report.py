@@ -16,7 +16,7 @@ from ascrun.cli.options import Json
 from ascrun.core.errors import HostError, NothingFound, UsageError
 
 if TYPE_CHECKING:
-    from ascrun.report.night import Night
+    from ascrun.report.summary import RunSummary
     from ascrun.suite.store import Results
 
 _PANEL = "Reports"
@@ -37,13 +37,13 @@ ResultsFolder = Annotated[
 
 
 @dataclass(frozen=True)
-class Files:
+class ReportFiles:
     """The reports that were asked for, by the module that renders each."""
 
     paths: dict[str, Path]
 
     @classmethod
-    def named(cls, **given: Path | None) -> Files:
+    def named(cls, **given: Path | None) -> ReportFiles:
         """Checked now, not after a night's work."""
         paths = {kind: Path(os.path.abspath(os.path.expanduser(path))) for kind, path in given.items() if path}
         for kind, path in paths.items():
@@ -58,18 +58,18 @@ class Files:
         for path in filter(_is_plain_file, self.paths.values()):
             path.unlink()
 
-    def write(self, night: Night) -> None:
+    def write(self, summary: RunSummary) -> None:
         """Also the page in the run's own folder."""
         from ascrun.core.files import shorten, write_atomically
 
-        folder = night.folder if night.folder and os.access(night.folder, os.W_OK) else None
-        name = f"against-{night.against.id}.html" if night.against else "report.html"
+        folder = summary.folder if summary.folder and os.access(summary.folder, os.W_OK) else None
+        name = f"against-{summary.against.id}.html" if summary.against else "report.html"
         own = [("html", folder / name)] if folder else []
         texts: dict[str, str] = {}
         for kind, path in (*self.paths.items(), *own):
             try:
                 if kind not in texts:
-                    texts[kind] = importlib.import_module(f"ascrun.report.{kind}").render(night)
+                    texts[kind] = importlib.import_module(f"ascrun.report.{kind}").render(summary)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 if os.path.lexists(path) and not _is_plain_file(path):
                     path.write_text(texts[kind], encoding="utf-8")  # a link, or a device such as /dev/stdout
@@ -85,8 +85,8 @@ def _is_plain_file(path: Path) -> bool:
     return os.path.lexists(path) and stat.S_ISREG(path.lstat().st_mode)
 
 
-def summarise(night: Night) -> None:
-    changes = night.changes
+def summarise(summary: RunSummary) -> None:
+    changes = summary.changes
     if changes.baseline:
         quiet = "" if changes.groups.keys() - {"Still failing"} else ": no case has changed"
         output.say((f"Compared with run {changes.baseline.id}{quiet}", "dim"))
@@ -98,9 +98,9 @@ def summarise(night: Night) -> None:
             output.say(f"  {entry['id']}  ", (entry["text"].partition("\n")[0], "dim"))
         if len(entries) > _LISTED:
             output.say((f"  and {len(entries) - _LISTED:,} more", "dim"))
-    facts = night.facts
-    style = "bold red" if night.exit_code else "bold green" if "passed" in night.counts else "bold"
-    output.say((night.verdict, style), f": {night.tally}" if len(night.counts) > 1 or night.exit_code else "")
+    facts = summary.facts
+    style = "bold red" if summary.exit_code else "bold green" if "passed" in summary.counts else "bold"
+    output.say((summary.verdict, style), f": {summary.tally}" if len(summary.counts) > 1 or summary.exit_code else "")
     output.say((", ".join(facts[name] for name in ("Took", "Toolchain") if name in facts), "dim"))
     if "ccache" in facts:
         output.say((f"ccache: {facts['ccache']}", "dim"))
@@ -108,13 +108,13 @@ def summarise(night: Night) -> None:
 
 def results_here(named: str | None) -> Results:
     """Those of the tree that we stand in, else the ones last used: `ascrun test ../ops` is found from here too."""
-    from ascrun.suite.order import Order
-    from ascrun.suite.session import results_for
+    from ascrun.suite.request import SuiteRequest
+    from ascrun.suite.runner import results_for
     from ascrun.suite.store import Results
 
-    order = Order(os.getcwd(), options={"results": named})
-    results = results_for(order)
-    if results == Results.of_tree(order.tree) and not results.runs() and (other := Results.last_used()):
+    request = SuiteRequest(os.getcwd(), options={"results": named})
+    results = results_for(request)
+    if results == Results.of_tree(request.tree) and not results.runs() and (other := Results.last_used()):
         output.note(f"this tree has no runs; using those in {other.folder}")
         return other
     return results
@@ -138,32 +138,34 @@ def report(
     json: Json = False,
 ) -> int:
     """Report on a stored run, compare two, or merge shards."""
-    from ascrun.report import night as nights
-    from ascrun.suite.order import Order
-    from ascrun.suite.session import results_for
+    from ascrun.report import summary as summaries
+    from ascrun.suite.request import SuiteRequest
+    from ascrun.suite.runner import results_for
 
-    files = Files.named(junit=junit, html=html, markdown=markdown)
+    files = ReportFiles.named(junit=junit, html=html, markdown=markdown)
     by_folder = runs and all(map(os.path.isdir, runs))
-    stored = results_for(Order(os.getcwd(), options={"results": results})) if by_folder else results_here(results)
+    stored = (
+        results_for(SuiteRequest(os.getcwd(), options={"results": results})) if by_folder else results_here(results)
+    )
     if listing:
         return _list(stored)
     chosen = list({run.id: run for run in map(stored.find, runs or ["latest"])}.values())
     baseline = stored.find(against) if against else None
     if len(chosen) > 1 or (chosen[0].header["order"]["shard"] and (save or check)):
-        night = nights.merge(chosen, stored, baseline)
+        summary = summaries.merge(chosen, stored, baseline)
         if save:
-            night.save(stored)
+            summary.save(stored)
     elif save:
         raise UsageError("--save is for merged runs", "Name every shard's results.")
     else:
-        night = nights.Night.of(chosen[0], baseline)
-    output.say((f"run {night.header['id']}", "bold"), (f"  {night.header['command']}", "dim"))
-    for text in night.header.get("notices", ()):
+        summary = summaries.RunSummary.of(chosen[0], baseline)
+    output.say((f"run {summary.header['id']}", "bold"), (f"  {summary.header['command']}", "dim"))
+    for text in summary.header.get("notices", ()):
         output.note(text)
-    summarise(night)
-    files.write(night)
-    output.document(night.to_json())
-    return night.exit_code if check else 0
+    summarise(summary)
+    files.write(summary)
+    output.document(summary.to_json())
+    return summary.exit_code if check else 0
 
 
 def _list(results: Results) -> int:

@@ -11,7 +11,7 @@ import typer
 from ascrun.cli import options, output
 from ascrun.cli.build import All, Fresh, Replay, ReplayFrom, Verbose
 from ascrun.cli.options import Flags, Json, ProjectPath
-from ascrun.cli.session import Session
+from ascrun.cli.project_command import ProjectCommand
 from ascrun.core.errors import HostError, UsageError, suggest
 from ascrun.core.model import Case, Result
 from ascrun.core.recipe import Argv
@@ -46,10 +46,10 @@ def sanitize(
 ) -> int:
     """Run under mssanitizer, or the host compiler's sanitizers, and show each finding with its line."""
     chosen = _chosen(checks or [], leaks)
-    session = Session(options.request([path], flags, everything, context.obj))
-    session.instrument("sanitize", lambda case: (*_tool_options(case, chosen, leaks), *(tool_arguments or ())))
-    session.replay(replay_from or replay)
-    return session.conclude(session.execute(True, fresh, verbose), _findings)
+    command = ProjectCommand(options.request([path], flags, everything, context.obj))
+    command.instrument("sanitize", lambda case: (*_tool_options(case, chosen, leaks), *(tool_arguments or ())))
+    command.replay(replay_from or replay)
+    return command.conclude(command.execute(True, fresh, verbose), _findings)
 
 
 def _chosen(given: list[str], leaks: bool) -> list[str]:
@@ -73,7 +73,7 @@ def _tool_options(case: Case, checks: list[str], leaks: bool) -> Argv:
 
 
 def _findings(result: Result) -> dict[str, Any]:
-    from ascrun.launch import findings
+    from ascrun.launch.instruments import sanitizer_report
 
     log = result.program_log if output.wants_json() else None
-    return {"findings": [asdict(it) for it in findings.read(log, result.case).findings] if log else []}
+    return {"findings": [asdict(it) for it in sanitizer_report.read(log, result.case).findings] if log else []}

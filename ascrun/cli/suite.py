@@ -13,13 +13,13 @@ import typer
 from ascrun.cli import options, output, report
 from ascrun.cli.build import DryRun, Fresh
 from ascrun.cli.options import Flags, Json, Paths
-from ascrun.cli.report import Files, Html, JUnit, Markdown, ResultsFolder
+from ascrun.cli.report import Html, JUnit, Markdown, ReportFiles, ResultsFolder
 from ascrun.core.errors import AscrunError, NothingFound, Terminated, UsageError
 
 if TYPE_CHECKING:
     from typer.models import OptionInfo
 
-    from ascrun.suite.order import Order
+    from ascrun.suite.request import SuiteRequest
     from ascrun.suite.store import Results, Run
 
 
@@ -81,10 +81,10 @@ def test(
     json: Json = False,
 ) -> int:
     """Build and run every case at the paths, keep the results, and say what changed."""
-    from ascrun.suite.order import Order, parse_shard
-    from ascrun.suite.session import results_for
+    from ascrun.suite.request import SuiteRequest, parse_shard
+    from ascrun.suite.runner import results_for
 
-    files = Files.named(junit=junit, html=html, markdown=markdown)
+    files = ReportFiles.named(junit=junit, html=html, markdown=markdown)
     if not dry_run:
         files.discard()
     if build_only and profile:
@@ -95,12 +95,12 @@ def test(
     own = {
         key: value for key, value in {**own, "fail_on_slowdown": fail_on_slowdown or None}.items() if value is not None
     }
-    request = options.request(paths or [], {**flags, "results": results, "test": own or None})
-    order = Order(
+    given = options.request(paths or [], {**flags, "results": results, "test": own or None})
+    request = SuiteRequest(
         os.getcwd(),
         [str(path) for path in paths or ()] or ["."],
-        {key: value for key, value in request.options.items() if value is not None},
-        request.force,
+        {key: value for key, value in given.options.items() if value is not None},
+        given.force,
         names or (),
         excluded or (),
         _split(tags),
@@ -115,85 +115,85 @@ def test(
         ray,
     )
     if dry_run:
-        return _preview(order)
+        return _preview(request)
     if not resume:
-        return _carry_out(order, results_for(order), None, files)
-    is_bare = not paths and order.series() == Order(order.folder).series()
-    return _resume(order, report.results_here(results) if is_bare else results_for(order), is_bare, files)
+        return _run(request, results_for(request), None, files)
+    is_bare = not paths and request.series() == SuiteRequest(request.folder).series()
+    return _resume(request, report.results_here(results) if is_bare else results_for(request), is_bare, files)
 
 
 def _split(given: list[str] | None) -> list[str]:
     return [tag for text in given or () for part in text.replace("，", ",").split(",") if (tag := part.strip())]
 
 
-def _preview(order: Order) -> int:
+def _preview(request: SuiteRequest) -> int:
     from ascrun.cli.progress import status_part
     from ascrun.cli.suite_progress import SuiteProgress
     from ascrun.core.model import Status
-    from ascrun.suite.session import Session, results_for
+    from ascrun.suite.runner import SuiteRunner, results_for
 
     with contextlib.redirect_stdout(output.stream()):
-        cases = Session(order, results_for(order), SuiteProgress().handle).preview()
+        cases = SuiteRunner(request, results_for(request), SuiteProgress().handle).preview()
     rows = [[status_part(Status(case["status"])), f"{case['id']}  {case['reason']}".strip()] for case in cases]
     output.table(("status", "case"), rows)
     output.document({"cases": cases})
     return 0
 
 
-def _resume(order: Order, results: Results, is_bare: bool, files: Files) -> int:
+def _resume(request: SuiteRequest, results: Results, is_bare: bool, files: ReportFiles) -> int:
     from ascrun.suite import store
 
-    runs = [run for run in results.runs() if is_bare or run.header["series"] == order.series()]
+    runs = [run for run in results.runs() if is_bare or run.header["series"] == request.series()]
     newest = {run.header["series"]: run for run in reversed(runs)}.values()
     run = max(newest, key=lambda run: (not run.is_finished, run.started), default=None)
     if run is None and is_bare:
         raise UsageError(f"there is no run to resume in {results.folder}", "Give the whole command, with --resume.")
     if run is None:
         output.note("there is no run of this command to resume: starting one")
-        return _carry_out(order, results, None, files)
-    stored = store.order_of(run)
+        return _run(request, results, None, files)
+    stored = store.request_of(run)
     # How to carry on may change, as with a new -j. A limit on failures that stopped it is not kept.
     own = {key: value for key, value in stored.options.get("test", {}).items() if key != "max_failures"}
-    given = {key: order.options[key] for key in ("jobs", "timeout", "device", "ccache") if key in order.options}
-    carried = {**stored.options, **given, "test": {**own, **order.options.get("test", {})}}
+    given = {key: request.options[key] for key in ("jobs", "timeout", "device", "ccache") if key in request.options}
+    carried = {**stored.options, **given, "test": {**own, **request.options.get("test", {})}}
     try:
         os.chdir(stored.folder)
     except OSError as error:
         raise UsageError(f"run {run.id} began in {stored.folder}: {error.strerror}", "Start a new run.") from None
     stored.restore_variables()
     was_finished = run.is_finished
-    code = _carry_out(replace(stored, options=carried, ray=order.ray or stored.ray), results, run, files)
+    code = _run(replace(stored, options=carried, ray=request.ray or stored.ray), results, run, files)
     # A timer that always passes --resume must not get an old night's success.
     return code or (NothingFound.exit_code if was_finished else 0)
 
 
-def _carry_out(order: Order, results: Results, earlier: Run | None, files: Files) -> int:
+def _run(request: SuiteRequest, results: Results, earlier: Run | None, files: ReportFiles) -> int:
     from ascrun.cli.suite_progress import SuiteProgress
     from ascrun.core import process_tree
-    from ascrun.report.night import Night
-    from ascrun.suite.session import Session
+    from ascrun.report.summary import RunSummary
+    from ascrun.suite.runner import SuiteRunner
 
-    if order.ray is None:
+    if request.ray is None:
         process_tree.adopt_orphans()
     progress = SuiteProgress()
-    session = Session(order, results, progress.handle)
+    runner = SuiteRunner(request, results, progress.handle)
     try:
         # Ray prints its own news, which must not end up in the JSON.
         with contextlib.redirect_stdout(output.stream()), progress:
-            session.resume(earlier) if earlier else session.start()
+            runner.resume(earlier) if earlier else runner.start()
     except (Terminated, AscrunError) as stop:
-        if session.run:
+        if runner.run:
             with contextlib.suppress(AscrunError, OSError):
-                files.write(Night.of(session.run))
+                files.write(RunSummary.of(runner.run))
             if isinstance(stop, Terminated):
                 output.note("the results so far are kept; `ascrun test --resume` runs the rest")
         raise
-    assert session.run is not None
-    night = Night.of(session.run)
+    assert runner.run is not None
+    summary = RunSummary.of(runner.run)
     output.say()
-    report.summarise(night)
-    if not session.run.is_finished:
+    report.summarise(summary)
+    if not runner.run.is_finished:
         output.note("stopped at the limit on failures; `ascrun test --resume` runs the rest")
-    files.write(night)
-    output.document(night.to_json())
-    return night.exit_code
+    files.write(summary)
+    output.document(summary.to_json())
+    return summary.exit_code

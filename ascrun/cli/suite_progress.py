@@ -14,7 +14,7 @@ from ascrun.cli.progress import status_part
 from ascrun.core.files import shorten
 from ascrun.core.model import Status
 from ascrun.core.text import count, printable
-from ascrun.report.night import duration
+from ascrun.report.summary import duration
 from ascrun.suite import events
 from ascrun.suite.store import Record, is_bad
 
@@ -34,7 +34,7 @@ class SuiteProgress:
         self._total = self._done = self._failing = 0
         self._began = time.monotonic()
         self._cards: dict[str, str] = {}
-        self._doing: dict[str, tuple[events.Doing, float]] = {}
+        self._doing: dict[str, tuple[events.CaseActivity, float]] = {}
         self._said: set[str] = set()
 
     def __enter__(self) -> SuiteProgress:
@@ -48,24 +48,24 @@ class SuiteProgress:
                     self._live.stop()
 
     def handle(self, event: events.Event) -> None:
-        if isinstance(event, events.Doing):
+        if isinstance(event, events.CaseActivity):
             self._doing[event.case_id] = event, time.monotonic()
             return
         with self._printing:
             match event:
                 case _ if self._is_over:
                     pass
-                case events.Began():
+                case events.RunStarted():
                     self._begin(event)
                 case events.Notice(text, cards_out) if text not in self._said:
                     self._said.add(text)
                     self._cards.update(dict.fromkeys(cards_out, "taken out"))
                     # Through the console that draws the display, or it would be drawn over.
                     output.say(("note: ", "cyan"), text, file=output.stream() if self._live else sys.stderr)
-                case events.Finished(record):
+                case events.RecordStored(record):
                     self._finish(record)
 
-    def _begin(self, event: events.Began) -> None:
+    def _begin(self, event: events.RunStarted) -> None:
         self._total, self._done, self._cards = event.run.header["planned"], event.done, dict(event.cards)
         resumed = f", {self._done:,} already done" if self._done else ""
         cards = f" on {count(len(self._cards), 'card')}" if self._cards else ""
@@ -120,7 +120,7 @@ class SuiteProgress:
             text.truncate(console.width - 1, overflow="ellipsis")
             return text
 
-        def activity(label: str, doing: events.Doing, since: float) -> Text:
+        def activity(label: str, doing: events.CaseActivity, since: float) -> Text:
             return line((f"{label:<{width}}", "bold"), (f"{now - since:6.1f} s  ", "cyan"), (doing.case_id, ""))
 
         console, now = output.console(output.stream()), time.monotonic()

@@ -7,23 +7,23 @@ from pathlib import Path
 from typing import NoReturn
 
 from ascrun.cli import output
-from ascrun.cli.session import Session
+from ascrun.cli.project_command import ProjectCommand
 from ascrun.core.errors import AscrunError
 from ascrun.core.files import shorten
-from ascrun.pipeline.plan import Request
-from ascrun.pipeline.watching import Watcher
+from ascrun.planning.planner import Request
+from ascrun.services.watch import Watcher
 
 
 def run_on_save(request: Request, replay: Path | bool, fresh: bool, verbose: bool) -> NoReturn:
     """Each round plans afresh, since a save can change what the project is. Only the first plan's failure ends it."""
     watcher = Watcher()
-    session: Session | None = Session(request).replay(replay)
+    command: ProjectCommand | None = ProjectCommand(request).replay(replay)
     while True:
         try:
-            session = session or Session(request).replay(replay)
-            watcher.add(session.cases)
-            session.conclude(session.execute(True, fresh, verbose))
-            watcher.add(session.cases)
+            command = command or ProjectCommand(request).replay(replay)
+            watcher.add(command.cases)
+            command.conclude(command.execute(True, fresh, verbose))
+            watcher.add(command.cases)
         except AscrunError as error:
             output.refuse(error)
         output.say(("watching for changes; Ctrl-C stops", "dim"))
@@ -31,4 +31,4 @@ def run_on_save(request: Request, replay: Path | bool, fresh: bool, verbose: boo
         watcher.start_round()
         others = f" and {len(changed) - 1} more" * (len(changed) > 1)
         output.say("\n", (f"{time.strftime('%H:%M:%S')} {shorten(changed[0])}{others} changed", "cyan"))
-        session, fresh = None, False
+        command, fresh = None, False

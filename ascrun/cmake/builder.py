@@ -8,7 +8,7 @@ from dataclasses import field
 from pathlib import Path
 
 from ascrun.cann import tools
-from ascrun.cmake import ccache, commands, diagnose, evidence, file_api, folder, freshness, tool, untracked
+from ascrun.cmake import ccache, commands, diagnose, file_api, folder, freshness, locate, request_check, untracked
 from ascrun.cmake.file_api import Model, Target
 from ascrun.core.classes import dataclass
 from ascrun.core.errors import UsageError, suggest
@@ -69,7 +69,7 @@ class Builder:
 
     def _with_cmake(self, fresh: bool) -> Built:
         case = self._case
-        cmake = tool.find(self._stages.environment)
+        cmake = locate.find(self._stages.environment)
         # Legacy kernels are merged in place by sub-builds, which a second build of the same folder gets wrong.
         incremental = cmake.tracks_headers and case.recipe.kind is not Kind.LEGACY
         identity = identity_of(self._stages, cmake)
@@ -81,7 +81,7 @@ class Builder:
             self._state.put(identity=identity)
         model = self._configure(cmake)
         names = self._targets(model)
-        evidence.check(case, model, names)
+        request_check.check(case, model, names)
         folder.link_compile_commands(self._dir)
         built = self._describe(model, names)
         if _missing(built) or not (
@@ -98,7 +98,7 @@ class Builder:
     def _listed(self, inputs: dict[str, str]) -> bool:
         return self._state.get("incremental") or inputs.keys() >= set(freshness.project_files(self._case.recipe.folder))
 
-    def _configure(self, cmake: tool.CMake) -> Model:
+    def _configure(self, cmake: locate.CMake) -> Model:
         case = self._case
         read_variables = (*case.recipe.reads_environment, *case.environment)
         request = [
@@ -120,13 +120,13 @@ class Builder:
         started = freshness.clock(self._dir)
         add_arch = not case.recipe.forwards_arch
         model = self._run_configure(cmake, add_arch)
-        lacks_arch = not add_arch and evidence.lacks_arch(list(model.targets.values())) is not None
+        lacks_arch = not add_arch and request_check.lacks_arch(list(model.targets.values())) is not None
         # A library's Python test finds it where the project puts it, and older CMake cannot move a target.
         can_move = cmake.version >= (3, 19) and case.recipe.kind is not Kind.LIBRARY
         outside = [it.name for it in untracked.written_outside(model.targets.values(), self._dir) if can_move]
         if lacks_arch or outside:
             model = self._run_configure(cmake, add_arch or lacks_arch, outside)
-        evidence.check_defines(case, model)
+        request_check.check_defines(case, model)
         folder.write_compile_commands(self._dir, model)
         listing = self._listing(model)
         self._drop_objects_with_hidden_headers(set(listing).difference(self._state.get("listing") or listing))
@@ -144,13 +144,13 @@ class Builder:
             if names.intersection(map(os.path.basename, read)):
                 path.unlink()
 
-    def _run_configure(self, cmake: tool.CMake, add_arch: bool, keep_inside: Sequence[str] = ()) -> Model:
+    def _run_configure(self, cmake: locate.CMake, add_arch: bool, keep_inside: Sequence[str] = ()) -> Model:
         case = self._case
         # The cache would keep a removed -D, and a default that was since edited. Objects are not touched.
         (self._dir / "CMakeCache.txt").unlink(missing_ok=True)
         file_api.ask(self._dir)
         self.step("configure", commands.configure(case, cmake, add_arch, self._python, keep_inside))
-        return file_api.read(self._dir, commands.source_dir(case), evidence.requested(case))
+        return file_api.read(self._dir, commands.source_dir(case), request_check.requested(case))
 
     def _targets(self, model: Model) -> list[str]:
         case = self._case
@@ -174,7 +174,7 @@ class Builder:
             )
         return [target.name for target in own if target.type != "UTILITY"]
 
-    def _build(self, cmake: tool.CMake, model: Model, names: list[str], incremental: bool) -> None:
+    def _build(self, cmake: locate.CMake, model: Model, names: list[str], incremental: bool) -> None:
         case = self._case
         self._drop_stale_output(model)
         for target in self._linked_every_time(model.with_needs(names)):
@@ -264,7 +264,7 @@ def checked_step(stages: Stages, name: str, argv: Argv, place: Path, lock: int) 
         raise Stop(Status.BUILD_FAILED, reason, detail=error, log=stage.log)
 
 
-def identity_of(stages: Stages, cmake: tool.CMake) -> dict[str, object]:
+def identity_of(stages: Stages, cmake: locate.CMake) -> dict[str, object]:
     """What a build folder's contents are tied to. When any of it changes, nothing in there can be trusted."""
     case = stages.case
     return {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ascrun.cann import tools
 from ascrun.cmake import ccache
-from ascrun.cmake.tool import CMake
+from ascrun.cmake.locate import CMake
 from ascrun.core.model import Case
 from ascrun.core.recipe import Argv, Kind
 

@@ -16,7 +16,7 @@ from typing import IO, NamedTuple
 
 from ascrun.core import process_tree
 from ascrun.core.errors import HostError
-from ascrun.core.helper import Fork, Forker, Helper
+from ascrun.core.fork_server import Fork, Forker, ForkServer
 
 _INTERRUPTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _POLL_SECONDS = 0.05
@@ -95,7 +95,7 @@ def attach(argv: Sequence[str], environment: Mapping[str, str], folder: Path, in
                 signal.signal(signal.SIGINT, before)
 
 
-def start_helper(argv: Sequence[str], environment: Mapping[str, str]) -> Helper:
+def start_fork_server(argv: Sequence[str], environment: Mapping[str, str]) -> ForkServer:
     """Its last argument is the number of its end of a socket."""
     import socket
 
@@ -115,7 +115,7 @@ def start_helper(argv: Sequence[str], environment: Mapping[str, str]) -> Helper:
                 child.wait()
                 tree.end(reap=child.poll)
 
-        return Helper(ours.detach(), output, tree.tag, stop)
+        return ForkServer(ours.detach(), output, tree.tag, stop)
 
 
 def which(program: str, environment: Mapping[str, str]) -> str | None:
@@ -131,14 +131,14 @@ def signal_name(number: int) -> str:
 
 def _supervise(command: Command, sink: IO[bytes], tick: Callable[[], None]) -> Exit:
     forker = command.forker
-    tree = process_tree.Tree(os.fstat(sink.fileno()), forker.helper.tag if forker else None)
+    tree = process_tree.Tree(os.fstat(sink.fileno()), forker.server.tag if forker else None)
     started = time.monotonic()
     child: subprocess.Popen[bytes] | Fork | None = None
     try:
         tag = tree.variables(command.environment)
         if forker:
             places = (os.path.abspath(command.folder or ""), os.path.abspath(sink.name))
-            child = forker.helper.fork(forker.request(command.argv, command.environment, *places))
+            child = forker.server.fork(forker.request(command.argv, command.environment, *places))
         else:
             child = _start(command, sink, tag)
         tree.follow(child.pid)
@@ -183,13 +183,13 @@ def _wait(child: subprocess.Popen[bytes] | Fork, deadline: float, tick: Callable
         exited, pause = select.poll(), 0.005
         # A pidfd wakes us the moment the child ends. Kernels before 5.3, common on NPU hosts, have none.
         with contextlib.suppress(AttributeError, OSError):
-            descriptor = child.helper.descriptor() if isinstance(child, Fork) else os.pidfd_open(child.pid)
+            descriptor = child.server.descriptor() if isinstance(child, Fork) else os.pidfd_open(child.pid)
             stack.callback(os.close, descriptor)
             exited.register(descriptor, select.POLLIN)
             pause = _POLL_SECONDS
         while child.poll() is None:
             if isinstance(child, Fork):
-                child.helper.require_alive()
+                child.server.require_alive()
             if time.monotonic() >= deadline:
                 return False
             exited.poll(1000 * pause)

@@ -18,7 +18,7 @@ _KILL_SECONDS = 5.0
 _PR_SET_CHILD_SUBREAPER = 36
 
 _trees: set[Tree] = set()
-_helpers: set[int] = set()  # they belong to no command
+_servers: set[int] = set()  # they belong to no command
 _stopping = threading.Event()
 _adopting = False
 _label = ""
@@ -169,16 +169,16 @@ class Tree:
         self._earlier.discard(leader)
         self._leader_is_known.set()
 
-    def set_aside(self, helper: int) -> None:
+    def set_aside(self, server: int) -> None:
         """In place of `follow`, for a process that lives on while other commands come and go."""
-        _helpers.add(helper)
-        self.follow(helper)
+        _servers.add(server)
+        self.follow(server)
         _trees.discard(self)
 
     def end(self, reap: Callable[[], object]) -> None:
         self._leader_is_known.set()
         self._ending = True
-        _helpers.discard(self.leader)
+        _servers.discard(self.leader)
         try:
             _end(lambda: self._members(reap))
             reap()
@@ -193,7 +193,7 @@ class Tree:
             # Until then its command would look like an orphan, and its exit code could be lost.
             other._leader_is_known.wait()
         leaders = {other.leader for other in others}
-        states = _states(pid for pid in new - leaders - _helpers if _session(pid) not in leaders)
+        states = _states(pid for pid in new - leaders - _servers if _session(pid) not in leaders)
         for state in states:
             pid = state.process.pid
             if state.is_zombie:

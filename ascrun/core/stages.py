@@ -9,7 +9,7 @@ from pathlib import Path
 from ascrun.core import process
 from ascrun.core.classes import dataclass
 from ascrun.core.events import Listener, Note, Output, StageFinished, StageStarted
-from ascrun.core.helper import Forker
+from ascrun.core.fork_server import Forker
 from ascrun.core.model import CacheUse, Case, Stage, Status
 from ascrun.core.recipe import Argv
 

@@ -11,14 +11,14 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from ascrun.cann import tools
-from ascrun.cmake import builder, ccache, folder, freshness, tool
+from ascrun.cmake import builder, ccache, folder, freshness, locate
 from ascrun.core import locks
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.files import digest, entries, is_dir, is_file, own_folder, short_digest, signature
 from ascrun.core.model import Case, Stage, Status
 from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stages, Stop
-from ascrun.deploy import package, reach, skeleton, workspace
+from ascrun.deploy import outside_inputs, package, skeleton, workspace
 from ascrun.deploy.package import Inspected
 from ascrun.project import operators
 
@@ -62,7 +62,7 @@ def _defines(case: Case, source: Path, out: Path, preset: Mapping[str, str], env
 
 
 def commands(
-    case: Case, cmake: tool.CMake, source: Path, out: Path, preset: Mapping[str, str], environment: Mapping[str, str]
+    case: Case, cmake: locate.CMake, source: Path, out: Path, preset: Mapping[str, str], environment: Mapping[str, str]
 ) -> dict[str, Argv]:
     """Three steps, each checked: build.sh of CANN 8 goes on after a failed kernel, and exits 0 with a package."""
     if cmake.generator != "Unix Makefiles":
@@ -101,7 +101,7 @@ def planned(case: Case, environment: Mapping[str, str]) -> list[Stage]:
             *(Stage("", ("cp", "-RL", f"{overlay}/.", str(source))) for overlay in recipe.overlays),
         ]
     preset = operators.preset(own[operators.PRESETS].parent) if operators.PRESETS in own else {}
-    building = commands(case, tool.find(environment), source, work / "out", preset, environment)
+    building = commands(case, locate.find(environment), source, work / "out", preset, environment)
     return [*steps, *(Stage(name, argv) for name, argv in building.items())]
 
 
@@ -139,9 +139,9 @@ class Packager:
         case, environment = self._case, self._stages.environment
         definitions = skeleton.definitions(case.recipe)
         skeleton.check_overlay_exists(case.recipe)
-        cmake = tool.find(environment)
+        cmake = locate.find(environment)
         own = skeleton.own_files(case.recipe)
-        outside = reach.find(case, own, environment)
+        outside = outside_inputs.find(case, own, environment)
         identity = {
             **builder.identity_of(self._stages, cmake),
             "the chip has changed": case.chip.soc,
@@ -161,7 +161,7 @@ class Packager:
         source = workspace.nested(self._work / "tree", outside.levels, operators.GENERATED_NAME)
         started = freshness.clock(case.build_dir)
         workspace.synchronise(source, files)
-        workspace.mirror_parents(source, reach.home_of(case), outside.levels)
+        workspace.mirror_parents(source, outside_inputs.home_of(case), outside.levels)
         steps = commands(case, cmake, source, self._out, operators.preset(source), environment)
         # Digests of the copies, so that an edit during the build is not taken for built.
         inputs = {name: digest(source / name) for name in files} | freshness.snapshot(outside.files, started)

@@ -23,7 +23,7 @@ _GATHERING = "gathering"
 
 
 @dataclass(frozen=True)
-class Want:
+class LeaseRequest:
     purpose: str
     candidates: Callable[[], Sequence[Device]]  # the best first; asked again while waiting, as cards drop out
     number: int
@@ -33,7 +33,7 @@ class Want:
 
 @dataclass(eq=False)
 class _Ticket:
-    want: Want
+    request: LeaseRequest
     cards: Sequence[Device]
     held: dict[Device, int] = field(default_factory=dict)
     gathering: int | None = None
@@ -63,15 +63,15 @@ class Pool:
         self._trust_seconds = 1.0
 
     @contextmanager
-    def lease(self, want: Want, on_wait: Callable[[str], None]) -> Iterator[dict[Device, int]]:
+    def lease(self, request: LeaseRequest, on_wait: Callable[[str], None]) -> Iterator[dict[Device, int]]:
         """The cards, each with the descriptor that holds it."""
-        ticket = _Ticket(want, want.candidates())
+        ticket = _Ticket(request, request.candidates())
         with self._dealing:
             if not self._cards:
                 self._cards = {card.id: _Card() for card in self._survey().devices}
                 self._take_in(self._survey())
             self._tickets.append(ticket)
-            self._tickets.sort(key=lambda it: -it.want.rank)
+            self._tickets.sort(key=lambda it: -it.request.rank)
             self._next_deal = 0.0
         try:
             self._wait(ticket, on_wait)
@@ -85,28 +85,28 @@ class Pool:
                     waiting.wake.set()
 
     def _wait(self, ticket: _Ticket, on_wait: Callable[[str], None]) -> None:
-        want, told = ticket.want, False
+        request, told = ticket.request, False
         while True:
             ticket.wake.clear()
             with self._dealing:
-                if len(ticket.held) < want.number and time.monotonic() >= self._next_deal:
+                if len(ticket.held) < request.number and time.monotonic() >= self._next_deal:
                     self._next_deal = time.monotonic() + _POLL_SECONDS
                     self._deal()
-                is_served = len(ticket.held) == want.number
+                is_served = len(ticket.held) == request.number
             if is_served and self._confirm(ticket):
                 return
-            cards = want.candidates()
+            cards = request.candidates()
             with self._dealing:
                 ticket.cards = cards
                 waited = self._waited(ticket)
-            if waited > want.seconds and (is_served or not ticket.wake.is_set()):
+            if waited > request.seconds and (is_served or not ticket.wake.is_set()):
                 raise HostError(
-                    f"no free device within {want.seconds:g} s: {self._obstacles(ticket)}",
+                    f"no free device within {request.seconds:g} s: {self._obstacles(ticket)}",
                     f"Raise timeouts.device in ascrun.toml. {SHARE_VARIABLE}=1 shares a card that is in use.",
                 )
             if waited > _QUIET_SECONDS and not told:
                 told = True
-                on_wait(f"waiting for {count(want.number, 'free device')}: {self._obstacles(ticket)}")
+                on_wait(f"waiting for {count(request.number, 'free device')}: {self._obstacles(ticket)}")
             ticket.wake.wait(_POLL_SECONDS)
 
     def _waited(self, ticket: _Ticket) -> float:
@@ -114,7 +114,7 @@ class Pool:
         now, since = time.monotonic(), []
         for card in (self._cards[it.id] for it in ticket.cards if it not in ticket.held):
             # Two cases that each want more cards than are free must not keep each other's hope alive.
-            is_being_checked = card.locked and not card.trouble and ticket.want.number == 1
+            is_being_checked = card.locked and not card.trouble and ticket.request.number == 1
             if card.launched or is_being_checked or card.awaited_since is None:
                 card.awaited_since = now
             since.append(card.awaited_since)
@@ -132,14 +132,14 @@ class Pool:
     def _deal(self) -> None:
         tried: set[int] = set()
         for ticket in self._tickets:
-            number = ticket.want.number
+            number = ticket.request.number
             if len(ticket.held) == number:
                 continue
             for card in ticket.cards:
                 if len(ticket.held) < number and card.id not in tried:
                     tried.add(card.id)
                     if (descriptor := self._lock(card)) is not None:
-                        lease.sign(descriptor, ticket.want.purpose)
+                        lease.sign(descriptor, ticket.request.purpose)
                         ticket.held[card] = descriptor
             if len(ticket.held) == number:
                 self._give_back(ticket, [])
@@ -150,7 +150,7 @@ class Pool:
 
     def _may_gather(self, ticket: _Ticket) -> bool:
         """A case for several cards keeps those it has, or it would starve. One at a time, or two could deadlock."""
-        if sum(not self._cards[card.id].trouble for card in ticket.cards) < ticket.want.number:
+        if sum(not self._cards[card.id].trouble for card in ticket.cards) < ticket.request.number:
             return False
         if ticket.gathering is None:
             ticket.gathering = lease.try_lock(_GATHERING)
@@ -173,7 +173,7 @@ class Pool:
         started, survey = time.monotonic(), None
         if any(started - self._cards[card.id].seen_idle > self._trust_seconds for card in ticket.held):
             survey = probe.again(self._survey())
-        allowed = ticket.want.candidates()
+        allowed = ticket.request.candidates()
         with self._dealing:
             if survey:
                 self._trust_seconds = min(15.0, max(1.0, 20 * (time.monotonic() - started)))

@@ -15,7 +15,7 @@ from ascrun.core.files import decode, system_path
 from ascrun.core.resources import preset_data
 from ascrun.core.text import printable
 from ascrun.devices import smi
-from ascrun.devices.signs import MASK_VARIABLE, device_nodes, find_smi, visible_ids
+from ascrun.devices.presence import MASK_VARIABLE, device_nodes, find_smi, visible_ids
 
 _SMI_SECONDS = 15.0
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.text import count
-from ascrun.devices.signs import MASK_VARIABLE, visible_ids
+from ascrun.devices.presence import MASK_VARIABLE, visible_ids
 
 if TYPE_CHECKING:
     from ascrun.devices.probe import Device, Survey

@@ -1,1 +1,1 @@
-"""Run folders, verdicts and comparison."""
+"""Starting scripts and programs in a run folder."""

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ascrun.core import process
-from ascrun.launch.markers import Findings, Scanner
-from ascrun.launch.words import LARGE_LOG_BYTES
+from ascrun.verdict.markers import Findings, Scanner
+from ascrun.verdict.words import LARGE_LOG_BYTES
 
 _POLL_SECONDS = 0.02
 _HEAD_BYTES = 1 << 16

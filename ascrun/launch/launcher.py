@@ -16,11 +16,12 @@ from ascrun.core.logs import last_lines
 from ascrun.core.model import Case, Stage, Status
 from ascrun.core.recipe import Argv, Kind, fill
 from ascrun.core.stages import Stages, Stop, describe_exit
-from ascrun.launch import buffering, outputs, replay, run_folder, tools, variables
+from ascrun.launch import buffering, instruments, replay, run_folder, variables
 from ascrun.launch.following import Follower
-from ascrun.launch.markers import Findings, Scanner, python_test_summary
-from ascrun.launch.warm import WarmPythons
+from ascrun.launch.python.warm import WarmPythons
 from ascrun.project import scripts, sources
+from ascrun.verdict import outputs
+from ascrun.verdict.markers import Findings, Scanner, python_test_summary
 
 _DATA_PATH = regex.lazy(r"(^|/)(input|output)(/|$)|\.(bin|npy)$")
 
@@ -35,7 +36,7 @@ class Program(NamedTuple):
     variables: Mapping[str, str] = MappingProxyType({})
 
 
-class Held(NamedTuple):
+class HeldDevices(NamedTuple):
     """The cards of one launch. The program inherits the descriptors, so that its leases last as long as it does."""
 
     variables: Mapping[str, str] = MappingProxyType({})
@@ -114,7 +115,7 @@ class Launcher:
         folder: Path,
         python: str | None,
         warm: WarmPythons,
-        hold_devices: Callable[[], AbstractContextManager[Held]],
+        hold_devices: Callable[[], AbstractContextManager[HeldDevices]],
     ) -> None:
         self._stages = stages
         self._case = stages.case
@@ -127,7 +128,7 @@ class Launcher:
         self._scanner = Scanner(self._case.markers)
         self._variables = variables.for_scripts(folder)
         self._follower = Follower(self._scanner, folder / "run.log")
-        self._tool = tools.for_case(self._case, stages.environment, folder)
+        self._wrapper = instruments.wrapper_for(self._case, stages.environment, folder)
 
     def verdict(self) -> tuple[Status, str]:
         """A pass or `unchecked`, with its reason. Anything else is raised as a Stop."""
@@ -138,11 +139,11 @@ class Launcher:
         inputs = {path: state for path, state in made.items() if copied.get(path) != state and path not in self._logs}
         with replay.keeping(self._folder, inputs, self._case.arguments):
             stage = self._run_program()
-            if self._tool.interactive:
-                self._tool.ending(stage)
+            if self._wrapper.interactive:
+                self._wrapper.ending(stage)
                 return Status.UNCHECKED, "a run under the debugger is not verified"
             status, reason = self._check(stage, made)
-        return status, reason + self._tool.confirm(stage)
+        return status, reason + self._wrapper.confirm(stage)
 
     @property
     def _logs(self) -> set[Path | None]:
@@ -157,13 +158,13 @@ class Launcher:
 
     def _run_program(self) -> Stage:
         step, environment = self._layout.run, self._stages.environment
-        argv = self._tool.command(step.argv)
+        argv = self._wrapper.command(step.argv)
         own = variables.for_program(self._case, environment, self._folder, self._program.libraries)
-        added = {**self._variables, **own, **self._program.variables, **self._tool.variables()}
-        preload = {} if self._tool.interactive else buffering.variables({**environment, **added})
+        added = {**self._variables, **own, **self._program.variables, **self._wrapper.variables()}
+        preload = {} if self._wrapper.interactive else buffering.variables({**environment, **added})
         with self._follower.while_written(), self._hold_devices() as held:
             added.update({**preload, **held.variables})
-            if self._tool.interactive:
+            if self._wrapper.interactive:
                 return self._stages.attach(step.name, argv, step.folder, added, held.descriptors)
             return self._stages.run(
                 step.name,
@@ -179,7 +180,7 @@ class Launcher:
         layout = self._layout
         after = run_folder.contents(self._folder)
         written = {path for path, state in after.items() if made.get(path) != state and path != stage.log}
-        said = [self._judge(self._tool.ending(stage), due=self._is_due(layout.run, layout.strings))]
+        said = [self._judge(self._wrapper.ending(stage), due=self._is_due(layout.run, layout.strings))]
         for step in layout.verify:
             said.append(self._judge(self._start(step), due=self._is_due(step)))
             self._require_fresh_output(step, written)

@@ -1,1 +1,1 @@
-"""One case from plan to verdict."""
+"""One case from start to verdict."""

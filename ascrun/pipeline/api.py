@@ -9,10 +9,11 @@ from typing import Any
 
 from ascrun.core.errors import UsageError
 from ascrun.core.model import Case, Result
-from ascrun.pipeline import deployment, refusals
+from ascrun.pipeline import deployment
 from ascrun.pipeline.execute import execute
 from ascrun.pipeline.host import Host
-from ascrun.pipeline.plan import Planner, Request, one_project
+from ascrun.planning import refusals
+from ascrun.planning.planner import Planner, Request, one_project
 
 PathLike = str | os.PathLike[str]
 

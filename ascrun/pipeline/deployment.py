@@ -20,16 +20,16 @@ from ascrun.deploy.package import Inspected
 from ascrun.deploy.store import Store
 from ascrun.devices import select
 from ascrun.pipeline import building, outcome
-from ascrun.pipeline.execute import Turn, execute, refused
+from ascrun.pipeline.execute import Scheduling, execute, refused
 from ascrun.pipeline.host import Host
-from ascrun.pipeline.plan import Planner, Request
+from ascrun.planning.planner import Planner, Request
 from ascrun.project import op_target, operators
 
 _OF_THE_OPERATOR = ("defines", "scenario", "target", "arch", "vendor")
 
 
 @dataclass(frozen=True)
-class Wishes:
+class DeployOptions:
     test: bool = True
     go_live: bool = True  # otherwise the package is only tried, as `ascrun run` does
     system: bool = False
@@ -54,10 +54,10 @@ def caller_cases(operator: Case, request: Request) -> list[Case]:
     return Planner(replace(asked, toolchain=operator.toolchain)).cases()
 
 
-def store_for(case: Case, host: Host, wishes: Wishes) -> Store:
-    if not wishes.go_live:
+def store_for(case: Case, host: Host, options: DeployOptions) -> Store:
+    if not options.go_live:
         return Store(workspace.path_of(case.build_dir) / "trial")
-    if not wishes.system:
+    if not options.system:
         return Store(case.prefix or installed.default_prefix(case.toolchain))
     if "npu" not in case.toolchain.modes:
         raise HostError(
@@ -67,9 +67,9 @@ def store_for(case: Case, host: Host, wishes: Wishes) -> Store:
     return Store(installed.system_prefix(host.environment(case)), shared=True)
 
 
-def deploy(case: Case, callers: Sequence[Case], host: Host, wishes: Wishes) -> list[Result]:
+def deploy(case: Case, callers: Sequence[Case], host: Host, options: DeployOptions) -> list[Result]:
     """The operator's result, which is the verdict on the whole, and then those of its callers."""
-    deployment = _Deployment(case, host, wishes, callers if wishes.test else [])
+    deployment = _Deployment(case, host, options, callers if options.test else [])
     host.listener.emit(CaseStarted(case))
     result = refused(case) if case.refusal else deployment.run()
     host.listener.emit(CaseFinished(result))
@@ -91,17 +91,17 @@ def run_with_callers(cases: Sequence[Case], host: Host, fresh: bool) -> list[Res
     for case in cases:
         if case.recipe.kind is Kind.OPERATOR:
             callers = [it for it in cases if case.id in provided[it.id]]
-            results += deploy(case, callers, host, Wishes(go_live=False, fresh=fresh))
+            results += deploy(case, callers, host, DeployOptions(go_live=False, fresh=fresh))
         elif not provided[case.id]:
             results.append(execute(case, host, launch=True, fresh=fresh))
     return results
 
 
 class _Deployment:
-    def __init__(self, case: Case, host: Host, wishes: Wishes, callers: Sequence[Case]) -> None:
+    def __init__(self, case: Case, host: Host, options: DeployOptions, callers: Sequence[Case]) -> None:
         self._case = case
         self._host = host
-        self._wishes = wishes
+        self._options = options
         self._callers = callers
         self._stages = Stages(case, {}, host.listener)
         self._result = Result(case, Status.BUILT)
@@ -115,9 +115,9 @@ class _Deployment:
         return replace(self._result, stages=(*self._result.stages, *self._stages.records))
 
     def _deploy(self) -> None:
-        case, wishes = self._case, self._wishes
-        store = store_for(case, self._host, wishes)
-        if wishes.go_live:
+        case, options = self._case, self._options
+        store = store_for(case, self._host, options)
+        if options.go_live:
             store.check_writable()
         self._check_device()
         self._result = self._build()
@@ -126,16 +126,16 @@ class _Deployment:
             return
         self._stages.environment.update(self._host.environment(case))
         record = release.describe(case, package, self._stages.environment)
-        if wishes.go_live and not wishes.force:
+        if options.go_live and not options.force:
             store.check_conflicts(package, record.project)
         with contextlib.ExitStack() as held:
             lock = held.enter_context(locks.locked(case.build_dir, sum(case.timeouts.values())))
             staged = held.enter_context(release.staged(self._stages, lock, package, store, record))
             status, reason = self._test(package, staged)
-            if status.exit_code(case.strict) or not wishes.go_live:
+            if status.exit_code(case.strict) or not options.go_live:
                 self._result = replace(self._result, status=status, reason=reason + self._what_stays(store, package))
                 return
-            live = store.activate(staged, package, replace(record, status=status.value), wishes.force)
+            live = store.activate(staged, package, replace(record, status=status.value), options.force)
         reason = f"{', '.join(package.operators)} is live in {shorten(live.folder)}; {reason}"
         self._result = replace(
             self._result, status=status, reason=reason, hints=(), package=replace(package, installed=live.folder)
@@ -159,15 +159,15 @@ class _Deployment:
             if not isinstance(event, CaseStarted | CaseFinished):
                 listener.emit(event)
 
-        turn = Turn()
-        turn.listener = Listener(without_the_ends, listener.whole_output)
-        return execute(self._case, self._host, launch=False, fresh=self._wishes.fresh, turn=turn)
+        scheduling = Scheduling()
+        scheduling.listener = Listener(without_the_ends, listener.whole_output)
+        return execute(self._case, self._host, launch=False, fresh=self._options.fresh, scheduling=scheduling)
 
     def _test(self, package: Inspected, staged: Path) -> tuple[Status, str]:
         provided = operators.keys(package.operators)
         for caller in (it for it in self._callers if operators.calls(it.recipe, package.operators)):
             self.tested.append(
-                execute(replace(caller, prefix=staged), self._host, launch=True, fresh=self._wishes.fresh)
+                execute(replace(caller, prefix=staged), self._host, launch=True, fresh=self._options.fresh)
             )
         if bad := [it for it in self.tested if it.status.exit_code()]:
             first = min(bad, key=lambda it: it.status.exit_code())
@@ -185,17 +185,17 @@ class _Deployment:
         if self.tested:
             doubtful = next(it for it in self.tested if it.status is not Status.PASSED)
             return Status.UNCHECKED, f"its caller {doubtful.case.id} is {doubtful.status}: {doubtful.reason}"
-        return Status.UNCHECKED, "no caller lies beside it" if self._wishes.test else "its callers were not run"
+        return Status.UNCHECKED, "no caller lies beside it" if self._options.test else "its callers were not run"
 
     def _what_stays(self, store: Store, package: Inspected) -> str:
-        if not self._wishes.go_live:
+        if not self._options.go_live:
             return ""
         return "; nothing was installed" + ", and the earlier version is still live" * bool(store.live(package.vendor))
 
     def _note_shadows(self, store: Store, live: installed.Installed) -> None:
-        private = installed.default_prefix(self._case.toolchain) if self._wishes.system else store.prefix
+        private = installed.default_prefix(self._case.toolchain) if self._options.system else store.prefix
         order = [*installed.under(private), *installed.under(installed.system_prefix(self._stages.environment))]
-        if not self._wishes.system and any(set(it.operators) - set(live.operators) for it in installed.under(private)):
+        if not self._options.system and any(set(it.operators) - set(live.operators) for it in installed.under(private)):
             self._stages.note(
                 "a program can link one package only. `ascrun run` picks each caller's; "
                 "`ascrun env` puts that of the working folder first"

@@ -29,7 +29,7 @@ def explained(result: Result) -> Result:
         hint = Hint("needs-real-cann", match[1], "Install CANN, or name it with --cann PATH.", "environment")
         return replace(result, status=Status.ERROR, reason=match[1], hints=(hint,), detail="", unsupported=True)
     if result.case.instrument and result.run_dir and result.program_log:
-        from ascrun.launch.profiler import kernel_times
+        from ascrun.launch.instruments.profiler import kernel_times
 
         result = replace(result, kernels=kernel_times(result.run_dir, result.program_log))
     if result.status is Status.UNCHECKED:
@@ -88,7 +88,7 @@ def _with_hints(result: Result) -> Result:
 
 def _weighed(result: Result, matches: Sequence[Match]) -> Result:
     """The environment excuses a run only where it cannot hide a wrong result: an excused run is retried."""
-    from ascrun.launch.markers import Scanner
+    from ascrun.verdict.markers import Scanner
 
     log = result.program_log
     verdict = Scanner(result.case.markers).scan(log).failed if log else None

@@ -18,43 +18,46 @@ from ascrun.core.model import CacheUse, Case, Result, Status, next_step
 from ascrun.core.recipe import Kind
 from ascrun.core.stages import Stages
 from ascrun.devices import select
-from ascrun.launch import python, run_folder
+from ascrun.launch import run_folder
+from ascrun.launch.python import interpreter
 from ascrun.pipeline import building, diagnosis, outcome
 from ascrun.pipeline.host import Host, needs_python
 
 if TYPE_CHECKING:
     from ascrun.devices.probe import Device
-    from ascrun.launch.launcher import Held
+    from ascrun.launch.launcher import HeldDevices
 
 _WRONG_RESULT = (Status.FAILED, Status.CRASHED, Status.TIMEOUT, Status.BUILD_FAILED)
 
 
-class Turn:
+class Scheduling:
     """How a case fits in among others that run at the same time. Alone, it has nothing to mind."""
 
     rank = 0.0
     listener: Listener | None = None  # instead of the host's
 
-    def rest(self) -> None:
+    def release_cores(self) -> None:
         """The case needs no core for now."""
 
-    def work(self) -> None:
+    def acquire_cores(self) -> None:
         """Returns once the case may use its cores again."""
 
-    def narrow(self, cards: Sequence[Device]) -> Sequence[Device]:
+    def allowed_cards(self, cards: Sequence[Device]) -> Sequence[Device]:
         """Those of the fitting cards that it may have."""
         return cards
 
-    def keep(self, result: Result) -> None:
+    def keep_logs(self, result: Result) -> None:
         """The last moment at which the logs are certain to be this case's."""
 
 
-def execute(case: Case, host: Host, *, launch: bool, fresh: bool = False, turn: Turn | None = None) -> Result:
+def execute(
+    case: Case, host: Host, *, launch: bool, fresh: bool = False, scheduling: Scheduling | None = None
+) -> Result:
     """Build the case and, with `launch`, run and judge it. Only bad arguments and interrupts are raised."""
-    turn = turn or Turn()
-    listener = turn.listener or host.listener
+    scheduling = scheduling or Scheduling()
+    listener = scheduling.listener or host.listener
     listener.emit(CaseStarted(case))
-    result = refused(case) if case.refusal else _Attempt(case, host, launch, fresh, turn).run()
+    result = refused(case) if case.refusal else _Attempt(case, host, launch, fresh, scheduling).run()
     listener.emit(CaseFinished(result))
     return result
 
@@ -71,14 +74,14 @@ def refused(case: Case, as_skip: bool = False) -> Result:
 
 
 class _Attempt:
-    def __init__(self, case: Case, host: Host, launch: bool, fresh: bool, turn: Turn) -> None:
+    def __init__(self, case: Case, host: Host, launch: bool, fresh: bool, scheduling: Scheduling) -> None:
         self._case = case
-        self._turn = turn
+        self._scheduling = scheduling
         self._host = host
         self._launch = launch
         self._starts_program = launch and case.recipe.kind is not Kind.OPERATOR
         self._fresh = fresh
-        self._stages = Stages(case, {}, turn.listener or host.listener)
+        self._stages = Stages(case, {}, scheduling.listener or host.listener)
         self._result = Result(case, Status.BUILT)
 
     def run(self) -> Result:
@@ -87,19 +90,19 @@ class _Attempt:
             self._stages.environment.update(self._host.environment(case))
             self._check_host()
             with locks.locked(case.build_dir, sum(case.timeouts.values()), self._wait_for_folder) as lock:
-                self._turn.work()
+                self._scheduling.acquire_cores()
                 with self._recording():
                     built = self._build(lock)
                     if self._starts_program:
                         self._start(built)
                 self._result = diagnosis.explained(self._result)
                 self._result = _against_expectation(self._result)
-                self._turn.keep(self._result)
+                self._scheduling.keep_logs(self._result)
                 run_folder.record(self._result)
         return self._result
 
     def _wait_for_folder(self) -> None:
-        self._turn.rest()
+        self._scheduling.release_cores()
         self._stages.note(f"waiting for another ascrun that is using {shorten(self._case.build_dir)}")
 
     def _update(self, **changes: object) -> None:
@@ -118,14 +121,14 @@ class _Attempt:
         """Before the build, so that nobody waits for a compile only to hear that the run is impossible."""
         case = self._case
         if self._starts_program and case.mode == "npu":
-            self._turn.narrow(self._candidates())
+            self._scheduling.allowed_cards(self._candidates())
         if needs_python(case, self._launch):
             self._choose_python()
 
     def _choose_python(self) -> None:
         case, host, environment = self._case, self._host, self._stages.environment
         # Before the check of its modules, which nearly always confirms it.
-        preferred = python.preferred(case.python, environment)
+        preferred = interpreter.preferred(case.python, environment)
         if preferred and self._starts_program:
             host.warm_up(case, preferred, environment)
         chosen = host.python_for(case, environment)
@@ -160,26 +163,32 @@ class _Attempt:
         return select.candidates(self._host.survey(), case.device_ids, case.arch, case.device_count)
 
     @contextmanager
-    def _hold_devices(self) -> Iterator[Held]:
-        from ascrun.launch.launcher import Held
+    def _hold_devices(self) -> Iterator[HeldDevices]:
+        from ascrun.launch.launcher import HeldDevices
 
         case = self._case
         if case.mode != "npu":
-            yield Held()
+            yield HeldDevices()
             return
-        from ascrun.devices.pool import Want
+        from ascrun.devices.pool import LeaseRequest
 
-        turn, cards, emit = self._turn, self._candidates(), self._stages.listener.emit
-        want = Want(case.id, lambda: turn.narrow(cards), case.device_count, case.timeouts["device"], turn.rank)
-        turn.rest()
-        with self._host.cards.lease(want, self._stages.note) as held:
+        scheduling, cards, emit = self._scheduling, self._candidates(), self._stages.listener.emit
+        request = LeaseRequest(
+            case.id,
+            lambda: scheduling.allowed_cards(cards),
+            case.device_count,
+            case.timeouts["device"],
+            scheduling.rank,
+        )
+        scheduling.release_cores()
+        with self._host.cards.lease(request, self._stages.note) as held:
             self._update(devices=tuple(sorted(card.id for card in held)))
             emit(DevicesHeld(self._result.devices))
             try:
-                yield Held(select.mask_for(self._result.devices), tuple(held.values()))
+                yield HeldDevices(select.mask_for(self._result.devices), tuple(held.values()))
             finally:
                 emit(DevicesHeld(()))
-        turn.work()
+        scheduling.acquire_cores()
 
 
 def _program(case: Case, built: Built) -> Path:

@@ -12,8 +12,9 @@ from ascrun.cann import environment
 from ascrun.core.events import Listener
 from ascrun.core.model import Case
 from ascrun.core.recipe import Kind, fill
-from ascrun.launch import python, variables
-from ascrun.launch.warm import WarmPythons
+from ascrun.launch import variables
+from ascrun.launch.python import interpreter
+from ascrun.launch.python.warm import WarmPythons
 
 if TYPE_CHECKING:
     from ascrun.devices.pool import Pool
@@ -27,7 +28,7 @@ class Host(contextlib.AbstractContextManager["Host"]):
         self.warm_pythons = WarmPythons()
         self._cards: Pool | None = None
         self._environments: dict[Path, dict[str, str]] = {}
-        self._pythons: dict[object, python.Python] = {}
+        self._pythons: dict[object, interpreter.Python] = {}
         self._asking = threading.Lock()
 
     def __exit__(self, *error: object) -> None:
@@ -51,12 +52,12 @@ class Host(contextlib.AbstractContextManager["Host"]):
                 self._environments[home] = environment.load(case.toolchain)
         return variables.for_case(case, self._environments[home])
 
-    def python_for(self, case: Case, stage_environment: dict[str, str]) -> python.Python:
+    def python_for(self, case: Case, stage_environment: dict[str, str]) -> interpreter.Python:
         own = tuple((name, stage_environment.get(name)) for name in case.environment)
         key = (case.python, case.recipe.modules, case.toolchain.home, own)
         with self._asking:
             if key not in self._pythons:
-                self._pythons[key] = python.require(case.python, case.recipe.modules, stage_environment)
+                self._pythons[key] = interpreter.require(case.python, case.recipe.modules, stage_environment)
         return self._pythons[key]
 
     def warm_up(self, case: Case, program: str, stage_environment: dict[str, str]) -> None:

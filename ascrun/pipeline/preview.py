@@ -7,14 +7,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ascrun.cmake import ccache, commands, folder, tool
+from ascrun.cmake import ccache, commands, folder, locate
 from ascrun.cmake.builder import builds_one_target
 from ascrun.core.locks import MARKER
 from ascrun.core.model import Case, Result, Stage, Status
 from ascrun.core.recipe import Kind, fill
 from ascrun.devices import select
-from ascrun.launch import python, run_folder, variables
+from ascrun.launch import run_folder, variables
 from ascrun.launch.launcher import Program, lay_out
+from ascrun.launch.python import interpreter
 from ascrun.pipeline import building
 from ascrun.pipeline.execute import refused
 from ascrun.pipeline.host import Host, needs_python
@@ -28,7 +29,9 @@ def preview(case: Case, host: Host, launch: bool) -> tuple[Result, list[str]]:
     if case.recipe.kind is Kind.OPERATOR:
         return _operator(case, environment)
     chosen = (
-        python.choose(case.python, case.recipe.modules, environment).program if needs_python(case, launch) else None
+        interpreter.choose(case.python, case.recipe.modules, environment).program
+        if needs_python(case, launch)
+        else None
     )
     stages = _build_stages(case, environment, chosen)
     lines = [f'eval "$(ascrun env --cann {shlex.quote(str(case.toolchain.home))})"']
@@ -62,7 +65,7 @@ def _join(*words: object) -> str:
 def _build_stages(case: Case, environment: Mapping[str, str], chosen_python: str | None) -> list[Stage]:
     if not commands.uses_cmake(case):
         return [Stage("build", argv, folder=case.build_dir) for argv in building.own_steps(case, chosen_python)]
-    cmake = tool.find(environment)
+    cmake = locate.find(environment)
     targets = ([case.target] if case.target else list(case.recipe.executables)) if builds_one_target(case) else []
     steps = {
         "configure": commands.configure(case, cmake, not case.recipe.forwards_arch, chosen_python),

@@ -16,8 +16,8 @@ from ascrun.core.files import UnreadableFile, entries, is_dir, is_file, read_tex
 from ascrun.core.locks import MARKER
 from ascrun.core.recipe import SOURCE_SUFFIXES, Kind, Origin, Recipe
 from ascrun.project import config, infer, operators, readme, sources
-from ascrun.project.cmake_model import LISTS, Reader
-from ascrun.project.cmake_view import View
+from ascrun.project.cmake.model import LISTS, Reader
+from ascrun.project.cmake.view import View
 
 MAX_DEPTH = 40
 _NOT_SOURCES = ("node_modules", "__pycache__", "third_party", "CMakeFiles")

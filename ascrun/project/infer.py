@@ -14,9 +14,9 @@ from ascrun.core.files import entries, is_dir, is_file, read_text_or_empty, up_t
 from ascrun.core.recipe import Argv, Kind, Origin, Recipe
 from ascrun.project import operators, scripts, sources, steps, support
 from ascrun.project import readme as readme_reader
-from ascrun.project.cmake_condition import UNKNOWN
-from ascrun.project.cmake_model import LISTS, Target
-from ascrun.project.cmake_view import View
+from ascrun.project.cmake.condition import UNKNOWN
+from ascrun.project.cmake.model import LISTS, Target
+from ascrun.project.cmake.view import View
 from ascrun.project.readme import Readme
 
 _DEFAULT_LIBRARIES = ("tiling_api", "platform", "m", "dl")

@@ -10,7 +10,7 @@ from ascrun.core.errors import NothingFound, UsageError, suggest
 from ascrun.core.files import entries, is_dir, is_file, real, shorten
 from ascrun.core.recipe import Kind, Recipe
 from ascrun.project import infer, operators
-from ascrun.project.cmake_model import LISTS
+from ascrun.project.cmake.model import LISTS
 from ascrun.project.discover import Finder
 
 

@@ -15,7 +15,7 @@ from ascrun.core.files import entries, is_dir, is_file, read_text, read_text_or_
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, Origin, Recipe
 from ascrun.core.walking import walk
 from ascrun.project import sources
-from ascrun.project.cmake_model import LISTS
+from ascrun.project.cmake.model import LISTS
 
 GENERATED_NAME = "CustomOp"  # what the vendor's scripts call the project that msopgen writes
 CALLER_LINKS = r"\b(cust_opapi|nnopbase|acl_op_compiler)\b"

@@ -11,7 +11,7 @@ from ascrun.core.chips import ChipTable, spell_arch
 from ascrun.core.classes import dataclass
 from ascrun.core.model import MODES
 from ascrun.core.recipe import Origin
-from ascrun.project.cmake_view import View
+from ascrun.project.cmake.view import View
 from ascrun.project.readme import Readme, archs_named
 from ascrun.project.scripts import Script
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ascrun.core.model import Status
-from ascrun.report.night import Night, duration, toolchain_name
+from ascrun.report.summary import RunSummary, duration, toolchain_name
 from ascrun.suite.store import Record
 
 _MAX_CPU_LANES = 16
@@ -59,9 +59,9 @@ class Timeline:
     ticks: list[tuple[float, str]]
 
 
-def timeline(night: Night) -> Timeline | None:
+def timeline(summary: RunSummary) -> Timeline | None:
     """A lane for each card. Cases that used none are packed into lanes of their host."""
-    hosts = night.header["facts"]["hosts"]
+    hosts = summary.header["facts"]["hosts"]
 
     def named(host: str, what: str) -> str:
         return f"{host} {what}" if len(hosts) > 1 else what
@@ -72,7 +72,7 @@ def timeline(night: Night) -> Timeline | None:
         for card, facts in hosts[host]["cards"].items()
     }
     others: dict[str, list[Bar]] = defaultdict(list)
-    for case in night.cases:
+    for case in summary.cases:
         for attempt in case["attempts"]:
             host = attempt["host"]
             for card in attempt["devices"] if len(attempt["on_card"]) == 2 else ():
@@ -129,19 +129,19 @@ class Plot:
     median_y: float | None
 
 
-def plots(night: Night) -> list[Plot]:
-    return sorted((plot for case in night.cases for plot in _plots(case, night)), key=lambda plot: not plot.is_slow)
+def plots(summary: RunSummary) -> list[Plot]:
+    return sorted((plot for case in summary.cases for plot in _plots(case, summary)), key=lambda plot: not plot.is_slow)
 
 
-def _plots(case: Record, night: Night) -> Iterator[Plot]:
+def _plots(case: Record, summary: RunSummary) -> Iterator[Plot]:
     for kernel, now in case["times"].items() if case["status"] != Status.PLANNED else ():
         earlier = [
             (past.run.started, past.row.times[kernel])
-            for past in reversed(night.history.alike(case["id"], case["soc"], case["defines"]))
+            for past in reversed(summary.history.alike(case["id"], case["soc"], case["defines"]))
             if kernel in past.row.times
         ]
         median = statistics.median(value for _, value in earlier) if earlier else None
-        nights = [*earlier, (night.header["started"], now)]
+        nights = [*earlier, (summary.header["started"], now)]
         values = [value for _, value in nights]
         # At least 15% either way, so that noise does not look like a trend.
         low, high = min(*values, 0.85 * (median or now)), max(*values, 1.15 * (median or now))

@@ -13,7 +13,7 @@ from ascrun.core.model import Status
 from ascrun.core.resources import VERSION
 from ascrun.core.text import printable
 from ascrun.report import charts
-from ascrun.report.night import Night, duration, log_place, status_name, toolchain_name
+from ascrun.report.summary import RunSummary, duration, log_place, status_name, toolchain_name
 from ascrun.suite import slowdowns
 from ascrun.suite.store import Record, is_bad
 
@@ -38,7 +38,7 @@ def _compiled_templates() -> jinja2.BytecodeCache | None:
     return jinja2.FileSystemBytecodeCache(str(folder)) if os.access(folder, os.W_OK) else None
 
 
-def render(night: Night) -> str:
+def render(summary: RunSummary) -> str:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_PAGE),
         bytecode_cache=_compiled_templates(),
@@ -56,14 +56,14 @@ def render(night: Night) -> str:
         status_name=status_name,
         toolchain_name=toolchain_name,
     )
-    told = [*night.failures, *(case for case in night.cases if not is_bad(case) and _has_story(case))]
+    told = [*summary.failures, *(case for case in summary.cases if not is_bad(case) and _has_story(case))]
     return templates.get_template("report.html").render(
-        night=night,
-        changes=night.changes,
+        summary=summary,
+        changes=summary.changes,
         told=told,
-        depth=max((len(night.history.of(case["id"])) for case in night.cases), default=0),
+        depth=max((len(summary.history.of(case["id"])) for case in summary.cases), default=0),
         anchors={case["id"]: f"case-{number}" for number, case in enumerate(told)},
-        matrix=charts.matrix(night.cases),
-        timeline=charts.timeline(night),
-        plots=charts.plots(night),
+        matrix=charts.matrix(summary.cases),
+        timeline=charts.timeline(summary),
+        plots=charts.plots(summary),
     )

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from ascrun.core.model import Status
 from ascrun.core.text import printable
-from ascrun.report.night import Night, toolchain_name
+from ascrun.report.summary import RunSummary, toolchain_name
 from ascrun.suite import slowdowns
 from ascrun.suite.store import Record, is_bad
 
@@ -60,18 +60,18 @@ def _add_case(suite: Element, case: Record, builds_only: bool) -> None:
     _element(element, "system-out", "\n".join(lines))
 
 
-def render(night: Night) -> str:
-    header = night.header
+def render(summary: RunSummary) -> str:
+    header = summary.header
     root = Element("testsuites", name="ascrun")
     stamp = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(header["started"]))
     suite = _element(root, "testsuite", name="ascrun", timestamp=stamp, hostname=",".join(header["facts"]["hosts"]))
     properties = _element(suite, "properties")
-    for name, value in {"Command": header["command"], **night.facts}.items():
+    for name, value in {"Command": header["command"], **summary.facts}.items():
         _element(properties, "property", name=name.lower(), value=value)
-    for case in night.cases:
+    for case in summary.cases:
         _add_case(suite, case, header["order"]["build_only"])
     totals = {name: str(len(suite.findall(f"testcase/{tag}"))) for tag, name in _COUNTED.items()}
-    totals.update(tests=str(len(night.cases)), time=f"{header.get('seconds', 0):.3f}")
+    totals.update(tests=str(len(summary.cases)), time=f"{header.get('seconds', 0):.3f}")
     suite.attrib.update(totals)
     root.attrib.update({name: value for name, value in totals.items() if name != "skipped"})
     ElementTree.indent(root)

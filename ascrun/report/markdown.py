@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ascrun.core.text import printable
-from ascrun.report.night import Night
+from ascrun.report.summary import RunSummary
 
 _LISTED = 15
 _IN_DETAIL = 5
@@ -29,20 +29,24 @@ def block(text: str) -> str:
     return f"{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}"
 
 
-def render(night: Night) -> str:
-    changes = night.changes
-    parts = [f"## ascrun: {night.verdict}", f"{night.tally}." if night.cases else "", code(night.header["command"])]
-    parts.append("\n".join(f"- {name}: {code(value)}" for name, value in night.facts.items()))
+def render(summary: RunSummary) -> str:
+    changes = summary.changes
+    parts = [
+        f"## ascrun: {summary.verdict}",
+        f"{summary.tally}." if summary.cases else "",
+        code(summary.header["command"]),
+    ]
+    parts.append("\n".join(f"- {name}: {code(value)}" for name, value in summary.facts.items()))
     if changes.baseline:
         quiet = "" if changes.groups.keys() - {"Still failing"} else " No case has changed."
         parts.append(f"Compared with run {code(changes.baseline.id)}.{quiet}")
     parts.append("\n".join(f"- {it['what']}: {code(it['before'])} → {code(it['now'])}" for it in changes.surroundings))
-    parts += [f"Note: {code(text)}" for text in night.header.get("notices", ())[:_IN_DETAIL]]
+    parts += [f"Note: {code(text)}" for text in summary.header.get("notices", ())[:_IN_DETAIL]]
     for title, entries in changes.groups.items():
         lines = [f"- {code(entry['id'])}: {code(entry['text'])}" for entry in entries[:_LISTED]]
         lines += [f"- and {len(entries) - _LISTED:,} more"] if len(entries) > _LISTED else []
         parts += [f"### {title} ({len(entries):,})", "\n".join(lines)]
-    for case in (case for case in night.failures[:_IN_DETAIL] if case["reproduce"]):
+    for case in (case for case in summary.failures[:_IN_DETAIL] if case["reproduce"]):
         tail = (case["detail"] or case["tail"]).splitlines()[-_TAIL_LINES:]
         parts += [f"#### {code(case['id'])}: {case['status']}", block("\n".join([f"$ {case['reproduce']}", *tail]))]
     return "\n\n".join(filter(None, parts)) + "\n"

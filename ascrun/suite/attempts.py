@@ -14,15 +14,15 @@ from ascrun.core import events as stage_events
 from ascrun.core.errors import AscrunError, HostError
 from ascrun.core.model import Result, Status, next_step
 from ascrun.devices.probe import Device
-from ascrun.pipeline.execute import Turn, execute
+from ascrun.pipeline.execute import Scheduling, execute
 from ascrun.pipeline.host import Host
 from ascrun.suite import records
 from ascrun.suite.budget import Cores
-from ascrun.suite.events import Doing, Emit, Notice
-from ascrun.suite.faults import CardFaults
+from ascrun.suite.card_faults import CardFaults
+from ascrun.suite.events import CaseActivity, Emit, Notice
 from ascrun.suite.jobs import Job
-from ascrun.suite.order import digest
 from ascrun.suite.records import RIGHT, Attempt
+from ascrun.suite.request import digest
 from ascrun.suite.store import Record
 
 LOGS, PREFIXES = "logs", "prefixes"
@@ -41,7 +41,7 @@ class DiskFull(HostError):
 
 
 @dataclass(frozen=True)
-class Bench:
+class JobContext:
     """Where the jobs of one run are carried out on one host."""
 
     host: Host
@@ -50,7 +50,7 @@ class Bench:
     emit: Emit
 
 
-def carry_out(job: Job, bench: Bench, cores: Cores, rank: float, providers: Mapping[str, Record]) -> Record:
+def run_job(job: Job, context: JobContext, cores: Cores, rank: float, providers: Mapping[str, Record]) -> Record:
     if job.settled:
         return records.record(job, job.settled)
     for name in job.needs:
@@ -59,16 +59,16 @@ def carry_out(job: Job, bench: Bench, cores: Cores, rank: float, providers: Mapp
             return records.record(job, Result(job.case, Status.SKIPPED, reason))
     if job.group:
         # One for each group, since two packages of one vendor name would replace each other.
-        job = replace(job, case=replace(job.case, prefix=bench.folder / PREFIXES / digest(job.group)))
-    return _Attempts(job, bench, cores, rank).record()
+        job = replace(job, case=replace(job.case, prefix=context.folder / PREFIXES / digest(job.group)))
+    return _Attempts(job, context, cores, rank).record()
 
 
-class _Attempts(Turn):
-    def __init__(self, job: Job, bench: Bench, cores: Cores, rank: float) -> None:
+class _Attempts(Scheduling):
+    def __init__(self, job: Job, context: JobContext, cores: Cores, rank: float) -> None:
         self.rank = rank
         self.listener = stage_events.Listener(self._observe)
         self._job = job
-        self._bench = bench
+        self._context = context
         self._cores = cores
         self._attempts: list[Attempt] = []
         self._suspects: set[int] = set()
@@ -107,7 +107,7 @@ class _Attempts(Turn):
             tried.append(self._attempt())
         first, last = tried[0].result, tried[-1].result
         if last.devices and not _points_at_card(last):
-            self._bench.faults.clear(last.devices)
+            self._context.faults.clear(last.devices)
             self._blame(self._suspects - set(last.devices), first.reason)
         self._suspects.clear()
         if len(tried) > 1 and last.status is Status.PASSED:
@@ -124,22 +124,22 @@ class _Attempts(Turn):
             return True
         if not _points_at_card(result):
             return False
-        cards = (card for card in self._bench.host.survey().devices if card.visible and not card.faulty)
+        cards = (card for card in self._context.host.survey().devices if card.visible and not card.faulty)
         wanted, used = result.case.device_ids, {*self._suspects, *result.devices}
         others = [it for it in cards if it.arch in (result.case.arch, None) and (not wanted or it.id in wanted)]
-        has_other = any(card.id not in used and not self._bench.faults.is_out(card.id) for card in others)
+        has_other = any(card.id not in used and not self._context.faults.is_out(card.id) for card in others)
         if _is_environment_fault(result):
             return retried < (_CARD_RETRIES if has_other else 1)
         return has_other and retried < 1
 
     def _blame(self, devices: set[int], reason: str) -> None:
-        for device in self._bench.faults.blame(sorted(devices)):
+        for device in self._context.faults.blame(sorted(devices)):
             text = f"device {device} is taken out of this run: cases keep faulting on it and not elsewhere ({reason})"
-            self._bench.emit(Notice(text, (str(device),)))
+            self._context.emit(Notice(text, (str(device),)))
 
     def _attempt(self) -> Attempt:
         job = self._job
-        self.work()
+        self.acquire_cores()
         case = replace(job.case, jobs=self._cores.number)
         logs = f"{LOGS}/{digest(job.id)}/{len(self._attempts) + 1}"
         attempt = Attempt(Result(case, Status.PLANNED), time.time(), logs=logs)
@@ -147,7 +147,7 @@ class _Attempts(Turn):
         self._kept = False
         try:
             fresh = job.fresh and len(self._attempts) == 1
-            result = execute(case, self._bench.host, launch=job.launch, fresh=fresh, turn=self)
+            result = execute(case, self._context.host, launch=job.launch, fresh=fresh, scheduling=self)
         except AscrunError as error:
             # One project's bad config must not end the night for the others.
             hints = next_step(error.message, error.hint)
@@ -165,7 +165,7 @@ class _Attempts(Turn):
             return
         # A compiler removes what it could not finish, so some room may be free again.
         says_so = any(text in f"{result.reason}{result.detail}{attempt.tail}" for text in _NO_SPACE)
-        for place in (result.case.build_dir, self._bench.folder, Path(tempfile.gettempdir())):
+        for place in (result.case.build_dir, self._context.folder, Path(tempfile.gettempdir())):
             disk = os.statvfs(next(path for path in (place, *place.parents) if os.path.exists(path)))
             has_no_inodes = disk.f_files > 0 and disk.f_favail == 0
             if has_no_inodes or (disk.f_blocks and disk.f_bavail * disk.f_frsize < (1 << 30 if says_so else 1 << 16)):
@@ -173,16 +173,16 @@ class _Attempts(Turn):
         if _NO_SPACE[1] in f"{result.reason}{attempt.tail}":
             raise DiskFull(result.case.build_dir)
 
-    def rest(self) -> None:
-        self._cores.rest()
-        self._bench.emit(Doing(self._job.id, "waiting"))
+    def release_cores(self) -> None:
+        self._cores.release()
+        self._context.emit(CaseActivity(self._job.id, "waiting"))
 
-    def work(self) -> None:
-        self._cores.work()
+    def acquire_cores(self) -> None:
+        self._cores.acquire()
 
-    def narrow(self, cards: Sequence[Device]) -> Sequence[Device]:
+    def allowed_cards(self, cards: Sequence[Device]) -> Sequence[Device]:
         needed = self._job.case.device_count
-        sound = [card for card in cards if not self._bench.faults.is_out(card.id)]
+        sound = [card for card in cards if not self._context.faults.is_out(card.id)]
         if len(sound) < needed:
             out = ", ".join(str(card.id) for card in cards if card not in sound)
             raise HostError(f"too few cards are left: device {out} kept faulting", "`ascrun devices` shows its health.")
@@ -192,9 +192,9 @@ class _Attempts(Turn):
             return untried
         return sorted(sound, key=lambda card: card.id in self._suspects)
 
-    def keep(self, result: Result) -> None:
+    def keep_logs(self, result: Result) -> None:
         self._attempts[-1].result = result
-        self._attempts[-1].keep_logs(self._bench.folder)
+        self._attempts[-1].keep_logs(self._context.folder)
         self._kept = True
 
     def _observe(self, event: stage_events.Event) -> None:
@@ -202,11 +202,11 @@ class _Attempts(Turn):
             case stage_events.DevicesHeld(devices):
                 self._attempts[-1].on_card.append(time.time())
                 self._on_cards = tuple(map(str, devices))
-                self._bench.emit(Doing(self._job.id, "run" if devices else "waiting", self._on_cards))
+                self._context.emit(CaseActivity(self._job.id, "run" if devices else "waiting", self._on_cards))
             case stage_events.StageStarted(stage):
-                self._bench.emit(Doing(self._job.id, stage.name, self._on_cards))
+                self._context.emit(CaseActivity(self._job.id, stage.name, self._on_cards))
             case stage_events.Note(text):
-                self._bench.emit(Notice(text))
+                self._context.emit(Notice(text))
 
 
 def _is_environment_fault(result: Result) -> bool:

@@ -58,9 +58,9 @@ class Cores:
 
     number = 1  # for its build
 
-    def rest(self) -> None: ...
+    def release(self) -> None: ...
 
-    def work(self) -> None: ...
+    def acquire(self) -> None: ...
 
 
 class Budget:
@@ -105,12 +105,12 @@ class _Share(Cores):
         self._budget = budget
         self.number = self._held = number
 
-    def rest(self) -> None:
+    def release(self) -> None:
         held, self._held = self._held, 0
         if held:
             self._budget.give(held)
 
-    def work(self) -> None:
+    def acquire(self) -> None:
         if not self._held:
             self._budget.take_one()
             self.number = self._held = 1

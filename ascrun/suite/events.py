@@ -9,14 +9,14 @@ from ascrun.suite.store import Record, Run
 
 
 @dataclass(frozen=True)
-class Began:
+class RunStarted:
     run: Run
     done: int  # before a resume
     cards: Mapping[str, str]  # what each is called, and its state
 
 
 @dataclass(frozen=True)
-class Doing:
+class CaseActivity:
     case_id: str
     activity: str
     cards: tuple[str, ...] = ()
@@ -29,9 +29,9 @@ class Notice:
 
 
 @dataclass(frozen=True)
-class Finished:
+class RecordStored:
     record: Record
 
 
-Event = Began | Doing | Notice | Finished
+Event = RunStarted | CaseActivity | Notice | RecordStored
 Emit = Callable[[Event], None]

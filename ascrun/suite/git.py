@@ -12,8 +12,8 @@ from ascrun.core import process
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.files import decode, read_text_or_empty, real, signature, up_to_repository_root
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, Recipe
-from ascrun.suite.order import digest
-from ascrun.suite.tree import EDITOR_LINK, source_files
+from ascrun.suite.request import digest
+from ascrun.suite.source_files import EDITOR_LINK, source_files
 
 _DOCUMENTS = (".md", ".rst", ".png", ".jpg", ".jpeg", ".svg", ".gif", ".pdf")
 _TEXTS = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".txt", ".cmake", ".py", ".sh", ".toml", ".json")

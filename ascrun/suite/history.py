@@ -31,7 +31,7 @@ class Row(NamedTuple):
     times: Mapping[str, float]
 
 
-class Past(NamedTuple):
+class PastResult(NamedTuple):
     run: Run
     row: Row
 
@@ -66,7 +66,7 @@ def rows(run: Run) -> dict[str, Row]:
 class History:
     def __init__(self, runs: Sequence[Run], ids: Iterable[str], build_only: bool, profile: bool) -> None:
         """`runs` has the newest first. Only those count that measured the same: a profiler slows a case down."""
-        self._cases: dict[str, list[Past]] = defaultdict(list)
+        self._cases: dict[str, list[PastResult]] = defaultdict(list)
         wanted = set(ids)
         kind = {"build_only": build_only, "profile": profile}
         alike = [run for run in runs if all(run.header["order"].get(key) == value for key, value in kind.items())]
@@ -75,11 +75,11 @@ class History:
                 break
             for name, row in rows(run).items():
                 if name in wanted:
-                    self._cases[name].append(Past(run, row))
+                    self._cases[name].append(PastResult(run, row))
                     if len(self._cases[name]) == DEPTH:
                         wanted.remove(name)
 
-    def of(self, case_id: str) -> list[Past]:
+    def of(self, case_id: str) -> list[PastResult]:
         """The newest first."""
         return self._cases.get(case_id, [])
 
@@ -87,7 +87,7 @@ class History:
         recent = [past.row.seconds for past in self.of(case_id) if past.row.seconds][:3]
         return statistics.median_low(recent) if recent else None
 
-    def alike(self, case_id: str, soc: str, defines: Mapping[str, str]) -> list[Past]:
+    def alike(self, case_id: str, soc: str, defines: Mapping[str, str]) -> list[PastResult]:
         wanted = setup(soc, defines)
         return [past for past in self.of(case_id) if past.row.setup == wanted]
 
@@ -109,12 +109,12 @@ def last_failed(runs: Sequence[Run], ids: Iterable[str]) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Usual:
+class UsualTime:
     median: float
     limit: float  # anything above it is a slowdown
 
 
-def usual(earlier: Sequence[float], percent: float) -> Usual | None:
+def usual(earlier: Sequence[float], percent: float) -> UsualTime | None:
     """The limit lies `percent` above the median, or beyond the case's own noise where that is wider."""
     if len(earlier) < MIN_NIGHTS or (median := statistics.median(earlier)) <= 0:
         return None
@@ -122,4 +122,4 @@ def usual(earlier: Sequence[float], percent: float) -> Usual | None:
     # The largest tenth is left out, so that one bad night does not hide the next. Scaled to a standard deviation.
     kept = deviations[: len(deviations) - max(1, len(deviations) // 10)]
     noise = 1.5 * statistics.fmean(kept)
-    return Usual(median, median + max(median * percent / 100, _NOISE_WIDTHS * noise))
+    return UsualTime(median, median + max(median * percent / 100, _NOISE_WIDTHS * noise))

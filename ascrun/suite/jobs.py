@@ -15,11 +15,12 @@ from ascrun.core.errors import HostError
 from ascrun.core.files import shorten
 from ascrun.core.model import Case, Result, Status
 from ascrun.core.recipe import Kind
-from ascrun.pipeline import building, instruments, naming
+from ascrun.pipeline import building, instrumenting
 from ascrun.pipeline.execute import refused
-from ascrun.pipeline.plan import Planner
+from ascrun.planning import naming
+from ascrun.planning.planner import Planner
 from ascrun.project.settings import Settings
-from ascrun.suite.order import Order
+from ascrun.suite.request import SuiteRequest
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def is_named(case_id: str, project: str, text: str) -> bool:
     return any(pattern.search(name) for name in (case_id, project, *map(str, Path(project).parents)))
 
 
-def plan(order: Order, planner: Planner) -> list[Job]:
+def plan(request: SuiteRequest, planner: Planner) -> list[Job]:
     settings: dict[Path, Settings] = {}
     names: dict[Path, str] = {}
     jobs = []
@@ -80,7 +81,7 @@ def plan(order: Order, planner: Planner) -> list[Job]:
         recipe = case.recipe
         if recipe.path not in names:
             names[recipe.path], settings[recipe.path] = naming.project_name(recipe), planner.settings(recipe.folder)
-        jobs.append(_job(case, names[recipe.path], order, planner, settings[recipe.path]))
+        jobs.append(_job(case, names[recipe.path], request, planner, settings[recipe.path]))
     return _with_providers(jobs)
 
 
@@ -92,7 +93,7 @@ def _with_distinct_ids(cases: Sequence[Case]) -> Iterable[Case]:
         yield case if seen[case.id] == 1 else replace(case, id=f"{case.id}#{seen[case.id]}")
 
 
-def _job(case: Case, project: str, order: Order, planner: Planner, settings: Settings) -> Job:
+def _job(case: Case, project: str, request: SuiteRequest, planner: Planner, settings: Settings) -> Job:
     entries = (entry for config in settings.configs for entry in config.values.get("quarantine", ()))
     entry: Mapping[str, Any] = next(
         (it for it in entries if any(is_named(case.id, project, text) for text in it["case"])), {}
@@ -106,14 +107,14 @@ def _job(case: Case, project: str, order: Order, planner: Planner, settings: Set
         case,
         project,
         launch=True,
-        reproduce=_reproduce(case, order, planner),
+        reproduce=_reproduce(case, request, planner),
         settled=settled,
         quarantine=entry.get("reason", ""),
         retries=settings.merged("test").get("retries", 0),
-        repeat=order.repeat,
-        fresh=order.fresh,
+        repeat=request.repeat,
+        fresh=request.fresh,
     )
-    if order.build_only:
+    if request.build_only:
         return replace(job, launch=False, only_built_because="--build-only")
     if job.takes_card:
         cards = (card for card in planner.survey.devices if card.visible)
@@ -121,7 +122,7 @@ def _job(case: Case, project: str, order: Order, planner: Planner, settings: Set
         if archs and not archs & {case.arch, None}:
             reason = f"not run: it is for {case.arch}, and the cards here are {', '.join(sorted(map(str, archs)))}"
             return replace(job, launch=False, only_built_because=reason, no_card_for_it=True)
-    return replace(job, case=instruments.instrumented(case, "profile")) if order.profile else job
+    return replace(job, case=instrumenting.instrumented(case, "profile")) if request.profile else job
 
 
 def _is_only_out_of_reach(case: Case, settings: Settings) -> bool:
@@ -134,24 +135,26 @@ def _is_only_out_of_reach(case: Case, settings: Settings) -> bool:
     return case.toolchain.kind != "cann"
 
 
-def _reproduce(case: Case, order: Order, planner: Planner) -> str:
+def _reproduce(case: Case, request: SuiteRequest, planner: Planner) -> str:
     recipe = case.recipe
     if recipe.kind in (Kind.OPERATOR, Kind.CALLER):
         # Only a suite installs the package into a prefix of its own first.
-        again = Order(order.folder, order.paths, order.options, order.force, [case.id], build_only=order.build_only)
+        again = SuiteRequest(
+            request.folder, request.paths, request.options, request.force, [case.id], build_only=request.build_only
+        )
         return again.describe()
     path = shorten(recipe.path)
-    is_profiled = order.profile and not instruments.obstacle(case, "profile")
-    verb = "build" if order.build_only else "profile" if is_profiled else "run"
+    is_profiled = request.profile and not instrumenting.obstacle(case, "profile")
+    verb = "build" if request.build_only else "profile" if is_profiled else "run"
     words = ["ascrun", verb, f"./{path}" if path.startswith("-") else path]
-    words += ["--mode", case.mode, *(["--soc", case.chip.soc] if order.options.get("soc") else ["--arch", case.arch])]
+    words += ["--mode", case.mode, *(["--soc", case.chip.soc] if request.options.get("soc") else ["--arch", case.arch])]
     words += ["--scenario", case.scenario] if case.scenario is not None else []
     words += ["--target", case.target] if case.target else []
     words += [f"-D{name}={value}" for name, value in case.defines.items() if recipe.defines.get(name) != value]
     if not planner.is_machine_default(case.toolchain):
         words += ["--cann", str(case.toolchain.home) if case.toolchain.kind == "cann" else case.toolchain.kind]
     # A cluster's workers have build folders of their own.
-    return shlex.join(words + order.flags("preset", "timeout", "python", *["build_root"] * (order.ray is None)))
+    return shlex.join(words + request.flags("preset", "timeout", "python", *["build_root"] * (request.ray is None)))
 
 
 def _with_providers(jobs: list[Job]) -> list[Job]:

@@ -12,12 +12,12 @@ from typing import Any
 
 from ascrun.core import process_tree
 from ascrun.pipeline.host import Host
-from ascrun.pipeline.plan import Planner
-from ascrun.suite import attempts, budget, facts, faults, jobs
+from ascrun.planning.planner import Planner
+from ascrun.suite import attempts, budget, card_faults, host_facts, jobs
 from ascrun.suite.events import Emit
 from ascrun.suite.history import History
 from ascrun.suite.jobs import Job
-from ascrun.suite.order import Order
+from ascrun.suite.request import SuiteRequest
 from ascrun.suite.store import Record, Run
 
 _POLL_SECONDS = 1.0
@@ -83,25 +83,25 @@ class _Queue:
 
 
 class LocalEngine:
-    def __init__(self, order: Order, planner: Planner, emit: Emit) -> None:
-        self._order = order
+    def __init__(self, request: SuiteRequest, planner: Planner, emit: Emit) -> None:
+        self._request = request
         self._planner = planner
         self._emit = emit
-        self._settings = planner.settings(order.places[0])
+        self._settings = planner.settings(request.places[0])
 
     def plan(self) -> list[Job]:
-        return jobs.plan(self._order, self._planner)
+        return jobs.plan(self._request, self._planner)
 
     def hosts(self, chosen: Sequence[Job]) -> dict[str, Any]:
-        return facts.of_this_host(self._planner, chosen)
+        return host_facts.of_this_host(self._planner, chosen)
 
     def run(
         self, planned: Sequence[Job], run: Run, history: History, goes_on: Callable[[], bool]
     ) -> Generator[list[Record], None, None]:
         """The records as they come. Closing it early ends whatever is running."""
         options: Mapping[str, Any] = self._settings.merged("test")
-        tally = faults.CardFaults(run.folder / "faults", options.get("card_faults", faults.LIMIT))
-        bench = attempts.Bench(Host(lambda: self._planner.survey), run.folder, tally, self._emit)
+        tally = card_faults.CardFaults(run.folder / "faults", options.get("card_faults", card_faults.LIMIT))
+        context = attempts.JobContext(Host(lambda: self._planner.survey), run.folder, tally, self._emit)
         inbox: queue.SimpleQueue[tuple[Job, Record] | BaseException | None] = queue.SimpleQueue()
         memory = options.get("memory_per_job_mb", budget.MEMORY_PER_JOB_MB)
         shared = budget.Budget(
@@ -113,10 +113,10 @@ class LocalEngine:
 
         def work(job: Job, cores: budget.Cores) -> None:
             try:
-                inbox.put((job, attempts.carry_out(job, bench, cores, waiting.ranks[job.id], providers)))
+                inbox.put((job, attempts.run_job(job, context, cores, waiting.ranks[job.id], providers)))
             except BaseException as error:
                 inbox.put(error)
-            cores.rest()
+            cores.release()
 
         try:
             while under_way or (waiting.left and goes_on()):
@@ -139,7 +139,7 @@ class LocalEngine:
         finally:
             if under_way:
                 process_tree.stop_all()
-            bench.host.close()
+            context.host.close()
 
 
 def drain(inbox: queue.SimpleQueue[Any]) -> Iterator[Any]:

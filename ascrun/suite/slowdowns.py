@@ -7,18 +7,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from ascrun.core.model import Status
-from ascrun.suite.history import SLOWDOWN_PERCENT, History, Usual, usual
+from ascrun.suite.history import SLOWDOWN_PERCENT, History, UsualTime, usual
 from ascrun.suite.jobs import Job
 from ascrun.suite.store import Record
 
 
-class Judge:
+class SlowdownDetector:
     def __init__(self, history: History, options: Mapping[str, Any]) -> None:
         self._history = history
         self._percent = options.get("slowdown_percent", SLOWDOWN_PERCENT)
         self._fails = options.get("fail_on_slowdown", False)
 
-    def _usual(self, case_id: str, soc: str, defines: Mapping[str, str]) -> dict[str, Usual]:
+    def _usual(self, case_id: str, soc: str, defines: Mapping[str, str]) -> dict[str, UsualTime]:
         earlier = defaultdict(list)
         for past in self._history.alike(case_id, soc, defines):
             for name, value in past.row.times.items():

@@ -17,7 +17,7 @@ from ascrun.core import locks
 from ascrun.core.errors import HostError, NothingFound, UsageError, suggest
 from ascrun.core.files import entries, is_file, own_folder, read_json, write_json
 from ascrun.core.model import Status
-from ascrun.suite.order import Order, digest
+from ascrun.suite.request import SuiteRequest, digest
 
 FORMAT = 1
 HEADER, PLAN, JOURNAL, DIGEST = "run.json", "plan.json", "results.jsonl", "digest.json"
@@ -99,9 +99,9 @@ class Run:
         return [recorded.get(outline["id"], outline) for outline in self.plan()]
 
 
-def order_of(run: Run, **changes: Any) -> Order:
-    known = {field.name for field in fields(Order)}
-    return Order(**{key: value for key, value in {**run.header["order"], **changes}.items() if key in known})
+def request_of(run: Run, **changes: Any) -> SuiteRequest:
+    known = {field.name for field in fields(SuiteRequest)}
+    return SuiteRequest(**{key: value for key, value in {**run.header["order"], **changes}.items() if key in known})
 
 
 def _is_whole(record: Record) -> bool:

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from ascrun.core import logs
 from ascrun.core.recipe import Markers
 from ascrun.core.resources import preset_data
-from ascrun.launch import words
-from ascrun.launch.markers import Scanner
+from ascrun.verdict import words
+from ascrun.verdict.markers import Scanner
 from tests.machine import program
 
 FLOOD = program(

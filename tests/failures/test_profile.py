@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascrun.launch import profiler
+from ascrun.launch.instruments import profiler
 from tests.failures.actor import ACTOR, WITHOUT_CHECK
 
 

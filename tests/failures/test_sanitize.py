@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascrun.launch import findings
+from ascrun.launch.instruments import sanitizer_report
 from tests.failures.actor import ACTOR, LAUNCH_LINE
 from tests.machine import CHECKOUT, lists, program
 from tests.standins import cann, npu_smi, tools
@@ -138,7 +138,7 @@ _FRAGMENTS = ["======    #0 a.asc:1:2", "    #1 0x1 in f() /b.h:3", "======    c
 )
 def test_an_error_is_never_lost_among_other_lines(lines, position, message):
     lines.insert(position, f"====== ERROR: {message}")
-    report = findings.parse(lines, lambda place: False)
+    report = sanitizer_report.parse(lines, lambda place: False)
     assert report.findings and all(finding.message and str(finding) for finding in report.findings)
 
 

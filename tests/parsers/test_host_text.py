@@ -13,8 +13,8 @@ from ascrun.core import logs
 from ascrun.core.files import decode
 from ascrun.core.recipe import Markers
 from ascrun.core.resources import preset_data
-from ascrun.devices import signs, smi
-from ascrun.launch import compare, markers, outputs
+from ascrun.devices import presence, smi
+from ascrun.verdict import compare, markers, outputs
 from tests.standins import npu_smi
 
 RELEASES = [
@@ -99,7 +99,7 @@ def test_cut_or_damaged_output_invents_no_device(cut, noise):
 
 
 def test_a_mask_is_read_as_the_runtime_reads_it():
-    assert [signs.visible_ids(mask) for mask in (None, "", "1, 2,3", "4,5")] == [None, [], [1], [4, 5]]
+    assert [presence.visible_ids(mask) for mask in (None, "", "1, 2,3", "4,5")] == [None, [], [1], [4, 5]]
 
 
 @pytest.mark.parametrize(("kind", "line"), [(kind, line) for kind, lines in VERDICTS.items() for line in lines])

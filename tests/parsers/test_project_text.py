@@ -13,19 +13,9 @@ from hypothesis import strategies as st
 
 from ascrun.core.errors import UsageError
 from ascrun.core.recipe import Kind, Recipe
-from ascrun.project import (
-    cmake_syntax,
-    config,
-    config_writer,
-    data_types,
-    readme,
-    schema,
-    scripts,
-    shell,
-    sources,
-    support,
-)
-from ascrun.project.cmake_model import Reader
+from ascrun.project import config, config_writer, data_types, readme, schema, scripts, shell, sources, support
+from ascrun.project.cmake import syntax
+from ascrun.project.cmake.model import Reader
 
 FILE = Path("file")
 CMAKE_WORDS = [
@@ -50,7 +40,7 @@ def soup(pieces, separator=""):
 def test_cmake_arguments_read_back(values, separator):
     quoted = [value.replace("\\", "\\\\").replace('"', '\\"') for value in values]
     text = "Call (" + separator.join(f'"{value}"' for value in quoted) + ")\nnext()"
-    first, second = cmake_syntax.calls(text)
+    first, second = syntax.calls(text)
     assert (first.name, [word.text for word in first.words]) == ("call", quoted)
     assert second.line == text.count("\n") + 1
 

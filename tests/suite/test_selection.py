@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from ascrun.core.errors import UsageError
 from ascrun.suite.jobs import contains
-from ascrun.suite.order import parse_shard
+from ascrun.suite.request import parse_shard
 from tests.machine import write_tree
 from tests.nights import FAIL, PASS, commit, launches, scripted
 

@@ -21,16 +21,16 @@ from ascrun.core.errors import AscrunError, HostError
 from ascrun.core.model import Result, Status, next_step
 from ascrun.core.recipe import Kind
 from ascrun.core.text import printable
-from ascrun.pipeline.plan import Planner
-from ascrun.suite import faults, local, records
+from ascrun.planning.planner import Planner
+from ascrun.suite import card_faults, local, records
 from ascrun.suite.cluster import connection, placement, shipping, worker
 from ascrun.suite.cluster.connection import Member
-from ascrun.suite.cluster.placement import NODE_ID, Unit
-from ascrun.suite.cluster.worker import Offer, Outcome, Site
+from ascrun.suite.cluster.placement import NODE_ID, JobGroup
+from ascrun.suite.cluster.worker import HostPlan, TaskResult, WorkerHost
 from ascrun.suite.events import Emit, Notice
 from ascrun.suite.history import History
 from ascrun.suite.jobs import Job
-from ascrun.suite.order import Order, digest
+from ascrun.suite.request import SuiteRequest, digest
 from ascrun.suite.store import Record, Run
 
 _LOOK_SECONDS = 1.0
@@ -41,12 +41,12 @@ _SEE_HOSTS = "`ascrun cluster status ADDRESS` lists the hosts."
 
 
 class RayEngine:
-    def __init__(self, order: Order, planner: Planner, emit: Emit) -> None:
-        self._order = order
+    def __init__(self, request: SuiteRequest, planner: Planner, emit: Emit) -> None:
+        self._request = request
         self._planner = planner
         self._emit = emit
         self._keepers: dict[str, Any] = {}
-        self._offers: dict[str, Offer] = {}
+        self._offers: dict[str, HostPlan] = {}
         self._jobs: dict[str, dict[str, Job]] = defaultdict(dict)  # by case, then by each node that can serve it
 
     def close(self) -> None:
@@ -56,11 +56,11 @@ class RayEngine:
     def plan(self) -> list[Job]:
         everyone = connection.members()
         alive = [member for member in everyone if member.is_alive]
-        connection.require_usable(alive, str(self._order.ray))
+        connection.require_usable(alive, str(self._request.ray))
         for member in (member for member in everyone if not member.is_alive):
             self._emit(Notice(f"{member.name} had joined the cluster, but is gone"))
         broken = self._prepare(alive)
-        proposals: dict[str, list[tuple[Offer, Job]]] = defaultdict(list)
+        proposals: dict[str, list[tuple[HostPlan, Job]]] = defaultdict(list)
         any_cards = any(offer.site.survey.devices for offer in self._offers.values())
         for node_id, offer in self._offers.items():
             for job in offer.jobs:
@@ -75,9 +75,9 @@ class RayEngine:
 
     def _prepare(self, alive: Sequence[Member]) -> dict[str, AscrunError]:
         """Sends the sources, and has each host plan for itself. Returns the hosts that could not."""
-        order, tree = self._order, self._order.tree
-        wanted = ray.put(shipping.manifest(tree, order.places, self._planner.recipes()))
-        keeper_class = ray.remote(num_cpus=0)(worker.Keeper)
+        request, tree = self._request, self._request.tree
+        wanted = ray.put(shipping.manifest(tree, request.places, self._planner.recipes()))
+        keeper_class = ray.remote(num_cpus=0)(worker.SourceKeeper)
         for it in alive:
             self._keepers[it.node_id] = keeper_class.options(label_selector={NODE_ID: it.node_id}).remote(
                 it.name, it.jobs
@@ -85,14 +85,14 @@ class RayEngine:
         # The same for a fresh checkout of the same project, whose builds then stay warm too.
         key = digest(tree.name)
         opened = {name: keeper.open.remote(key, tree.name, wanted) for name, keeper in self._keepers.items()}
-        limit = self._planner.settings(order.places[0]).merged("test").get("card_faults", faults.LIMIT)
+        limit = self._planner.settings(request.places[0]).merged("test").get("card_faults", card_faults.LIMIT)
         answers, broken = {}, dict[str, AscrunError]()
         for member in alive:
             keeper = self._keepers[member.node_id]
             with _blaming(member, broken):
                 for parcel in shipping.parcels(tree, ray.get(opened[member.node_id], timeout=_PREPARE_SECONDS)):
                     ray.get(keeper.receive.remote(parcel), timeout=_PREPARE_SECONDS)
-                answers[member] = keeper.plan.remote(_as_seen_from_copy(order), limit)
+                answers[member] = keeper.plan.remote(_as_seen_from_copy(request), limit)
         for member, answer in answers.items():
             with _blaming(member, broken):
                 offer = ray.get(answer, timeout=_PREPARE_SECONDS)
@@ -106,9 +106,9 @@ class RayEngine:
                 raise HostError(f"{name}: {error.message}", error.hint)
             self._emit(Notice(f"{name} takes no part: {error.message}"))
         # --cann picks the hosts that have that version.
-        return {} if order.options.get("cann") else broken
+        return {} if request.options.get("cann") else broken
 
-    def _agreed(self, proposed: Sequence[tuple[Offer, Job]]) -> Job:
+    def _agreed(self, proposed: Sequence[tuple[HostPlan, Job]]) -> Job:
         first = proposed[0][1]
         if able := self._jobs[first.id]:
             return next(iter(able.values()))
@@ -125,9 +125,9 @@ class RayEngine:
     ) -> Generator[list[Record], None, None]:
         units = self._units(planned)
         yield [record for unit in units if not unit.nodes for record in _unserved(unit, "no one host can serve it")]
-        inbox: queue.SimpleQueue[tuple[Unit, Future[Any]]] = queue.SimpleQueue()
-        pending: set[Unit] = set()
-        task = ray.remote(worker.carry_out)
+        inbox: queue.SimpleQueue[tuple[JobGroup, Future[Any]]] = queue.SimpleQueue()
+        pending: set[JobGroup] = set()
+        task = ray.remote(worker.run_task)
         try:
             sites = {name: offer.site for name, offer in self._offers.items()}
             for unit, options in placement.options([unit for unit in units if unit.nodes], sites, history).items():
@@ -141,7 +141,7 @@ class RayEngine:
             if pending:
                 ray.wait([unit.task for unit in pending], num_returns=len(pending), timeout=_CLOSE_SECONDS)
 
-    def _units(self, planned: Sequence[Job]) -> list[Unit]:
+    def _units(self, planned: Sequence[Job]) -> list[JobGroup]:
         """The longest first, since Ray starts tasks in about the order given."""
         ranks, groups = local.ranks(planned), defaultdict(list)
         for job in sorted(planned, key=lambda job: -ranks[job.id]):
@@ -152,17 +152,17 @@ class RayEngine:
         for jobs in groups.values():
             able = [self._jobs[job.id].keys() for job in jobs if not job.settled]
             nodes = [name for name in self._offers if able and all(name in nodes for nodes in able)]
-            units.append(Unit(sorted(jobs, key=lambda job: bool(job.needs)), nodes))
+            units.append(JobGroup(sorted(jobs, key=lambda job: bool(job.needs)), nodes))
         return units
 
-    def _by_node(self, unit: Unit) -> dict[str, tuple[Site, list[Job]]]:
+    def _by_node(self, unit: JobGroup) -> dict[str, tuple[WorkerHost, list[Job]]]:
         def as_planned_on(name: str, job: Job) -> Job:
             return job if job.settled else replace(self._jobs[job.id][name], slow_above=job.slow_above)
 
         return {it: (self._offers[it].site, [as_planned_on(it, job) for job in unit.jobs]) for it in unit.nodes}
 
     def _collect(
-        self, pending: set[Unit], inbox: queue.SimpleQueue[Any], run: Run, goes_on: Callable[[], bool]
+        self, pending: set[JobGroup], inbox: queue.SimpleQueue[Any], run: Run, goes_on: Callable[[], bool]
     ) -> Iterator[list[Record]]:
         alive, looked, news = set(self._offers), time.monotonic(), list[Any]()
         while pending and goes_on():
@@ -171,7 +171,7 @@ class RayEngine:
                 if unit in pending:
                     pending.remove(unit)
                     answer, unit.task = future.exception() or future.result(), None
-                    if isinstance(answer, Outcome):
+                    if isinstance(answer, TaskResult):
                         finished += self._take_in(answer, run)
                     elif isinstance(answer, AscrunError):
                         stop = answer
@@ -186,7 +186,7 @@ class RayEngine:
             if stop:
                 raise stop
 
-    def _without_host(self, pending: set[Unit], alive: set[str]) -> Iterator[Record]:
+    def _without_host(self, pending: set[JobGroup], alive: set[str]) -> Iterator[Record]:
         """Ray keeps a task waiting for ever when no node is left for it."""
         lost = alive - {member.node_id for member in connection.members() if member.is_alive}
         alive -= lost
@@ -198,7 +198,7 @@ class RayEngine:
             ray.cancel(unit.task)
             yield from _unserved(unit, "every host that could serve it was lost")
 
-    def _pass_on(self, asked: list[Any], alive: set[str], pending: set[Unit]) -> list[Any]:
+    def _pass_on(self, asked: list[Any], alive: set[str], pending: set[JobGroup]) -> list[Any]:
         """What the hosts were doing when last asked. Nothing waits for an answer."""
         under_way = {job.id for unit in pending for job in unit.jobs}
         for answer in ray.wait(asked, num_returns=len(asked), timeout=0)[0] if asked else ():
@@ -207,7 +207,7 @@ class RayEngine:
                     self._emit(doing)
         return [self._keepers[name].news.remote() for name in alive]
 
-    def _take_in(self, outcome: Outcome, run: Run) -> list[Record]:
+    def _take_in(self, outcome: TaskResult, run: Run) -> list[Record]:
         for notice in outcome.notices:
             self._emit(notice)
         for name, data in outcome.files.items():
@@ -219,11 +219,11 @@ class RayEngine:
             places = [(record, "log"), (record, "run_dir"), *((stage, "log") for stage in record["stages"])]
             for table, key in places:
                 table[key] = _moved(table[key], outcome.scratch, run.folder)
-            record["path"] = _moved(record["path"], outcome.copy, self._order.tree)
+            record["path"] = _moved(record["path"], outcome.copy, self._request.tree)
         return outcome.records
 
 
-def _post(inbox: queue.SimpleQueue[Any], unit: Unit, future: Future[Any]) -> None:
+def _post(inbox: queue.SimpleQueue[Any], unit: JobGroup, future: Future[Any]) -> None:
     inbox.put((unit, future))
 
 
@@ -231,14 +231,14 @@ def _moved(path: str | None, there: str, here: Path) -> str | None:
     return str(here / Path(path).relative_to(there)) if path and Path(path).is_relative_to(there) else path
 
 
-def _as_seen_from_copy(order: Order) -> Order:
-    start = Path(order.folder) if Path(order.folder).is_relative_to(order.tree) else order.tree
+def _as_seen_from_copy(request: SuiteRequest) -> SuiteRequest:
+    start = Path(request.folder) if Path(request.folder).is_relative_to(request.tree) else request.tree
     return replace(
-        order,
-        folder=str(start.relative_to(order.tree)),
-        paths=[os.path.relpath(place, start) for place in order.places],
-        options={key: value for key, value in order.options.items() if key not in _ONLY_HERE},
-        variables={name: value for name, value in order.variables.items() if name != "ASCRUN_CANN"},
+        request,
+        folder=str(start.relative_to(request.tree)),
+        paths=[os.path.relpath(place, start) for place in request.places],
+        options={key: value for key, value in request.options.items() if key not in _ONLY_HERE},
+        variables={name: value for name, value in request.variables.items() if name != "ASCRUN_CANN"},
     )
 
 
@@ -266,7 +266,7 @@ def _host_error(like: Job, name: str, error: AscrunError) -> Job:
     return _settled(job, error.message, error.hint)
 
 
-def _unserved(unit: Unit, reason: str) -> list[Record]:
+def _unserved(unit: JobGroup, reason: str) -> list[Record]:
     skipped = {job.id: job.settled for job in unit.jobs if job.settled}
     results = []
     for job in unit.jobs:

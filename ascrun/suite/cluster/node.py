@@ -18,8 +18,8 @@ from ascrun.core import locks
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.files import own_folder
 from ascrun.core.resources import VERSION
-from ascrun.devices import signs
-from ascrun.pipeline.plan import Planner
+from ascrun.devices import presence
+from ascrun.planning.planner import Planner
 from ascrun.suite import budget
 
 PORT = 6379
@@ -34,7 +34,7 @@ _OBJECT_STORE_BYTES = 1 << 30  # Ray would take a third of the memory
 
 
 @dataclass(frozen=True)
-class Start:
+class StartCommand:
     options: Mapping[str, object]  # of `ray start`
     variables: Mapping[str, str]
 
@@ -76,7 +76,8 @@ def require_listening(address: str) -> None:
     except (OSError, UnicodeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise HostError(
-            f"no head answers at {spell_address(address)}: {reason}", "Start it there with `ascrun cluster head`."
+            f"no head answers at {spell_address(address)}: {reason}",
+            "Start it there with `ascrun cluster head`.",
         ) from None
 
 
@@ -113,7 +114,7 @@ def cache_folder() -> Path:
     return own_folder("cache") / "cluster"
 
 
-def head(port: int, address: str | None) -> Start:
+def head(port: int, address: str | None) -> StartCommand:
     """It runs no case: a head with cards also joins."""
     options = {
         "head": True,
@@ -126,7 +127,7 @@ def head(port: int, address: str | None) -> Start:
         "object_store_memory": _OBJECT_STORE_BYTES,
     }
     home = {"HOME": str(cache_folder() / "head"), "PYTHONUSERBASE": site.getuserbase()}
-    return Start(options, {**variables(), **home})
+    return StartCommand(options, {**variables(), **home})
 
 
 def prepare_head() -> None:
@@ -144,10 +145,10 @@ def lanes(jobs: int) -> int:
     return min(jobs, _MAX_LANES)
 
 
-def worker(planner: Planner, head_address: str, name: str | None, address: str | None) -> Start:
+def worker(planner: Planner, head_address: str, name: str | None, address: str | None) -> StartCommand:
     settings = planner.settings(Path.cwd())
     toolchain = planner.toolchain(next(iter(settings.axis("cann", whole_matrix=False)), None))
-    if signs.npu_sign() and not planner.survey.devices:
+    if presence.npu_sign() and not planner.survey.devices:
         raise HostError(f"no NPU device: {planner.survey.fault}", "`ascrun doctor` checks the driver.")
     cards = [card for card in planner.survey.devices if card.visible]
     jobs = settings.get("jobs") or budget.default_jobs(budget.MEMORY_PER_JOB_MB)
@@ -167,7 +168,7 @@ def worker(planner: Planner, head_address: str, name: str | None, address: str |
         "object_store_memory": _OBJECT_STORE_BYTES,
     }
     chosen = {"ASCRUN_CANN": str(toolchain.home)} if settings.get("cann") else {}
-    return Start(options, {**variables(), **chosen})
+    return StartCommand(options, {**variables(), **chosen})
 
 
 def _label_value(text: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ascrun.suite.cluster import node
-from ascrun.suite.cluster.worker import Site
+from ascrun.suite.cluster.worker import WorkerHost
 from ascrun.suite.history import History
 from ascrun.suite.jobs import Job
 
@@ -20,7 +20,7 @@ _TOLERATED_IMBALANCE = 1.15
 
 
 @dataclass(eq=False)
-class Unit:
+class JobGroup:
     """What one task does."""
 
     jobs: list[Job]
@@ -32,7 +32,9 @@ class Unit:
         return max(job.case.device_count * job.takes_card for job in self.jobs)
 
 
-def options(units: Sequence[Unit], sites: Mapping[str, Site], history: History) -> dict[Unit, dict[str, Any]]:
+def options(
+    units: Sequence[JobGroup], sites: Mapping[str, WorkerHost], history: History
+) -> dict[JobGroup, dict[str, Any]]:
     by_name = {site.name: node_id for node_id, site in sites.items()}
     warm, alike = {}, defaultdict(list)
     for unit in units:
@@ -56,8 +58,8 @@ def options(units: Sequence[Unit], sites: Mapping[str, Site], history: History) 
     }
 
 
-def _is_fair(units: Sequence[Unit], warm: Mapping[Unit, str], sites: Mapping[str, Site]) -> bool:
-    def size(site: Site) -> int:
+def _is_fair(units: Sequence[JobGroup], warm: Mapping[JobGroup, str], sites: Mapping[str, WorkerHost]) -> bool:
+    def size(site: WorkerHost) -> int:
         return sum(card.state == "free" for card in site.survey.devices) if units[0].cards else site.jobs
 
     sizes = {name: size(sites[name]) for name in units[0].nodes}
@@ -68,7 +70,7 @@ def _is_fair(units: Sequence[Unit], warm: Mapping[Unit, str], sites: Mapping[str
     return all(loads[name] <= _TOLERATED_IMBALANCE * each * sizes[name] for name in sizes)
 
 
-def _turns(unit: Unit, history: History) -> int:
+def _turns(unit: JobGroup, history: History) -> int:
     """A card keeps several cases busy that mostly build. Cases that mostly run would only queue for it."""
     rows = [past.row for job in unit.jobs for past in history.of(job.id)[:1]]
     on_card, seconds = sum(row.run_seconds or 0 for row in rows), sum(row.seconds for row in rows)

@@ -14,7 +14,7 @@ from ascrun.core.files import is_file, real
 from ascrun.core.recipe import Recipe
 from ascrun.project import config
 from ascrun.suite import git
-from ascrun.suite.tree import source_files
+from ascrun.suite.source_files import source_files
 
 MAX_BYTES = 4 << 30
 _PARCEL_BYTES = 16 << 20

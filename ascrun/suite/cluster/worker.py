@@ -21,14 +21,14 @@ from ascrun.core.files import read_text_or_empty, real, write_atomically
 from ascrun.devices import select
 from ascrun.devices.probe import Survey
 from ascrun.pipeline.host import Host
-from ascrun.pipeline.plan import Planner
-from ascrun.suite import attempts, facts, jobs, store
+from ascrun.planning.planner import Planner
+from ascrun.suite import attempts, host_facts, jobs, store
 from ascrun.suite.budget import Cores
+from ascrun.suite.card_faults import CardFaults
 from ascrun.suite.cluster import node, shipping
-from ascrun.suite.events import Doing, Event, Notice
-from ascrun.suite.faults import CardFaults
+from ascrun.suite.events import CaseActivity, Event, Notice
 from ascrun.suite.jobs import Job
-from ascrun.suite.order import Order
+from ascrun.suite.request import SuiteRequest
 from ascrun.suite.store import Record
 
 MAX_RUN_FOLDER_BYTES = 256 << 20
@@ -36,7 +36,7 @@ _POLL_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
-class Site:
+class WorkerHost:
     """One run's place on one host."""
 
     name: str
@@ -50,17 +50,17 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Offer:
+class HostPlan:
     """The cases as one host plans them, with its own CANN and cards."""
 
-    site: Site
+    site: WorkerHost
     jobs: list[Job]
     cannot: dict[str, str]  # why, by case
     facts: dict[str, Any]
 
 
 @dataclass
-class Outcome:
+class TaskResult:
     records: list[Record] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
@@ -68,14 +68,14 @@ class Outcome:
     copy: str = ""
 
 
-class Keeper:
+class SourceKeeper:
     """An actor that lives as long as its run, and so holds the lock on a copy. A second run gets a second copy."""
 
     def __init__(self, name: str, jobs: int) -> None:
         self._name, self._jobs = name, jobs
         self._stack = contextlib.ExitStack()
         self._label = os.urandom(8).hex()
-        self._doing: dict[str, Doing] = {}
+        self._doing: dict[str, CaseActivity] = {}
 
     def open(self, key: str, tree_name: str, wanted: Mapping[str, shipping.Entry]) -> list[str]:
         for number in itertools.count(1):
@@ -96,26 +96,26 @@ class Keeper:
     def receive(self, parcel: Sequence[shipping.Piece]) -> None:
         shipping.unpack(self._copy, parcel)
 
-    def plan(self, order: Order, card_faults: int) -> Offer | AscrunError:
-        """`order` has its folder relative to the tree."""
-        (self._copy / order.folder).mkdir(parents=True, exist_ok=True)
-        os.chdir(self._copy / order.folder)
-        order = replace(order, folder=os.getcwd())
-        order.restore_variables()
+    def plan(self, request: SuiteRequest, card_faults: int) -> HostPlan | AscrunError:
+        """`request` has its folder relative to the tree."""
+        (self._copy / request.folder).mkdir(parents=True, exist_ok=True)
+        os.chdir(self._copy / request.folder)
+        request = replace(request, folder=os.getcwd())
+        request.restore_variables()
         try:
-            planner = Planner(order.request)
-            planned = jobs.plan(order, planner)
-            (about,) = facts.of_this_host(planner, planned).values()
+            planner = Planner(request.plan_request)
+            planned = jobs.plan(request, planner)
+            (about,) = host_facts.of_this_host(planner, planned).values()
         except AscrunError as error:
             return error
         cannot = {job.id: why for job in planned if (why := _obstacle(job, planner.survey))}
-        site = Site(self._name, self._copy, self._scratch, self._label, planner.survey, self._jobs, card_faults)
-        return Offer(site, planned, cannot, about)
+        site = WorkerHost(self._name, self._copy, self._scratch, self._label, planner.survey, self._jobs, card_faults)
+        return HostPlan(site, planned, cannot, about)
 
-    def note(self, doing: Doing) -> None:
+    def note(self, doing: CaseActivity) -> None:
         self._doing[doing.case_id] = doing
 
-    def news(self) -> list[Doing]:
+    def news(self) -> list[CaseActivity]:
         latest, self._doing = self._doing, {}
         return list(latest.values())
 
@@ -139,12 +139,12 @@ def _obstacle(job: Job, survey: Survey) -> str:
 class _Lane(Cores):
     """The tasks of a host are separate processes, so its budget is a set of lock files."""
 
-    def __init__(self, site: Site, most: int) -> None:
+    def __init__(self, site: WorkerHost, most: int) -> None:
         self._files = [site.scratch / f"lane-{number}" for number in range(node.lanes(site.jobs))]
         self._held: int | None = None
         self.number = min(most, site.jobs // len(self._files))
 
-    def work(self) -> None:
+    def acquire(self) -> None:
         while self._held is None:
             for file in self._files:
                 descriptor = os.open(file, os.O_CREAT | os.O_RDWR, 0o600)
@@ -155,49 +155,51 @@ class _Lane(Cores):
                 os.close(descriptor)
             time.sleep(_POLL_SECONDS)
 
-    def rest(self) -> None:
+    def release(self) -> None:
         if self._held is not None:
             os.close(self._held)
             self._held = None
 
 
 @cache
-def _host(site: Site) -> Host:
+def _host(site: WorkerHost) -> Host:
     """One for each worker process, so that CANN's environment is loaded once in it."""
     process_tree.adopt_orphans()
     return Host(lambda: site.survey)
 
 
-def carry_out(by_node: Mapping[str, tuple[Site, Sequence[Job]]]) -> Outcome | AscrunError:
+def run_task(by_node: Mapping[str, tuple[WorkerHost, Sequence[Job]]]) -> TaskResult | AscrunError:
     """One case, or an operator and then its callers, as the host that Ray chose has planned them."""
     site, unit = by_node[ray.get_runtime_context().get_node_id()]
-    outcome = Outcome(scratch=str(site.scratch), copy=str(site.copy))
+    outcome = TaskResult(scratch=str(site.scratch), copy=str(site.copy))
     process_tree.label_all(site.label)
 
     def emit(event: Event) -> None:
-        if isinstance(event, Doing):
+        if isinstance(event, CaseActivity):
             site.keeper.note.remote(replace(event, cards=tuple(f"{site.name}:{card}" for card in event.cards)))
         elif isinstance(event, Notice) and not event.text.startswith("waiting"):
             out = tuple(f"{site.name}:{card}" for card in event.cards_out)
             outcome.notices.append(Notice(f"{site.name}: {event.text}", out))
 
-    bench = attempts.Bench(_host(site), site.scratch, CardFaults(site.scratch / "faults", site.card_faults), emit)
+    context = attempts.JobContext(
+        _host(site), site.scratch, CardFaults(site.scratch / "faults", site.card_faults), emit
+    )
     done: dict[str, Record] = {}
     for job in unit:
         lane = _Lane(site, job.case.jobs)
         try:
-            done[job.id] = attempts.carry_out(job, bench, lane, 0, done)
+            done[job.id] = attempts.run_job(job, context, lane, 0, done)
             _pack(done[job.id], site, outcome)
         except AscrunError as error:
             return HostError(f"{site.name}: {error.message}", error.hint)
         except OSError as error:
             return HostError(f"{site.name}: {describe(error)}", "Mend that, then `ascrun test --resume`.")
         finally:
-            lane.rest()
+            lane.release()
     return outcome
 
 
-def _pack(record: Record, site: Site, outcome: Outcome) -> None:
+def _pack(record: Record, site: WorkerHost, outcome: TaskResult) -> None:
     for attempt in record["attempts"]:
         attempt["host"] = site.name
         for log in (site.scratch / attempt["logs"]).glob("*"):

@@ -14,7 +14,7 @@ from typing import Any
 
 from ascrun.core.errors import UsageError
 from ascrun.core.files import is_dir, real, up_to_repository_root
-from ascrun.pipeline.plan import Request
+from ascrun.planning.planner import Request
 
 # The options that decide which cases there are. The others only say how to carry them out.
 _DEFINING = ("mode", "arch", "soc", "scenario", "target", "defines", "cann", "preset")
@@ -22,7 +22,7 @@ _VARIABLES = tuple(f"ASCRUN_{key.upper()}" for key in (*_DEFINING, "strict", "ti
 
 
 @dataclass(frozen=True)
-class Order:
+class SuiteRequest:
     folder: str  # where it was given
     paths: Sequence[str] = (".",)
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class Order:
         os.environ.update(self.variables)
 
     @property
-    def request(self) -> Request:
+    def plan_request(self) -> Request:
         return Request([Path(path) for path in self.paths], self.options, whole_matrix=True, force=self.force)
 
     @property

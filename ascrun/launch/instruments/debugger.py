@@ -7,10 +7,10 @@ from ascrun.core.errors import HostError
 from ascrun.core.model import Stage, Status
 from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stop, describe_exit
-from ascrun.launch.tool import Tool
+from ascrun.launch.instruments.wrapper import Wrapper
 
 
-class _Debugger(Tool):
+class _Debugger(Wrapper):
     interactive = True
     advice = ""
 

@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ascrun.cann import environment, installs, tools
-from ascrun.cmake import diagnose, tool
+from ascrun.cmake import diagnose, locate
 from ascrun.core import process
 from ascrun.core.errors import HostError
 from ascrun.core.files import read_fields, read_text_or_empty, system_path
 from ascrun.core.model import Toolchain
-from ascrun.devices import probe, signs
-from ascrun.launch import python
-from ascrun.pipeline.plan import Planner
+from ascrun.devices import presence, probe
+from ascrun.launch.python import interpreter
+from ascrun.planning.planner import Planner
 
 # What CANN's own Python tools import. Its installer does not bring them.
 _CANN_MODULES = ("decorator", "sympy", "cffi", "attr", "scipy", "psutil", "yaml")
@@ -111,7 +111,7 @@ def _msopgen(path: Path | None, reinstall: str) -> Check:
 
 def _cmake(variables: Mapping[str, str]) -> Check:
     try:
-        cmake = tool.find(variables)
+        cmake = locate.find(variables)
     except HostError as error:
         return Check("cmake", "error", error.message, error.hint)
     detail = f"{'.'.join(map(str, cmake.version))} at {cmake.program}, with {cmake.build_program}"
@@ -139,7 +139,7 @@ def _headers(variables: Mapping[str, str]) -> Check:
 
 def _python(configured: str | None, toolchain: Toolchain | None, variables: Mapping[str, str]) -> Iterator[Check]:
     try:
-        chosen = python.choose(configured, ["numpy"], variables)
+        chosen = interpreter.choose(configured, ["numpy"], variables)
     except HostError as error:
         yield Check("python", "error", error.message, error.hint)
         return
@@ -149,7 +149,7 @@ def _python(configured: str | None, toolchain: Toolchain | None, variables: Mapp
         why = f" (ascrun's own, since {chosen.instead_of} has no NumPy)" if chosen.instead_of else ""
         yield Check("python", "ok", f"{chosen.program} has NumPy{why}")
     if toolchain and toolchain.cann_version:
-        for_cann = python.choose(chosen.instead_of or chosen.program, _CANN_MODULES, variables)
+        for_cann = interpreter.choose(chosen.instead_of or chosen.program, _CANN_MODULES, variables)
         if for_cann.missing:
             yield Check(
                 "python modules",
@@ -170,7 +170,7 @@ def _devices(survey: probe.Survey, needed: bool) -> Iterator[Check]:
     )
     yield _present("driver", version and f"{version} at {driver}", absent, f"not in {driver}", install)
     if not survey.devices:
-        broken = signs.find_smi() is not None
+        broken = presence.find_smi() is not None
         fix = "Run `npu-smi info`. A container needs /dev/davinci*, and no other container holding the device."
         yield Check(
             "devices", "error" if broken else absent, survey.fault, fix if broken else "Use --mode sim or cpu." * needed
@@ -194,7 +194,7 @@ def _devices(survey: probe.Survey, needed: bool) -> Iterator[Check]:
 
 
 def _access(survey: probe.Survey) -> Iterator[Check]:
-    nodes = [system_path(f"/dev/davinci{number}") for number in signs.device_nodes()]
+    nodes = [system_path(f"/dev/davinci{number}") for number in presence.device_nodes()]
     if forbidden := [node for node in nodes if not os.access(node, os.R_OK | os.W_OK)]:
         yield Check(
             "device access",
@@ -202,12 +202,12 @@ def _access(survey: probe.Survey) -> Iterator[Check]:
             f"this user cannot open {forbidden[0]}",
             "Join the driver's group: usermod -aG HwHiAiUser $USER",
         )
-    mask = os.environ.get(signs.MASK_VARIABLE)
-    ids = signs.visible_ids(mask)
+    mask = os.environ.get(presence.MASK_VARIABLE)
+    ids = presence.visible_ids(mask)
     if mask is not None and ids is not None:
         present = {card.id for card in survey.devices}
         if not ids or ids != sorted(set(ids)) or len(ids) != len(mask.split(",")) or not present.issuperset(ids):
             fix = "List existing logical ids in ascending order, without spaces, or unset it."
             yield Check(
-                "device mask", "warning", f"the runtime will not take all of {signs.MASK_VARIABLE}={mask!r}", fix
+                "device mask", "warning", f"the runtime will not take all of {presence.MASK_VARIABLE}={mask!r}", fix
             )

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ascrun.core import regex
-from ascrun.project.cmake_condition import UNKNOWN
-from ascrun.project.cmake_syntax import Word
+from ascrun.project.cmake.condition import UNKNOWN
+from ascrun.project.cmake.syntax import Word
 
 MAX_VALUE = 1 << 18
 MAX_ITEMS = 4096

@@ -25,7 +25,7 @@ def run_comparisons(
     """The [[compare]] tables of the config. Returns a line for each that holds."""
     lines = []
     for wanted in comparisons:
-        from ascrun.launch.compare import compare  # NumPy takes as long to load as all of ascrun
+        from ascrun.verdict.compare import compare  # NumPy takes as long to load as all of ascrun
 
         output, golden, dtype, shape = fill(
             (wanted.output, wanted.golden, wanted.dtype or "", wanted.shape or ""), values
@@ -54,7 +54,7 @@ def reject_nan(
             continue
         if golden.suffix != ".npy" and not any(_may_hold_nan(path, dtype) for path in (output, golden)):
             continue
-        from ascrun.launch.compare import compare
+        from ascrun.verdict.compare import compare
 
         outcome = compare(output, golden, None if golden.suffix == ".npy" else dtype, only_nan=True)
         if outcome.wrong:

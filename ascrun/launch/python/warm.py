@@ -17,7 +17,7 @@ from pathlib import Path
 from ascrun.core import process
 from ascrun.core.errors import HostError
 from ascrun.core.files import entries, is_binary, real, signature
-from ascrun.core.helper import Forker
+from ascrun.core.fork_server import Forker
 from ascrun.project import scripts
 
 _SERVER = Path(__file__).with_name("warm_server.py")
@@ -35,15 +35,15 @@ class _Python:
         self.key = _key(program, environment)
         # Python and the loader remember a folder that was missing, and the build may be about to make it.
         self._started_from = {folder: signature(folder) for folder in _search_folders(environment)}
-        self.helper = process.start_helper([program, str(_SERVER)], environment)
+        self.server = process.start_fork_server([program, str(_SERVER)], environment)
         self._environment = environment
         self._packages: set[str] = set()
 
     def is_ready(self, seconds: float) -> bool:
         if not self._packages:
-            greeting = self.helper.receive(min(seconds, _START_SECONDS))
+            greeting = self.server.receive(min(seconds, _START_SECONDS))
             # What it printed while starting would be missing from a script's log.
-            if greeting is None or self.helper.has_printed:
+            if greeting is None or self.server.has_printed:
                 return False
             signatures, packages = ast.literal_eval(greeting)
             self._started_from = {**signatures, **self._started_from}
@@ -53,7 +53,7 @@ class _Python:
     @property
     def is_current(self) -> bool:
         """Whether it is alive, and a Python that started now would load the same."""
-        return self.helper.is_idle and all(signature(path) == text for path, text in self._started_from.items())
+        return self.server.is_idle and all(signature(path) == text for path, text in self._started_from.items())
 
     def is_hidden_by_neighbours(self, script: Path) -> bool:
         """A `random.py` beside the script would be imported in place of the one that is loaded here."""
@@ -87,7 +87,7 @@ class WarmPythons:
         python = self._take(argv[0], environment, seconds) if _suits(argv, environment) else None
         try:
             is_usable = python and not python.is_hidden_by_neighbours(Path(argv[1]))
-            yield Forker(python.helper, python.request) if python and is_usable else None
+            yield Forker(python.server, python.request) if python and is_usable else None
         finally:
             if python:
                 self._keep(python)
@@ -98,7 +98,7 @@ class WarmPythons:
         for python in idle:
             self._end(python)
         for python in self._alive.copy():  # after an interrupt; another thread may still be reading from it
-            python.helper.stop()
+            python.server.stop()
 
     def _take(self, program: str, environment: Mapping[str, str], seconds: float) -> _Python | None:
         key = _key(program, environment)
@@ -124,7 +124,7 @@ class WarmPythons:
         return None
 
     def _keep(self, python: _Python) -> None:
-        if python.helper.is_idle:
+        if python.server.is_idle:
             with self._lock:
                 self._idle.append(python)
                 if len(self._idle) <= _MAX_IDLE:
@@ -133,7 +133,7 @@ class WarmPythons:
         self._end(python)
 
     def _end(self, python: _Python) -> None:
-        python.helper.end()
+        python.server.end()
         self._alive.discard(python)
 
 

@@ -15,21 +15,21 @@ from ascrun.core.model import Case, Result, Status
 from ascrun.core.recipe import Argv, Kind
 
 if TYPE_CHECKING:
-    from ascrun.pipeline.plan import Request
+    from ascrun.planning.planner import Request
 
 
-class Session:
+class ProjectCommand:
     def __init__(self, request: Request) -> None:
         from ascrun.core import process_tree
-        from ascrun.pipeline import plan, refusals
         from ascrun.pipeline.host import Host
+        from ascrun.planning import planner, refusals
 
         process_tree.adopt_orphans()
         self._request = request
         self._has_callers = False
-        self._planner = plan.Planner(request)
+        self._planner = planner.Planner(request)
         self._host = Host(lambda: self._planner.survey)
-        self.cases = self._planner.cases(plan.one_project(self._planner))
+        self.cases = self._planner.cases(planner.one_project(self._planner))
         refusals.require_one_supported(self.cases)
 
     def _add_callers(self) -> list[Case]:
@@ -41,7 +41,7 @@ class Session:
             self.cases, self._has_callers = deployment.with_callers(self.cases, self._request), True
         return operators
 
-    def replay(self, run: Path | bool) -> Session:
+    def replay(self, run: Path | bool) -> ProjectCommand:
         """On a run folder or, for true, on each case's last failed run."""
         if run:
             from ascrun.pipeline import replaying
@@ -54,8 +54,8 @@ class Session:
 
     def instrument(self, name: str, options: Callable[[Case], Argv]) -> None:
         """Refuses before the build when the instrument cannot work, or its tool is missing."""
-        from ascrun.launch import tools
-        from ascrun.pipeline import instruments
+        from ascrun.launch import instruments
+        from ascrun.pipeline import instrumenting
 
         for operator in self._add_callers():
             if not operator.recipe.callers:
@@ -63,14 +63,14 @@ class Session:
                     f"no program calls the operator in {shorten(operator.recipe.path)}",
                     "Put a project that calls it beside it, as `ascrun new NAME --template operator` does.",
                 )
-        obstacles = [instruments.obstacle(case, name) for case in self.cases]
+        obstacles = [instrumenting.obstacle(case, name) for case in self.cases]
         fitting = [case for case, obstacle in zip(self.cases, obstacles, strict=True) if obstacle is None]
         if not fitting:
             raise next(filter(None, obstacles))
-        self.cases = [instruments.instrumented(case, name, options(case)) for case in fitting]
+        self.cases = [instrumenting.instrumented(case, name, options(case)) for case in fitting]
         for case in self.cases:
             if not case.refusal:
-                tools.for_case(case, self._host.environment(case), case.build_dir)
+                instruments.wrapper_for(case, self._host.environment(case), case.build_dir)
 
     def execute(self, launch: bool, fresh: bool, verbose: bool) -> list[Result]:
         from ascrun.cli.progress import Progress

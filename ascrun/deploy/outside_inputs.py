@@ -28,7 +28,7 @@ _SYSTEM = ("/usr/include", "/usr/lib", "/usr/bin", "/bin", "/etc", "/dev", "/pro
 
 
 @dataclass(frozen=True)
-class Reach:
+class OutsideInputs:
     levels: int  # how many folders above the project it may look into
     files: list[str]
     variables: dict[str, str]  # digests, since a value may be a secret
@@ -41,7 +41,7 @@ def home_of(case: Case) -> Path:
     return recipe.root if is_own else recipe.folder / operators.GENERATED_NAME
 
 
-def find(case: Case, own: Mapping[str, Path], environment: Mapping[str, str]) -> Reach:
+def find(case: Case, own: Mapping[str, Path], environment: Mapping[str, str]) -> OutsideInputs:
     home = home_of(case)
     texts = {
         name: read_text_or_empty(path)
@@ -64,7 +64,9 @@ def find(case: Case, own: Mapping[str, Path], environment: Mapping[str, str]) ->
     included = sources.with_headers(code, [path for path in outside if is_dir(path)])
     ours = set(own.values())
     files.update(str(source.path) for source in included if source.path not in ours)
-    return Reach(_levels(home, upward), sorted(files), {name: short_digest(environment.get(name)) for name in names})
+    return OutsideInputs(
+        _levels(home, upward), sorted(files), {name: short_digest(environment.get(name)) for name in names}
+    )
 
 
 def _upward(home: Path, texts: Mapping[str, str]) -> Iterator[Path]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ascrun.cann.environment import driver_home
 from ascrun.core.files import read_fields
-from ascrun.pipeline.plan import Planner
+from ascrun.planning.planner import Planner
 from ascrun.suite.jobs import Job
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 
 from ascrun.core import regex
-from ascrun.project.cmake_syntax import Word
+from ascrun.project.cmake.syntax import Word
 
 UNKNOWN = "\ufffc"  # inside a value: a part that only a real configure can supply
 

@@ -13,9 +13,9 @@ from ascrun.core.model import Stage, Status
 from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stop
 from ascrun.core.text import count
-from ascrun.launch import findings
-from ascrun.launch.findings import Report
-from ascrun.launch.tool import Tool
+from ascrun.launch.instruments import sanitizer_report
+from ascrun.launch.instruments.sanitizer_report import Report
+from ascrun.launch.instruments.wrapper import Wrapper
 
 _SHOWN = 20
 _FATAL = {"SEGV": signal.SIGSEGV, "BUS": signal.SIGBUS, "FPE": signal.SIGFPE, "stack-overflow": signal.SIGSEGV}
@@ -37,7 +37,7 @@ def _stop_on_findings(report: Report, name: str, log: Path) -> None:
     )
 
 
-class Mssanitizer(Tool):
+class Mssanitizer(Wrapper):
     """It exits 0 on findings, on a crash of the program, and on options that it refuses."""
 
     def locate(self) -> Argv:
@@ -49,7 +49,7 @@ class Mssanitizer(Tool):
 
     def ending(self, stage: Stage) -> Stage:
         assert stage.log is not None
-        report = self._report = findings.read(stage.log, self.case)
+        report = self._report = sanitizer_report.read(stage.log, self.case)
         _stop_on_findings(report, "mssanitizer", stage.log)
         if report.refusal and not report.started and not report.exit_code:
             raise Stop(Status.ERROR, f"mssanitizer did not start the program: {report.refusal}", log=stage.log)
@@ -74,7 +74,7 @@ class Mssanitizer(Tool):
         return f" (mssanitizer found nothing in {count(report.finished, 'kernel run')})"
 
 
-class HostSanitizers(Tool):
+class HostSanitizers(Wrapper):
     """AddressSanitizer and UndefinedBehaviorSanitizer. An instrument's options are AddressSanitizer's."""
 
     def command(self, program: Argv) -> Argv:
@@ -104,7 +104,7 @@ class HostSanitizers(Tool):
 
     def ending(self, stage: Stage) -> Stage:
         assert stage.log is not None
-        _stop_on_findings(findings.read(stage.log, self.case), "the host's sanitizers", stage.log)
+        _stop_on_findings(sanitizer_report.read(stage.log, self.case), "the host's sanitizers", stage.log)
         return stage
 
     def confirm(self, stage: Stage) -> str:

@@ -10,8 +10,8 @@ from pathlib import Path
 from ascrun.core import regex
 from ascrun.core.chips import spell_arch
 from ascrun.core.recipe import Origin
-from ascrun.project.cmake_condition import UNKNOWN
-from ascrun.project.cmake_model import Folder, Reader, Setting, Target
+from ascrun.project.cmake.condition import UNKNOWN
+from ascrun.project.cmake.model import Folder, Reader, Setting, Target
 
 ARCH_VARIABLE = "CMAKE_ASC_ARCHITECTURES"
 MODE_VARIABLE = "CMAKE_ASC_RUN_MODE"

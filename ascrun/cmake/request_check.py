@@ -16,8 +16,8 @@ from ascrun.core.chips import spell_arch
 from ascrun.core.errors import AscrunError, BuildError, HostError
 from ascrun.core.model import Case
 from ascrun.core.recipe import Kind
-from ascrun.project.cmake_model import Reader
-from ascrun.project.cmake_view import View
+from ascrun.project.cmake.model import Reader
+from ascrun.project.cmake.view import View
 
 _ARCH_FLAG = regex.lazy(r"(?<![\w-])--(?:npu-arch|cce-aicore-arch)[= ]\"?([\w-]+)")
 _MODE_FLAG = regex.lazy(r"(?<![\w-])--run-mode[= ](\w+)")

@@ -16,8 +16,8 @@ from ascrun.core.model import KernelTime, Stage, Status
 from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stop
 from ascrun.core.text import printable
+from ascrun.launch.instruments.wrapper import Wrapper
 from ascrun.launch.run_folder import PROFILE
-from ascrun.launch.tool import Tool
 
 LAUNCHES = 20  # msprof's own default is the first launch only
 UNNAMED = "kernel"
@@ -27,7 +27,7 @@ _CORE_ROW = re.compile(r"core\d+\S*?core\d\s*(\S+)\s+\S+\s*$")
 _TABLE_START = "duration_time(us)"
 
 
-class Msprof(Tool):
+class Msprof(Wrapper):
     """It exits 0 whenever its arguments parse, whatever became of the program and of the measurement."""
 
     def locate(self) -> Argv:

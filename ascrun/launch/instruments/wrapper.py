@@ -14,7 +14,7 @@ from ascrun.core.recipe import Argv
 _FOLDERS = ("bin", "tools/profiler/bin", "tools/msopt/bin", "tools/{name}/bin")
 
 
-class Tool:
+class Wrapper:
     """As it stands, no tool: the program runs by itself. Making one raises if the host lacks what it needs."""
 
     interactive = False

@@ -14,7 +14,7 @@ from ascrun.core.errors import UsageError
 from ascrun.core.files import read_json, write_atomically
 from ascrun.core.model import Case
 from ascrun.core.recipe import Kind, Recipe
-from ascrun.pipeline.plan import Planner
+from ascrun.planning.planner import Planner
 
 _FILE = "CMakeUserPresets.json"
 _VERSION = 1

@@ -15,7 +15,7 @@ _MAX_EVENT_BYTES = 1 << 20
 
 
 @dataclass
-class Work:
+class KernelWork:
     """Summed over a kernel's launches and blocks. The peak is that of any one block."""
 
     name: str
@@ -39,9 +39,9 @@ class Work:
         self.pipes.update(launch["pipes"])
 
 
-def read(run_dir: Path) -> list[Work]:
+def read(run_dir: Path) -> list[KernelWork]:
     """From the totals that end each launch, which are whole even where the trace omits instructions."""
-    kernels: dict[str, Work] = {}
+    kernels: dict[str, KernelWork] = {}
     if not is_file(run_dir / TRACE):
         return []
     with (run_dir / TRACE).open("rb") as file:
@@ -52,5 +52,5 @@ def read(run_dir: Path) -> list[Work]:
                 event = json.loads(line.rstrip(b",\n"))
             except ValueError:
                 continue  # cut short, when the program was killed
-            kernels.setdefault(event["name"], Work(event["name"])).add(event["args"])
+            kernels.setdefault(event["name"], KernelWork(event["name"])).add(event["args"])
     return list(kernels.values())

@@ -13,7 +13,7 @@ from ascrun.core.files import read_tail
 from ascrun.core.recipe import Markers
 from ascrun.core.resources import preset_data
 from ascrun.core.text import printable, without_colour
-from ascrun.launch import words
+from ascrun.verdict import words
 
 _SAMPLE_BYTES = 4096
 _FLOOD = 8  # so many words in the sample mean that most lines hold one

@@ -17,9 +17,9 @@ from ascrun.core import regex
 from ascrun.core.classes import dataclass
 from ascrun.core.files import UnreadableFile, is_file, read_text, real
 from ascrun.core.recipe import Origin
-from ascrun.project import cmake_syntax, cmake_values
-from ascrun.project.cmake_condition import UNKNOWN, Condition
-from ascrun.project.cmake_syntax import Call
+from ascrun.project.cmake import syntax, values
+from ascrun.project.cmake.condition import UNKNOWN, Condition
+from ascrun.project.cmake.syntax import Call
 
 LISTS = "CMakeLists.txt"
 MAX_STEPS = 500_000
@@ -93,8 +93,8 @@ class Reader:
     def calls(self, file: Path) -> list[Call]:
         if file not in self._parsed:
             try:
-                self._parsed[file] = cmake_syntax.parse(self.text(file))
-            except cmake_syntax.TooDeep as error:
+                self._parsed[file] = syntax.parse(self.text(file))
+            except syntax.TooDeep as error:
                 raise UnreadableFile(f"{file}: {error}") from None
         return self._parsed[file]
 
@@ -140,7 +140,7 @@ class _Evaluator:
         finally:
             frame.variables["CMAKE_CURRENT_LIST_DIR"] = outer
 
-    def _lookup(self, frame: _Frame) -> cmake_values.Lookup:
+    def _lookup(self, frame: _Frame) -> values.Lookup:
         def lookup(name: str) -> str | None:
             value = frame.variables.get(name, self._cache.get(name))
             if value is None and _SET_BY_CMAKE.fullmatch(name):
@@ -151,8 +151,8 @@ class _Evaluator:
 
         return lookup
 
-    def _words(self, call: Call, frame: _Frame) -> list[cmake_syntax.Word]:
-        return cmake_values.expand_words(call.words, self._lookup(frame), self._folders[frame.folder].environment)
+    def _words(self, call: Call, frame: _Frame) -> list[syntax.Word]:
+        return values.expand_words(call.words, self._lookup(frame), self._folders[frame.folder].environment)
 
     def _block(self, calls: list[Call], frame: _Frame) -> None:
         self._steps += 1 + len(calls)
@@ -198,7 +198,7 @@ class _Evaluator:
             self._certain = was_certain
 
     def _loop(self, call: Call, arguments: list[str], frame: _Frame) -> None:
-        for value in cmake_values.loop_values(arguments[1:], self._lookup(frame)):
+        for value in values.loop_values(arguments[1:], self._lookup(frame)):
             frame.variables[arguments[0]] = value
             try:
                 self._block(call.body, frame)
@@ -256,7 +256,7 @@ class _Evaluator:
             target, renamed = facts.targets[first], arguments[arguments.index("OUTPUT_NAME") + 1]
             facts.targets[first] = target._replace(place=os.path.join(os.path.dirname(target.place), renamed))
         else:
-            for variable, value in cmake_values.compute(name, arguments, self._lookup(frame), frame.folder).items():
+            for variable, value in values.compute(name, arguments, self._lookup(frame), frame.folder).items():
                 frame.variables[variable] = value if self._certain else UNKNOWN
 
     def _set(self, variable: str, arguments: list[str], frame: _Frame, origin: Origin) -> None:

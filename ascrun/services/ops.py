@@ -12,18 +12,18 @@ from ascrun.core.files import entries
 from ascrun.deploy import installed
 from ascrun.deploy.installed import Installed, Record
 from ascrun.deploy.store import Store
-from ascrun.pipeline.plan import Planner
+from ascrun.planning.planner import Planner
 from ascrun.project import operators
 
 
 @dataclass(frozen=True)
-class Places:
+class Prefixes:
     private: Path
     system: Path
     elsewhere: tuple[Path, ...]  # the user's prefixes for other toolchains
 
     @classmethod
-    def of(cls, planner: Planner) -> Places:
+    def of(cls, planner: Planner) -> Prefixes:
         settings = planner.settings(Path.cwd())
         toolchain = planner.toolchain(next(iter(settings.axis("cann", False)), None))
         given, default = settings.path("prefix"), installed.default_prefix(toolchain)
@@ -31,7 +31,7 @@ class Places:
         return cls(given or default, installed.system_prefix(environment.load(toolchain)), others)
 
 
-def listing(places: Places) -> list[dict[str, Any]]:
+def listing(places: Prefixes) -> list[dict[str, Any]]:
     """A row for each operator of each package, in the order in which the runtime looks."""
     scopes = {places.private: "private", places.system: "system", **dict.fromkeys(places.elsewhere, "other")}
     found = [(scope, it) for prefix, scope in scopes.items() for it in installed.under(prefix)]
@@ -66,7 +66,7 @@ def listing(places: Places) -> list[dict[str, Any]]:
     return rows
 
 
-def choose(places: Places, name: str | None, system: bool, force: bool) -> tuple[Store, Installed]:
+def choose(places: Prefixes, name: str | None, system: bool, force: bool) -> tuple[Store, Installed]:
     """By vendor or operator. No name, or `CustomOp`, is the package of the working folder, else the only one."""
     store = Store(places.system if system else places.private, shared=system)
     present = installed.under(store.prefix)

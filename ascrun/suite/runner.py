@@ -1,4 +1,4 @@
-"""One `ascrun test` from its order to its stored run."""
+"""One `ascrun test` from its request to its stored run."""
 
 from __future__ import annotations
 
@@ -14,15 +14,15 @@ from ascrun.core.errors import HostError, UsageError
 from ascrun.core.model import Status
 from ascrun.core.resources import VERSION
 from ascrun.core.text import count
-from ascrun.pipeline import naming
-from ascrun.pipeline.plan import Planner
+from ascrun.planning import naming
+from ascrun.planning.planner import Planner
 from ascrun.suite import git, history, records, selection, slowdowns, store
 from ascrun.suite.attempts import PREFIXES, DiskFull
-from ascrun.suite.events import Began, Emit, Event, Finished, Notice
+from ascrun.suite.events import Emit, Event, Notice, RecordStored, RunStarted
 from ascrun.suite.history import History
 from ascrun.suite.jobs import Job
 from ascrun.suite.local import LocalEngine
-from ascrun.suite.order import Order
+from ascrun.suite.request import SuiteRequest
 from ascrun.suite.store import Record, Results, Run
 
 KEEP_RUNS = 60
@@ -41,19 +41,19 @@ class Engine(Protocol):
     ) -> Generator[list[Record], None, None]: ...
 
 
-def results_for(order: Order) -> Results:
-    named = Planner(order.request).settings(order.places[0]).path("results")
-    return Results(named) if named else Results.of_tree(order.tree)
+def results_for(request: SuiteRequest) -> Results:
+    named = Planner(request.plan_request).settings(request.places[0]).path("results")
+    return Results(named) if named else Results.of_tree(request.tree)
 
 
-class Session:
-    def __init__(self, order: Order, results: Results, emit: Emit) -> None:
+class SuiteRunner:
+    def __init__(self, request: SuiteRequest, results: Results, emit: Emit) -> None:
         self.run: Run | None = None  # once it is on disk
-        self._order = order
+        self._request = request
         self._results = results
         self._watcher = emit
-        self._planner = Planner(order.request)
-        self._options = self._planner.settings(order.places[0]).merged("test")
+        self._planner = Planner(request.plan_request)
+        self._options = self._planner.settings(request.places[0]).merged("test")
         self._notices: dict[str, None] = {}
 
     def preview(self) -> list[Record]:
@@ -62,23 +62,23 @@ class Session:
         return [records.record(job, job.settled) if job.settled else records.outline(job) for job in chosen]
 
     def start(self) -> None:
-        order = self._order
+        request = self._request
         with self._engine() as engine, self._writing():
             chosen = self._select(engine.plan())
             self._end_leftovers()
             header = {
                 "ascrun": VERSION,
-                "command": order.describe(),
-                "order": asdict(order),
-                "series": order.series(),
-                "series_of_all_shards": order.series(with_shard=False),
-                "whole": order.is_whole,
-                "facts": {**git.state(order.tree), "hosts": engine.hosts(chosen)},
+                "command": request.describe(),
+                "order": asdict(request),
+                "series": request.series(),
+                "series_of_all_shards": request.series(with_shard=False),
+                "whole": request.is_whole,
+                "facts": {**git.state(request.tree), "hosts": engine.hosts(chosen)},
             }
             with self._results.create(header, [records.outline(job) for job in chosen]) as run:
                 options = self._options
                 self._results.prune(options.get("keep_runs", KEEP_RUNS), options.get("keep_days", KEEP_DAYS))
-                self._carry_out(run, engine, chosen, set())
+                self._run_jobs(run, engine, chosen, set())
 
     def resume(self, run: Run) -> None:
         if run.is_finished:
@@ -99,23 +99,23 @@ class Session:
             if gone := [name for name in ids if name not in planned and name not in done]:
                 raise UsageError(f"run {run.id} has a case that is no longer there: {gone[0]}", _START_ANEW)
             chosen = [planned[name] for name in ids if name in planned]
-            _require_same_sources(run, self._order)
+            _require_same_sources(run, self._request)
             if not _toolchains(engine.hosts(chosen)) <= _toolchains(run.header["facts"]["hosts"]):
                 raise UsageError(f"the toolchain has changed since run {run.id} began", _START_ANEW)
             self._notices = dict.fromkeys(run.header.get("notices", ()))
-            self._carry_out(run, engine, chosen, done)
+            self._run_jobs(run, engine, chosen, done)
 
     @contextlib.contextmanager
     def _engine(self) -> Iterator[Engine]:
-        if self._order.ray is None:
-            yield LocalEngine(self._order, self._planner, self._emit)
+        if self._request.ray is None:
+            yield LocalEngine(self._request, self._planner, self._emit)
             return
         from ascrun.suite.cluster import connection
 
-        with connection.connected(self._order.ray):
+        with connection.connected(self._request.ray):
             from ascrun.suite.cluster.engine import RayEngine
 
-            with contextlib.closing(RayEngine(self._order, self._planner, self._emit)) as engine:
+            with contextlib.closing(RayEngine(self._request, self._planner, self._emit)) as engine:
                 yield engine
 
     @contextlib.contextmanager
@@ -139,14 +139,14 @@ class Session:
         self._watcher(event)
 
     def _select(self, planned: Sequence[Job]) -> list[Job]:
-        order = self._order
+        request = self._request
         for note in self._planner.notes:
             self._emit(Notice(note))
-        failed = history.last_failed(self._results.runs(), (job.id for job in planned)) if order.last_failed else ()
+        failed = history.last_failed(self._results.runs(), (job.id for job in planned)) if request.last_failed else ()
         changed: set[str] = set()
-        if order.changed_since is not None:
-            changed.update(map(naming.project_name, git.affected(self._planner.recipes(), order.changed_since)))
-        return selection.select(planned, order, failed, changed)
+        if request.changed_since is not None:
+            changed.update(map(naming.project_name, git.affected(self._planner.recipes(), request.changed_since)))
+        return selection.select(planned, request, failed, changed)
 
     def _end_leftovers(self) -> None:
         """A hung program whose ascrun was killed would keep its card for ever."""
@@ -154,27 +154,27 @@ class Session:
             if not run.is_finished and not run.is_running and (ended := process_tree.end_labelled(run.id)):
                 self._emit(Notice(f"ended {count(ended, 'program')} that run {run.id} had left running"))
 
-    def _carry_out(self, run: Run, engine: Engine, chosen: Sequence[Job], done: set[str]) -> None:
-        self.run, order = run, self._order
+    def _run_jobs(self, run: Run, engine: Engine, chosen: Sequence[Job], done: set[str]) -> None:
+        self.run, request = run, self._request
         process_tree.label_all(run.id)
         earlier = [it for it in self._results.runs() if it.id != run.id]
-        past = History(earlier, (job.id for job in chosen), order.build_only, order.profile)
-        judge = slowdowns.Judge(past, self._options)
+        past = History(earlier, (job.id for job in chosen), request.build_only, request.profile)
+        detector = slowdowns.SlowdownDetector(past, self._options)
         # An operator that is already recorded is installed once more, for the callers that are left.
         left = selection.with_providers([job for job in chosen if job.id not in done], chosen)
-        left = [replace(job, seconds=past.seconds(job.id), slow_above=judge.limits(job)) for job in left]
-        self._watcher(Began(run, len(done), _cards(run)))
+        left = [replace(job, seconds=past.seconds(job.id), slow_above=detector.limits(job)) for job in left]
+        self._watcher(RunStarted(run, len(done), _cards(run)))
         failures, most = 0, self._options.get("max_failures")
         began, seconds = time.monotonic(), run.header.get("seconds", 0)
         reinstalled_badly: set[str] = set()
         needs = {job.id: job.needs for job in left}
-        if order.profile and not any(job.case.instrument and job.case.toolchain.reaches_npu for job in chosen):
+        if request.profile and not any(job.case.instrument and job.case.toolchain.reaches_npu for job in chosen):
             self._emit(Notice("no kernel is timed: that needs a real CANN, and npu or sim mode"))
         try:
             with contextlib.closing(engine.run(left, run, past, lambda: most is None or failures < most)) as batches:
                 for batch in batches:
                     reinstalled_badly.update(it["id"] for it in batch if it["id"] in done and store.is_bad(it))
-                    new = [judge.judged(record) for record in batch if record["id"] not in done]
+                    new = [detector.judged(record) for record in batch if record["id"] not in done]
                     for record in new:
                         if reinstalled_badly.intersection(needs[record["id"]]):
                             record["status"] = Status.ERROR.value  # as a skip, that failure would show nowhere
@@ -182,7 +182,7 @@ class Session:
                     done.update(record["id"] for record in new)
                     failures += sum(map(store.is_bad, new))
                     for record in new:
-                        self._watcher(Finished(record))
+                        self._watcher(RecordStored(record))
         finally:
             with contextlib.suppress(OSError):
                 run.update(seconds=seconds + time.monotonic() - began, notices=list(self._notices))
@@ -205,8 +205,8 @@ def _toolchains(hosts: dict[str, Any]) -> set[str]:
     return {label for host in hosts.values() for label in host["toolchains"]}
 
 
-def _require_same_sources(run: Run, order: Order) -> None:
+def _require_same_sources(run: Run, request: SuiteRequest) -> None:
     """Otherwise results of the old sources would vouch for the new."""
-    now = git.state(order.tree)
+    now = git.state(request.tree)
     if any(run.header["facts"].get(key) != now.get(key) for key in ("commit", "edits")):
         raise UsageError(f"the sources have changed since run {run.id} began", _START_ANEW)

@@ -28,7 +28,7 @@ ORDER = (
 
 
 @dataclass
-class Night:
+class RunSummary:
     header: dict[str, Any]
     cases: list[Record]
     earlier: Sequence[Run]  # the newest first
@@ -37,7 +37,7 @@ class Night:
     folder: Path | None = None
 
     @classmethod
-    def of(cls, run: Run, against: Run | None = None) -> Night:
+    def of(cls, run: Run, against: Run | None = None) -> RunSummary:
         earlier = [it for it in Results(real(run.folder).parent).runs() if it.started < run.started]
         is_running = not run.is_finished and run.is_running
         return cls(run.header, run.cases(), earlier, against, is_running, run.folder)
@@ -130,7 +130,7 @@ class Night:
         self.header, self.folder = run.header, run.folder
 
 
-def merge(runs: Sequence[Run], results: Results, against: Run | None = None) -> Night:
+def merge(runs: Sequence[Run], results: Results, against: Run | None = None) -> RunSummary:
     """Where two runs have a case, the later counts. A shard that is absent is an error, never a smaller night."""
     runs = sorted(runs, key=lambda run: run.started)
     first = runs[0]
@@ -152,7 +152,7 @@ def merge(runs: Sequence[Run], results: Results, against: Run | None = None) -> 
     header = {
         **first.header,
         "id": " + ".join(run.id for run in runs),
-        "command": store.order_of(first, shard=None).describe(),
+        "command": store.request_of(first, shard=None).describe(),
         "order": {**first.header["order"], "shard": None},
         "series": "+".join(sorted({run.header["series_of_all_shards"] for run in runs})),
         "whole": all(run.header["whole"] for run in runs) and not absent,
@@ -163,7 +163,7 @@ def merge(runs: Sequence[Run], results: Results, against: Run | None = None) -> 
     }
     merged = sorted(cases.values(), key=lambda case: case["project"])
     merged += [_absent_shard(number, total) for number in absent]
-    return Night(header, merged, [run for run in results.runs() if run.started < first.started], against)
+    return RunSummary(header, merged, [run for run in results.runs() if run.started < first.started], against)
 
 
 def _absent_shard(number: int, total: int) -> Record:

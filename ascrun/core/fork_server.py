@@ -1,4 +1,4 @@
-"""A process that outlives a stage, and starts commands by forking. `process.start_helper` makes one."""
+"""A process that outlives a stage, and starts commands by forking. `process.start_fork_server` makes one."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ascrun.core.errors import HostError
 _FORK_SECONDS = 60.0
 
 
-class Helper:
+class ForkServer:
     """It talks in lines, and exits when its socket closes. It answers a request with "pid N", then "exit N"."""
 
     def __init__(self, channel: int, output: IO[bytes], tag: str, stop: Callable[[], None]) -> None:
@@ -98,19 +98,19 @@ def _lost() -> HostError:
 class Fork:
     """As much of a Popen as supervising needs."""
 
-    def __init__(self, pid: int, helper: Helper) -> None:
+    def __init__(self, pid: int, server: ForkServer) -> None:
         self.pid = pid
-        self.helper = helper
+        self.server = server
         self.returncode: int | None = None
 
     def poll(self) -> int | None:
         if self.returncode is None:
-            self.returncode = self.helper.exit_code()
+            self.returncode = self.server.exit_code()
         return self.returncode
 
 
 class Forker(NamedTuple):
-    """A helper, and how to word a request for a command with its environment, folder and log."""
+    """A server, and how to word a request for a command with its environment, folder and log."""
 
-    helper: Helper
+    server: ForkServer
     request: Callable[[Sequence[str], Mapping[str, str], str, str], str]

@@ -18,8 +18,8 @@ from ascrun.core.errors import NothingFound, UsageError, suggest
 from ascrun.core.files import is_dir, is_file, real, shorten
 from ascrun.core.model import MODES, Case, Toolchain
 from ascrun.core.recipe import BUILT_IN_PLACEHOLDERS, PLACEHOLDER, Comparison, Kind, Markers, Recipe
-from ascrun.devices import select, signs
-from ascrun.pipeline import naming, refusals
+from ascrun.devices import presence, select
+from ascrun.planning import naming, refusals
 from ascrun.project import schema
 from ascrun.project.config import Configs
 from ascrun.project.discover import Finder
@@ -76,7 +76,7 @@ class Planner:
         if self.request.toolchain:
             return self.request.toolchain
         if wanted not in self._toolchains:
-            self._toolchains[wanted] = choose.choose(wanted, signs.npu_sign())
+            self._toolchains[wanted] = choose.choose(wanted, presence.npu_sign())
         return self._toolchains[wanted]
 
     def finder(self) -> Finder:
@@ -130,7 +130,7 @@ class Planner:
         return self._defaults[toolchain.home]
 
     def device_chip(self, wanted: Sequence[int], chips: ChipTable) -> Chip | None:
-        if signs.npu_sign() is None:
+        if presence.npu_sign() is None:
             return None
         card = next(iter(select.preferred(self.survey, wanted)), None)
         if card is None or card.arch is None:

@@ -1,0 +1,1 @@
+"""The Python that runs a project's scripts."""

@@ -1,0 +1,1 @@
+"""What a CMake tree says, read from its text."""
