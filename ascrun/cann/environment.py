@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ascrun.cann import installs
 from ascrun.cann.choose import OTHER_INSTALL
-from ascrun.core import process, regex
+from ascrun.core import process
 from ascrun.core.errors import HostError
 from ascrun.core.files import decode, is_dir, read_fields, system_path
 from ascrun.core.model import Toolchain
@@ -45,7 +45,7 @@ _SHELL_OWN = (
     "ASCRUN_DUMP",
 )
 # The names of an install's folders, for one that has since been removed.
-_INSTALL_NAME = regex.lazy(r".*?/(ascend-toolkit/(latest|\d[^/]*)|cann-\d[^/]*|Ascend/cann)(?=/|$)")
+_INSTALL_NAME = re.compile(r".*?/(ascend-toolkit/(latest|\d[^/]*)|cann-\d[^/]*|Ascend/cann)(?=/|$)")
 # No -e or -u, which the vendor's scripts do not survive, and no arguments, which they would read as their own.
 _SOURCE = 'ASCRUN_SCRIPT=$1; shift; source "$ASCRUN_SCRIPT"; set +eu; command -p env -0 > "$ASCRUN_DUMP"'
 _SOURCE_SECONDS = 30

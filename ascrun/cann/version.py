@@ -5,9 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ascrun.core import regex
-
-_SPELLING = regex.lazy(
+_SPELLING = re.compile(
     r"""v?(?P<major>\d{1,4}) (?:\.(?P<minor>\d{1,4})
     (?:\.(?:(?P<patch>\d{1,4})|rc(?P<candidate>\d{1,4})))?
     (?:[.\-_]?(?P<stage>alpha|beta|rc|b|t)[.\-_]?(?P<number>\d{0,6}))?

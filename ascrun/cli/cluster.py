@@ -71,7 +71,7 @@ def join(
     dry_run: DryRun = False,
     json: Json = False,
 ) -> int:
-    """HostPlan this host's cards and CANN to the cluster, and stay in the foreground."""
+    """Offer this host's cards and CANN to the cluster, and stay in the foreground."""
     from ascrun.planning.planner import Planner
     from ascrun.suite.cluster import node
 

@@ -37,7 +37,7 @@ def deploy(
     from ascrun.core import process_tree
     from ascrun.pipeline import deployment, preview
     from ascrun.pipeline.host import Host
-    from ascrun.planning import refusals
+    from ascrun.planning import linking, refusals
     from ascrun.planning.planner import Planner
 
     if system and flags["prefix"]:
@@ -49,7 +49,7 @@ def deploy(
     for note in (*planner.notes, *(f"unsure: {doubt}" for doubt in case.recipe.doubts)):
         output.note(note)
     wanted = deployment.DeployOptions(test=not no_test, system=system, force=flags["force"], fresh=fresh)
-    callers = [] if no_test or case.refusal else deployment.caller_cases(case, planner.request)
+    callers = [] if no_test else linking.plan_callers(case, planner.request)
     with Progress(verbose) as progress, Host(lambda: planner.survey, progress.listener) as host:
         if dry_run and not case.refusal:
             result, lines = preview.preview(case, host, launch=False)

@@ -25,7 +25,6 @@ def init(
 ) -> int:
     """Save the inferred recipe as ascrun.toml, to be edited."""
     from ascrun.core.files import real, shorten, write_atomically
-    from ascrun.core.recipe import Kind, Origin
     from ascrun.planning.planner import Planner
     from ascrun.project import config, config_writer, infer
     from ascrun.services.cmake_presets import export_presets
@@ -36,7 +35,7 @@ def init(
     try:
         recipes = planner.recipes()
     except NothingFound:
-        recipes = [infer.without_cmake(real(path), Kind.COMMANDS, Origin())]
+        recipes = [infer.unrecognised(real(path))]
     recipes = [recipe for recipe in recipes if recipe.path == real(path)] or recipes
     if len(recipes) > 1:
         raise UsageError(

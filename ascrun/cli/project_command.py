@@ -12,7 +12,7 @@ from ascrun.core import model
 from ascrun.core.errors import UsageError
 from ascrun.core.files import shorten
 from ascrun.core.model import Case, Result, Status
-from ascrun.core.recipe import Argv, Kind
+from ascrun.core.recipe import Argv
 
 if TYPE_CHECKING:
     from ascrun.planning.planner import Request
@@ -34,11 +34,13 @@ class ProjectCommand:
 
     def _add_callers(self) -> list[Case]:
         """Gives the operators. They have no program but their callers."""
-        operators = [case for case in self.cases if case.recipe.kind is Kind.OPERATOR]
-        if operators and not self._has_callers:
-            from ascrun.pipeline import deployment
+        from ascrun import kinds
 
-            self.cases, self._has_callers = deployment.with_callers(self.cases, self._request), True
+        operators = [case for case in self.cases if not kinds.backend(case.recipe).runs_program]
+        if operators and not self._has_callers:
+            from ascrun.planning import linking
+
+            self.cases, self._has_callers = linking.with_callers(self.cases, self._request), True
         return operators
 
     def replay(self, run: Path | bool) -> ProjectCommand:
@@ -83,8 +85,9 @@ class ProjectCommand:
             host.listener = progress.listener
             if runs_operators:
                 from ascrun.pipeline import deployment
+                from ascrun.planning import linking
 
-                return deployment.run_with_callers(self.cases, host, fresh)
+                return deployment.run_with_callers(linking.link(self.cases), host, fresh)
             return [execute(case, host, launch=launch, fresh=fresh) for case in self.cases]
 
     def preview(self, launch: bool) -> list[Result]:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
-from ascrun.core import regex
 from ascrun.core.files import decode, read_tail
 from ascrun.core.text import printable
 
-_ERROR = regex.lazy(
+_ERROR = re.compile(
     r"(?<![\w-])(?:fatal )?(?:error|错误)\s?[:：](?! In file included)|^CMake Error"
     r"|undefined (?:reference|symbol)|cannot find -l|No rule to make target|^\w*Error: |^\[ERROR\]"
 )
-_AFTERMATH = regex.lazy(
+_AFTERMATH = re.compile(
     r"^g?make(\[\d+\])?: (\*\*\*.*(Error|错误) \d+|Entering|Leaving)|^ninja: build stopped|^collect2: "
 )
-_CONTINUES = regex.lazy(r"^(\s|$)")
+_CONTINUES = re.compile(r"^(\s|$)")
 _SEARCHED_BYTES = 32 << 20
 _LINES = 8
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Container
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ascrun.core import regex
 from ascrun.core.errors import BuildError
 from ascrun.core.files import MAX_SOURCE_BYTES, read_text_or_empty
 
 _API = Path(".cmake/api/v1")
 _QUERIES = ("codemodel-v2", "cache-v2", "cmakeFiles-v1")
-_KEPT_VARIABLES = regex.lazy("ARCH|MODE|SOC_|_COMPILER$")
+_KEPT_VARIABLES = re.compile("ARCH|MODE|SOC_|_COMPILER$")
 
 
 class Compile(NamedTuple):

@@ -12,7 +12,6 @@ from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
 from ascrun.cmake.file_api import Target
-from ascrun.core import regex
 from ascrun.core.files import MAX_SOURCE_BYTES, entries, read_text_or_empty, signature
 from ascrun.core.locks import MARKER
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
@@ -21,9 +20,9 @@ from ascrun.core.walking import walk
 Snapshot = dict[str, str]
 
 _TOUCHED_DURING_BUILD = "unsettled"
-_WORD = regex.lazy(r"(?:\\[ #]|[^\s])+")
-_RULE = regex.lazy(r"([^\s#.%$][^=]*?|\.\./.*?) ?:(?: |$)(.*)")
-_IDLE_RULE = regex.lazy(r"^cmake_force$|\.[is]$|\.dir/(build|clean|depend)$")
+_WORD = re.compile(r"(?:\\[ #]|[^\s])+")
+_RULE = re.compile(r"([^\s#.%$][^=]*?|\.\./.*?) ?:(?: |$)(.*)")
+_IDLE_RULE = re.compile(r"^cmake_force$|\.[is]$|\.dir/(build|clean|depend)$")
 _BUILD_INPUTS = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".cmake", "CMakeLists.txt", ".in")
 
 

@@ -7,22 +7,21 @@ projects hard-code an arch.
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
-from ascrun.cmake import commands
 from ascrun.cmake.file_api import Compile, Model, Target
-from ascrun.core import regex
+from ascrun.cmake.spec import CMakeSpec
 from ascrun.core.chips import spell_arch
 from ascrun.core.errors import AscrunError, BuildError, HostError
 from ascrun.core.model import Case
-from ascrun.core.recipe import Kind
 from ascrun.project.cmake.model import Reader
 from ascrun.project.cmake.view import View
 
-_ARCH_FLAG = regex.lazy(r"(?<![\w-])--(?:npu-arch|cce-aicore-arch)[= ]\"?([\w-]+)")
-_MODE_FLAG = regex.lazy(r"(?<![\w-])--run-mode[= ](\w+)")
-_SIMULATOR = regex.lazy(r"(-l|/lib)runtime_camodel\b")
-_CPU_LIBRARY = regex.lazy(r"(-l|/lib)(cpudebug|tikcpp_debug|tikicpulib)")
+_ARCH_FLAG = re.compile(r"(?<![\w-])--(?:npu-arch|cce-aicore-arch)[= ]\"?([\w-]+)")
+_MODE_FLAG = re.compile(r"(?<![\w-])--run-mode[= ](\w+)")
+_SIMULATOR = re.compile(r"(-l|/lib)runtime_camodel\b")
+_CPU_LIBRARY = re.compile(r"(-l|/lib)(cpudebug|tikcpp_debug|tikicpulib)")
 _LINKED = ("EXECUTABLE", "SHARED_LIBRARY", "MODULE_LIBRARY")
 
 
@@ -35,31 +34,22 @@ def lacks_arch(targets: Sequence[Target]) -> Compile | None:
     return next((entry for entry in _kernels(targets) if not _ARCH_FLAG.search(entry.command)), None)
 
 
-def check(case: Case, model: Model, names: list[str]) -> None:
+def check(case: Case, spec: CMakeSpec, model: Model, names: list[str]) -> None:
     targets = model.with_needs(names)
-    if case.recipe.kind is Kind.LEGACY:
-        _check_switches(case, model)
+    if spec.has_sub_builds:
+        _check_switches(case, spec, model)
     _check_arch(case, targets)
     for name in names:
         if model.targets[name].type in _LINKED or case.mode != "sim":
-            _check_mode(case, model, model.with_needs([name]))
+            _check_mode(case, spec, model, model.with_needs([name]))
 
 
-def requested(case: Case) -> dict[str, str]:
-    """The project's own variables that name the case: its scenario, and what the user defined."""
-    given = {name: value for name, value in case.defines.items() if case.recipe.defines.get(name) != value}
-    values = {name.partition(":")[0]: value for name, value in {**given, **commands.scenario_define(case)}.items()}
-    return {name: value for name, value in values.items() if not name.startswith("CMAKE_")}
-
-
-def check_defines(case: Case, model: Model) -> None:
+def check_defines(case: Case, spec: CMakeSpec, model: Model) -> None:
     """Otherwise one scenario would be built, and reported under the names of all."""
-    recipe, wanted = case.recipe, requested(case)
-    if not wanted or recipe.kind is Kind.SOURCE:
+    recipe, wanted = case.recipe, spec.binding
+    if not wanted:
         return
-    fixed = View(Reader(), recipe.root, recipe.folder if recipe.kind is Kind.LEAF else recipe.root, ()).forced(
-        list(wanted)
-    )
+    fixed = View(Reader(), spec.source, spec.targets_in or spec.source, ()).forced(list(wanted))
     for name, value in wanted.items():
         actual = fixed[name].value if name in fixed else model.cache.get(name, value)
         # CMake makes a PATH entry absolute, and a project may add to a list.
@@ -73,9 +63,9 @@ def _meaning(value: str) -> str:
     return {"on": "1", "true": "1", "yes": "1", "off": "0", "false": "0", "no": "0"}.get(value.lower(), value.lower())
 
 
-def _overridden(case: Case, model: Model, value: str) -> str | None:
+def _overridden(case: Case, spec: CMakeSpec, model: Model, value: str) -> str | None:
     """How the project replaced one of our switches that carry `value`, if it did."""
-    for name, wanted in commands.switches(case).items():
+    for name, wanted in spec.switches.items():
         if wanted == value and model.cache.get(name, wanted).lower() != wanted.lower():
             return f"it forces {name} to {model.cache[name]}"
         if wanted == value and (override := case.recipe.overridden.get(name)) and override[0].lower() != wanted.lower():
@@ -83,10 +73,10 @@ def _overridden(case: Case, model: Model, value: str) -> str | None:
     return None
 
 
-def _check_switches(case: Case, model: Model) -> None:
-    """Legacy kernels are compiled in sub-builds that CMake does not describe, so only the variables can be checked."""
+def _check_switches(case: Case, spec: CMakeSpec, model: Model) -> None:
+    """CMake does not describe the compiles of a sub-build, so only the variables can be checked."""
     for value in (case.mode, case.chip.soc):
-        if how := _overridden(case, model, value):
+        if how := _overridden(case, spec, model, value):
             raise BuildError(f"the project overrides the requested {value}: {how}", "Make that a CACHE default.")
 
 
@@ -118,25 +108,25 @@ def _modes_seen(targets: Sequence[Target]) -> set[str]:
     return {"cpu" if cpu else "sim" if simulated else "npu" for cpu in on_cpu}
 
 
-def _check_mode(case: Case, model: Model, targets: Sequence[Target]) -> None:
+def _check_mode(case: Case, spec: CMakeSpec, model: Model, targets: Sequence[Target]) -> None:
     seen = _modes_seen(targets)
     if seen == {case.mode}:
         return
     if seen == {"npu"} and not _kernels(targets) and "npu" not in case.toolchain.modes:
         return  # host code alone, and a toolchain that cannot reach an NPU
-    raise _refusal(case, model, next(iter(seen - {case.mode})), has_kernels=bool(_kernels(targets)))
+    raise _refusal(case, spec, model, next(iter(seen - {case.mode})), has_kernels=bool(_kernels(targets)))
 
 
-def _refusal(case: Case, model: Model, actual: str, has_kernels: bool) -> AscrunError:
+def _refusal(case: Case, spec: CMakeSpec, model: Model, actual: str, has_kernels: bool) -> AscrunError:
     outcome = f"the result would be {'an' if actual == 'npu' else 'a'} {actual} binary"
-    if how := _overridden(case, model, case.mode):
+    if how := _overridden(case, spec, model, case.mode):
         return BuildError(
             f"the project overrides {case.mode} mode ({how}): {outcome}",
             f"Use --mode {actual}, or make that a CACHE default.",
         )
     if actual != "npu":
         return BuildError(f"the project's own flags override {case.mode} mode: {outcome}", f"Use --mode {actual}.")
-    if case.recipe.kind is Kind.LEGACY or not has_kernels:
+    if spec.has_sub_builds or not has_kernels:
         return BuildError(
             f"the project has no {case.mode} mode with {case.toolchain.label}: {outcome}", "Use --mode npu."
         )

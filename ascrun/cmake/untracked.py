@@ -10,15 +10,14 @@ from pathlib import Path
 
 from ascrun.cmake import freshness
 from ascrun.cmake.file_api import Model, Target
-from ascrun.core import regex
 from ascrun.core.files import MAX_SOURCE_BYTES, is_file, read_text_or_empty
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
 
 _SEEN_BY_MAKE = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".a", ".so")
-_PATH = regex.lazy(r"(?<![\w.+-])/?[\w.+-]+(?:/[\w.+-]+)*")
-_READING_CALL = regex.lazy(r"(?i)\b(?:file\s*\(\s*(?!GLOB)|execute_process\s*\()[^)]*")
-_LINK_RECIPE = regex.lazy(r"(?m)^\S.*link\.txt\n((?:\t.*\n)+)")
-_PLAIN_LINK_STEP = regex.lazy(r"cmake_echo_color|cmake_link_script|cmake_clean_target|cmake_symlink_")
+_PATH = re.compile(r"(?<![\w.+-])/?[\w.+-]+(?:/[\w.+-]+)*")
+_READING_CALL = re.compile(r"(?i)\b(?:file\s*\(\s*(?!GLOB)|execute_process\s*\()[^)]*")
+_LINK_RECIPE = re.compile(r"(?m)^\S.*link\.txt\n((?:\t.*\n)+)")
+_PLAIN_LINK_STEP = re.compile(r"cmake_echo_color|cmake_link_script|cmake_clean_target|cmake_symlink_")
 
 
 def read_by_cmake(model: Model, root: Path) -> set[str]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from ascrun.core.classes import dataclass
 from ascrun.core.errors import UsageError, suggest
 from ascrun.core.resources import preset_data
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, field
+from dataclasses import asdict, dataclass, field
 from enum import Enum
 from pathlib import Path
 from typing import Any
 
 from ascrun.core.chips import Chip
-from ascrun.core.classes import dataclass
 from ascrun.core.recipe import Argv, Comparison, Markers, Recipe
 from ascrun.core.text import count
 
@@ -119,6 +118,7 @@ class Case:
     instrument: Instrument | None = None
     replay: Path | None = None  # an earlier run folder, whose inputs take the place of the data steps
     warm_python: bool = True
+    needs: tuple[Case, ...] = ()  # of a caller: the operator cases whose packages it runs against
 
     @property
     def arch(self) -> str:

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-
-from ascrun.core import regex
-from ascrun.core.classes import dataclass
 
 Argv = tuple[str, ...]
 
 SOURCE_SUFFIXES = (".asc", ".cce", ".cpp", ".cc", ".cxx", ".c", ".aicpu")
 HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".inc", ".inl", ".cuh")
-PLACEHOLDER = regex.lazy(r"\{([A-Za-z_]\w*)\}")
+PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 BUILT_IN_PLACEHOLDERS = (
     "python",
     "program",

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ascrun.core import process
-from ascrun.core.classes import dataclass
 from ascrun.core.events import Listener, Note, Output, StageFinished, StageStarted
 from ascrun.core.fork_server import Forker
 from ascrun.core.model import CacheUse, Case, Stage, Status

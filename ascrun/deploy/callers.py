@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from ascrun.cann import tools
@@ -19,9 +19,12 @@ from ascrun.deploy import installed, package, workspace
 from ascrun.deploy.installed import Installed
 from ascrun.launch import run_folder
 from ascrun.project import operators
+from ascrun.verdict.run import Run
 
 _HOME_VARIABLES = ("DDK_PATH", "ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH")
 _LOADER_LOG = f"{run_folder.OUR_FILES}-loader"
+# The dynamic loader then writes down each library that it loads.
+LOADER_VARIABLES = {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": f"{{run}}/{_LOADER_LOG}"}
 _LOADED = re.compile(rb"calling init: (.*/libcust_opapi\.so)$")
 
 
@@ -90,20 +93,14 @@ def build_variables(
     return variables
 
 
-def loader_variables(run_dir: Path) -> dict[str, str]:
-    """The dynamic loader then writes down each library that it loads."""
-    return {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(run_dir / _LOADER_LOG)}
-
-
-def confirm_loaded(folders: Sequence[Path], run_dir: Path) -> None:
+def confirm_loaded(vendor: Path, run: Run) -> None:
     """In each process the first library of that name has the functions. The runtime may open other vendors' later."""
     loaded = []
-    for log in run_dir.glob(f"{_LOADER_LOG}.*"):
+    for log in run.folder.glob(f"{_LOADER_LOG}.*"):
         with log.open("rb") as lines:
             first = next((match for line in lines if (match := _LOADED.search(line.rstrip(b"\n")))), None)
         loaded += [real(Path(os.fsdecode(first[1])))] if first else []
-    expected = [real(folder / package.LIBRARY) for folder in folders]
-    if wrong := [path for path in loaded if path not in expected]:
+    if wrong := [path for path in loaded if path != real(vendor / package.LIBRARY)]:
         hint = "Its CMakeLists.txt names that folder. Use $ENV{ASCEND_OPP_PATH}/vendors/customize instead."
         raise Stop(Status.FAILED, f"the caller loaded {wrong[0]}, not the package under test", hint)
     if not loaded:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import NamedTuple
 
 from ascrun.cann.environment import prepend
-from ascrun.core.classes import dataclass
 from ascrun.core.errors import UsageError
 from ascrun.core.files import entries, is_dir, own_folder, read_json, real, write_json
 from ascrun.core.model import Case, Toolchain

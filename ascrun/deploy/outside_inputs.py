@@ -13,16 +13,15 @@ from pathlib import Path
 
 from ascrun.cann import installs
 from ascrun.cmake import freshness
-from ascrun.core import regex
 from ascrun.core.files import is_dir, is_file, read_text_or_empty, real, short_digest, up_to_repository_root
 from ascrun.core.model import Case
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from ascrun.project import operators, sources
 
 _CMAKE = ("CMakeLists.txt", ".cmake", "CMakePresets.json")
-_UPWARD = regex.lazy(r"(?<![\w.])\.\.(?:/[^\s\"'<>();$]*|(?![\w.]))")
-_ABSOLUTE = regex.lazy(r"(?:^|[\s\"(=;]|-I)(/[^\s\"'<>();$]+)", re.MULTILINE)
-_VARIABLE = regex.lazy(r"\$(?:ENV|env|penv)\{(\w+)\}")
+_UPWARD = re.compile(r"(?<![\w.])\.\.(?:/[^\s\"'<>();$]*|(?![\w.]))")
+_ABSOLUTE = re.compile(r"(?:^|[\s\"(=;]|-I)(/[^\s\"'<>();$]+)", re.MULTILINE)
+_VARIABLE = re.compile(r"\$(?:ENV|env|penv)\{(\w+)\}")
 _SEARCH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 _SYSTEM = ("/usr/include", "/usr/lib", "/usr/bin", "/bin", "/etc", "/dev", "/proc")
 

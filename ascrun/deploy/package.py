@@ -7,13 +7,12 @@ import platform
 import re
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ascrun.cmake import folder as build_folder
 from ascrun.core import process
-from ascrun.core.classes import dataclass
 from ascrun.core.errors import BuildError, HostError
 from ascrun.core.files import decode, digest, entries, is_dir, is_file, read_fields, read_json, read_tail, short_digest
 from ascrun.core.model import Case, Package, Status

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ascrun.core import regex
 from ascrun.core.files import read_text, read_text_or_empty
 
 _FILE = "config.ini"
-_LINE = regex.lazy(r"\s*load_priority\s*=(.*)")
+_LINE = re.compile(r"\s*load_priority\s*=(.*)")
 
 
 def parse(text: str) -> list[str]:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from ascrun.cann import tools
 from ascrun.cmake.builder import checked_step
-from ascrun.core import regex
 from ascrun.core.errors import BuildError, HostError, UsageError
 from ascrun.core.files import read_text_or_empty, shorten
 from ascrun.core.model import Case
@@ -24,8 +23,8 @@ Files = dict[str, Path]  # by their place in the project
 _MACHINERY_8 = "cmake/config.cmake"
 _CMAKE_8 = re.compile(r"(?m)^[^#\n]*(cmake/config\.cmake|\b(opbuild|add_kernels_compile|add_ops_compile_options)\s*\()")
 _CMAKE_9 = re.compile(r"(?m)^[^#\n]*\bnpu_op_(package|library|code_gen|kernel_\w+)\s*\(")
-_KERNEL = regex.lazy(r"\b__global__\b[^(){};]{0,200}?\b(\w+)\s*\([^{};]{0,4000}\)\s*\{([^{}]{0,2000}\})?")
-_NO_WORK = regex.lazy(
+_KERNEL = re.compile(r"\b__global__\b[^(){};]{0,200}?\b(\w+)\s*\([^{};]{0,4000}\)\s*\{([^{}]{0,2000}\})?")
+_NO_WORK = re.compile(
     r"\b(REGISTER_TILING|GET_TILING_DATA|KERNEL_TASK_TYPE)\w*\s*\([^;]*\)|\(void\)\s*\w+|return|[;}\s]"
 )
 

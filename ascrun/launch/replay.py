@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core import regex
 from ascrun.core.errors import UsageError
 from ascrun.core.files import is_file, read_json, shorten, signature, write_json
 from ascrun.core.recipe import Argv
 from ascrun.launch import run_folder
 
 _LIST = ".ascrun-inputs.json"
-_OUTPUT = regex.lazy(r"(?i)(?:^|/)(?:npu_)?out(?!.*(?:golden|expect|ref|cpu))")
+_OUTPUT = re.compile(r"(?i)(?:^|/)(?:npu_)?out(?!.*(?:golden|expect|ref|cpu))")
 
 
 class Kept(NamedTuple):

@@ -32,13 +32,11 @@ def next_path(runs: Path) -> Path:
     return runs / f"{int(earlier[-1].name) + 1 if earlier else 1:04}"
 
 
-def create(runs: Path) -> Path:
-    """Call it with the build folder locked."""
-    folder = next_path(runs)
+def create(folder: Path) -> None:
+    """Call it with the build folder locked since `next_path`."""
     locks.claim(folder)
     for name in ("input", "output"):
         (folder / name).mkdir()
-    return folder
 
 
 def copy_in(folder: Path, files: Mapping[Path, str]) -> None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from ascrun.cann.environment import prepend
 from ascrun.core.model import Case
-from ascrun.core.recipe import Kind, fill
+from ascrun.core.recipe import fill
+from ascrun.launch.built import Built
 from ascrun.launch.run_folder import DEVICE_LOGS
 
 
@@ -64,30 +65,13 @@ def for_scripts(run_dir: Path) -> dict[str, str]:
     return {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1", "ASCRUN_RUN_DIR": str(run_dir)}
 
 
-def for_program(case: Case, environment: Mapping[str, str], run_dir: Path, libraries: Sequence[Path]) -> dict[str, str]:
-    folders = list(dict.fromkeys(library.parent for library in libraries))
-    variables = {}
-    if case.recipe.kind is Kind.LIBRARY:
-        variables.update(prepend(environment, "PYTHONPATH", *folders))
-    if case.recipe.kind is Kind.LEGACY:
-        folders += _legacy_libraries(case)
-    if case.recipe.kind is Kind.COMMANDS:
-        folders.append(case.build_dir)
-    if folders:
-        variables.update(prepend(environment, "LD_LIBRARY_PATH", *folders))
+def for_program(case: Case, built: Built, environment: Mapping[str, str], run_dir: Path) -> dict[str, str]:
+    variables = dict(zip(built.variables, fill(tuple(built.variables.values()), {"run": str(run_dir)}), strict=True))
+    for name, folders in built.search_paths.items():
+        variables.update(prepend(environment, name, *folders) if folders else {})
     # Otherwise the logs of every run on the host land together in ~/ascend/log.
     if case.toolchain.reaches_npu and "ASCEND_PROCESS_LOG_PATH" not in case.environment:
         variables["ASCEND_PROCESS_LOG_PATH"] = str(run_dir / DEVICE_LOGS)
     if case.mode == "sim":
         variables["CAMODEL_LOG_PATH"] = str(run_dir / "sim_log")
     return variables
-
-
-def _legacy_libraries(case: Case) -> list[Path]:
-    """The legacy CMake files set no RPATH."""
-    tools, soc = case.toolchain.home / "tools", case.chip.soc
-    installed = [case.build_dir / "out" / name for name in ("lib", "lib64")]
-    # CANN 8.1 has no folder for Ascend910B4-1.
-    simulator = [tools / "simulator" / name / "lib" for name in dict.fromkeys((soc, soc.partition("-")[0]))]
-    on_cpu = [tools / "tikicpulib/lib", tools / "tikicpulib/lib" / soc]
-    return installed + {"npu": [], "sim": simulator, "cpu": on_cpu + simulator}[case.mode]

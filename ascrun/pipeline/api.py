@@ -12,7 +12,7 @@ from ascrun.core.model import Case, Result
 from ascrun.pipeline import deployment
 from ascrun.pipeline.execute import execute
 from ascrun.pipeline.host import Host
-from ascrun.planning import refusals
+from ascrun.planning import linking, refusals
 from ascrun.planning.planner import Planner, Request, one_project
 
 PathLike = str | os.PathLike[str]
@@ -62,5 +62,5 @@ def _execute(
         refusals.require_one_supported(cases)
     with Host(lambda: planner.survey) as host:
         if launch:
-            return deployment.run_with_callers(deployment.with_callers(cases, planner.request), host, fresh)[0]
+            return deployment.run_with_callers(linking.with_callers(cases, planner.request), host, fresh)[0]
         return execute(cases[0], host, launch=False, fresh=fresh)

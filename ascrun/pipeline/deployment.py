@@ -7,25 +7,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ascrun import kinds
 from ascrun.core import locks
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.events import CaseFinished, CaseStarted, Event, Listener
 from ascrun.core.files import shorten
 from ascrun.core.model import Case, Result, Status
-from ascrun.core.recipe import Kind
 from ascrun.core.stages import Stages
 from ascrun.core.text import count
 from ascrun.deploy import installed, release, workspace
 from ascrun.deploy.package import Inspected
 from ascrun.deploy.store import Store
 from ascrun.devices import select
-from ascrun.pipeline import building, outcome
+from ascrun.pipeline import outcome
 from ascrun.pipeline.execute import Scheduling, execute, refused
 from ascrun.pipeline.host import Host
-from ascrun.planning.planner import Planner, Request
+from ascrun.planning import linking
+from ascrun.planning.planner import Planner
 from ascrun.project import op_target, operators
-
-_OF_THE_OPERATOR = ("defines", "scenario", "target", "arch", "vendor")
 
 
 @dataclass(frozen=True)
@@ -42,16 +41,6 @@ def plan(planner: Planner, target: Path) -> Case:
     if len(cases) > 1:
         raise UsageError(f"these options give {len(cases)} cases", "Deploy for one mode, chip and toolchain at a time.")
     return cases[0]
-
-
-def caller_cases(operator: Case, request: Request) -> list[Case]:
-    """Every case of each caller, on the operator's chip and toolchain."""
-    if not operator.recipe.callers:
-        return []
-    options = {name: value for name, value in request.options.items() if name not in _OF_THE_OPERATOR}
-    options.update(mode=operator.mode, soc=operator.chip.soc, arch=operator.arch)
-    asked = replace(request, paths=operator.recipe.callers, options=options, whole_matrix=True, force=False)
-    return Planner(replace(asked, toolchain=operator.toolchain)).cases()
 
 
 def store_for(case: Case, host: Host, options: DeployOptions) -> Store:
@@ -76,23 +65,13 @@ def deploy(case: Case, callers: Sequence[Case], host: Host, options: DeployOptio
     return [result, *deployment.tested]
 
 
-def with_callers(cases: Sequence[Case], request: Request) -> list[Case]:
-    """The cases, and then the callers of each operator that has none among them."""
-    served = {operator.id for case in cases for operator in building.providers(case, cases)}
-    lonely = [it for it in cases if it.recipe.kind is Kind.OPERATOR and it.id not in served and not it.refusal]
-    added = {caller.id: caller for operator in lonely for caller in caller_cases(operator, request)}
-    return [*cases, *added.values()]
-
-
 def run_with_callers(cases: Sequence[Case], host: Host, fresh: bool) -> list[Result]:
-    """Run the cases. A caller whose operator is among them runs against that, and not a deployed copy."""
-    provided = {case.id: [it.id for it in building.providers(case, cases)] for case in cases}
+    """Run linked cases. A caller whose operator is among them runs against that, and not a deployed copy."""
     results = []
     for case in cases:
-        if case.recipe.kind is Kind.OPERATOR:
-            callers = [it for it in cases if case.id in provided[it.id]]
-            results += deploy(case, callers, host, DeployOptions(go_live=False, fresh=fresh))
-        elif not provided[case.id]:
+        if not kinds.backend(case.recipe).runs_program:
+            results += deploy(case, linking.callers_among(case, cases), host, DeployOptions(go_live=False, fresh=fresh))
+        elif not case.needs:
             results.append(execute(case, host, launch=True, fresh=fresh))
     return results
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ascrun.core import logs, regex
+from ascrun.core import logs
 from ascrun.core.files import read_tail
 from ascrun.core.model import Hint, Result, Status
 from ascrun.launch import run_folder
@@ -17,7 +17,7 @@ from ascrun.launch import run_folder
 if TYPE_CHECKING:
     from ascrun.core.hints import Match, Reader, Rule
 
-_UNSUPPORTED = regex.lazy(r"^\[\w+\] (needs real CANN: .*)$", re.MULTILINE)
+_UNSUPPORTED = re.compile(r"^\[\w+\] (needs real CANN: .*)$", re.MULTILINE)
 _WENT_WRONG = (Status.FAILED, Status.CRASHED, Status.TIMEOUT)
 _END_BYTES = 1 << 20
 _MAX_DEVICE_LOGS = 16

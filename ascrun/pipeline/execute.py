@@ -5,22 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ascrun import kinds
 from ascrun.cmake import folder
-from ascrun.cmake.builder import Built
 from ascrun.core import locks
-from ascrun.core.errors import HostError, UsageError
+from ascrun.core.errors import HostError
 from ascrun.core.events import CaseFinished, CaseStarted, DevicesHeld, Listener
 from ascrun.core.files import shorten
 from ascrun.core.model import CacheUse, Case, Result, Status, next_step
-from ascrun.core.recipe import Kind
 from ascrun.core.stages import Stages
 from ascrun.devices import select
 from ascrun.launch import run_folder
+from ascrun.launch.built import Built
 from ascrun.launch.python import interpreter
-from ascrun.pipeline import building, diagnosis, outcome
+from ascrun.pipeline import diagnosis, outcome
 from ascrun.pipeline.host import Host, needs_python
 
 if TYPE_CHECKING:
@@ -79,7 +78,8 @@ class _Attempt:
         self._scheduling = scheduling
         self._host = host
         self._launch = launch
-        self._starts_program = launch and case.recipe.kind is not Kind.OPERATOR
+        self._backend = kinds.backend(case.recipe)
+        self._starts_program = launch and self._backend.runs_program
         self._fresh = fresh
         self._stages = Stages(case, {}, scheduling.listener or host.listener)
         self._result = Result(case, Status.BUILT)
@@ -139,23 +139,19 @@ class _Attempt:
         self._update(python=chosen.program)
 
     def _build(self, lock: int) -> Built:
-        built = building.build(self._stages, lock, self._result.python, fresh=self._fresh, install=self._launch)
+        built = self._backend.build(self._stages, lock, self._result.python, fresh=self._fresh, launch=self._launch)
         self._update(executables=tuple(built.programs.values()), package=built.package)
         return built
 
     def _start(self, built: Built) -> None:
-        from ascrun.launch.launcher import Launcher, Program  # a build has no need of it
+        from ascrun.launch.launcher import Launcher  # a build has no need of these
+        from ascrun.launch.layout import lay_out
 
         case = self._case
-        path = _program(case, built) if any("{program}" in word for word in case.recipe.run) else None
-        run_dir = run_folder.create(case.build_dir / folder.RUNS)
-        self._update(run_dir=run_dir)
-        program = Program(path, built.libraries, built.sources, built.include_dirs, building.watch(built, run_dir))
-        launcher = Launcher(
-            self._stages, program, run_dir, self._result.python, self._host.warm_pythons, self._hold_devices
-        )
-        status, reason = launcher.verdict()
-        building.confirm(built, run_dir)
+        layout = lay_out(case, built, run_folder.next_path(case.build_dir / folder.RUNS), self._result.python)
+        run_folder.create(layout.folder)
+        self._update(run_dir=layout.folder)
+        status, reason = Launcher(self._stages, built, layout, self._host.warm_pythons, self._hold_devices).verdict()
         self._update(status=status, reason=reason)
 
     def _candidates(self) -> list[Device]:
@@ -189,21 +185,6 @@ class _Attempt:
             finally:
                 emit(DevicesHeld(()))
         scheduling.acquire_cores()
-
-
-def _program(case: Case, built: Built) -> Path:
-    expected = [built.programs[name] for name in case.recipe.executables if name in built.programs]
-    candidates = expected or list(built.programs.values())
-    if len(candidates) == 1:
-        return candidates[0]
-    if candidates:
-        raise UsageError(
-            f"the project builds several programs: {', '.join(built.programs)}", "Choose one with --target."
-        )
-    raise UsageError(
-        "the project builds no program to run",
-        "Use `ascrun build`, or give the command as commands.run in ascrun.toml.",
-    )
 
 
 def _against_expectation(result: Result) -> Result:

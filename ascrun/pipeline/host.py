@@ -8,10 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ascrun import kinds
 from ascrun.cann import environment
 from ascrun.core.events import Listener
 from ascrun.core.model import Case
-from ascrun.core.recipe import Kind, fill
+from ascrun.core.recipe import fill
 from ascrun.launch import variables
 from ascrun.launch.python import interpreter
 from ascrun.launch.python.warm import WarmPythons
@@ -64,7 +65,7 @@ class Host(contextlib.AbstractContextManager["Host"]):
         """Start the Python for the case's scripts, so that it is ready by the time the build is."""
         recipe = case.recipe
         steps = [step for step in (*recipe.data, *recipe.verify) if step[:1] == ("{python}",)]
-        if not (steps and case.warm_python) or recipe.kind is Kind.CALLER:
+        if not (steps and case.warm_python) or kinds.backend(recipe).build_sets_environment:
             return
         from ascrun.deploy import installed
 
@@ -78,4 +79,4 @@ def needs_python(case: Case, launch: bool) -> bool:
     recipe = case.recipe
     steps = [*recipe.build, *((*recipe.data, recipe.run, *recipe.verify) if launch else ())]
     in_commands = any("{python}" in word or word.startswith("python") for step in steps for word in step)
-    return in_commands or recipe.kind is Kind.LIBRARY or (launch and bool(recipe.modules or recipe.files))
+    return in_commands or kinds.backend(recipe).builds_with_python or (launch and bool(recipe.modules or recipe.files))

@@ -7,10 +7,11 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ascrun import kinds
 from ascrun.core.chips import Chip
 from ascrun.core.files import own_folder, short_digest, up_to_repository_root
 from ascrun.core.model import Case, Toolchain
-from ascrun.core.recipe import Kind, Recipe
+from ascrun.core.recipe import Recipe
 
 
 def _plain(text: str) -> str:
@@ -59,8 +60,8 @@ def build_folder(
 ) -> str:
     """<mode>-<arch>[-<variant>]. `toolchain` is None for the machine's default one, which keeps the short name."""
     parts = [mode, chip.arch]
-    parts += [_plain(chip.soc)] if recipe.kind is Kind.LEGACY else []
-    parts += [_plain(chip.compute_unit)] if recipe.kind is Kind.OPERATOR else []
+    variant = kinds.backend(recipe).chip_variant(chip)
+    parts += [] if variant is None else [_plain(variant)]
     parts += [_plain(recipe.path.stem)] if recipe.path != recipe.folder else []
     parts += [f"s{_plain(scenario)}"] if scenario is not None else []
     if defines or toolchain:

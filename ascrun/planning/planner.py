@@ -6,18 +6,18 @@ import itertools
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ascrun import kinds
 from ascrun.cann import choose
 from ascrun.core.chips import FALLBACK_ARCH, Chip, ChipTable
-from ascrun.core.classes import dataclass
 from ascrun.core.errors import NothingFound, UsageError, suggest
 from ascrun.core.files import is_dir, is_file, real, shorten
 from ascrun.core.model import MODES, Case, Toolchain
-from ascrun.core.recipe import BUILT_IN_PLACEHOLDERS, PLACEHOLDER, Comparison, Kind, Markers, Recipe
+from ascrun.core.recipe import BUILT_IN_PLACEHOLDERS, PLACEHOLDER, Comparison, Markers, Recipe
 from ascrun.devices import presence, select
 from ascrun.planning import naming, refusals
 from ascrun.project import schema
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 _TIMEOUTS = {**dict.fromkeys((*schema.STAGES, "inspect"), 600.0), "build": 3600.0, "device": 1800.0}
 _SIMULATOR_RUN_SECONDS = 3600.0
-_SWITCHES = {"CMAKE_ASC_RUN_MODE": "mode", "RUN_MODE": "mode", "CMAKE_ASC_ARCHITECTURES": "arch", "SOC_VERSION": "soc"}
 
 
 @dataclass(frozen=True)
@@ -107,15 +106,9 @@ class Planner:
         request = self.request
         if not request.include_dirs and not request.libraries:
             return recipe
-        if recipe.kind is not Kind.SOURCE:
-            raise UsageError(
-                "-I and -l are for a bare source file", "A CMake project takes them in its CMakeLists.txt."
-            )
         libraries = [os.path.abspath(name) if "/" in name else name for name in request.libraries]
-        include_dirs = (*(Path(os.path.abspath(path)) for path in request.include_dirs), *recipe.include_dirs)
-        return replace(
-            recipe, include_dirs=include_dirs, libraries=tuple(dict.fromkeys((*libraries, *recipe.libraries)))
-        )
+        include_dirs = [Path(os.path.abspath(path)) for path in request.include_dirs]
+        return kinds.backend(recipe).with_compiler_paths(recipe, include_dirs, libraries)
 
     def cases(self, recipes: Sequence[Recipe] | None = None) -> list[Case]:
         recipes = self.recipes() if recipes is None else recipes
@@ -149,6 +142,7 @@ class _ProjectPlan:
         self._request = planner.request
         self._recipe = recipe
         self._alone = alone
+        self._backend = kinds.backend(recipe)
         self._settings = planner.settings(recipe.folder)
         self._chips = self._settings.chips
         own = self._settings.configs[:1]
@@ -161,9 +155,7 @@ class _ProjectPlan:
     def _take_switches(self) -> dict[str, Any]:
         """`-D CMAKE_ASC_RUN_MODE=sim` is `--mode sim`: left as a define, it would build one thing and label another."""
         recipe = self._recipe
-        meanings = {
-            name: key for name, key in _SWITCHES.items() if name.startswith("CMAKE_") or recipe.kind is Kind.LEGACY
-        }
+        meanings = dict(self._backend.option_variables)
         meanings.update(dict.fromkeys(recipe.arch_variables, "arch"), **dict.fromkeys(recipe.mode_variables, "mode"))
         meanings.update({recipe.scenario_variable: "scenario"} if recipe.scenario_variable else {})
         taken = {}
@@ -263,7 +255,7 @@ class _ProjectPlan:
             if nearest is None or "soc" in nearest.values:
                 raise UsageError(f"{chip.soc} is {chip.arch}, not {archs[0]}", "Give only one of --soc and --arch.")
         # Only these builds depend on the SoC, so only they need the device when the arch is already given.
-        by_soc = recipe.kind in (Kind.LEGACY, Kind.OPERATOR, Kind.CALLER)
+        by_soc = self._backend.depends_on_soc
         device = self._planner.device_chip(self._devices, chips) if not archs or by_soc else None
         if not archs:
             candidates = [
@@ -280,7 +272,7 @@ class _ProjectPlan:
         ]
 
     def _targets(self) -> Sequence[str | None]:
-        if self._recipe.kind is Kind.OPERATOR:
+        if not self._backend.runs_program:
             return [None] if self._alone or not self._settings.get("target") else []
         known = self._recipe.executables
         wanted: tuple[str, ...] = self._settings.get("target", ())

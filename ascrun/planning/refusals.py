@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ascrun.cann import tools, version
+from ascrun import kinds
+from ascrun.cann import version
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.model import Case, Refusal
-from ascrun.core.recipe import Kind
 
 _FORCE = "--force tries anyway."
-_PACKAGED = (Kind.OPERATOR, Kind.CALLER)
 
 
 def find(case: Case, force: bool) -> Refusal | None:
-    return _by_toolchain(case) or (None if force else _by_project(case)) or _by_package(case)
+    backend = kinds.backend(case.recipe)
+    return (
+        _by_toolchain(case)
+        or backend.mode_refusal(case)
+        or (None if force else _by_project(case))
+        or backend.install_refusal(case)
+    )
 
 
 def _by_toolchain(case: Case) -> Refusal | None:
@@ -26,9 +31,6 @@ def _by_toolchain(case: Case) -> Refusal | None:
             f"{real_cann}; or use --mode {' or '.join(toolchain.modes)}.",
             HostError.exit_code,
         )
-    if case.recipe.kind in _PACKAGED and case.mode != "npu" and "npu" in toolchain.modes:
-        reason = f"{toolchain.label} builds operator packages for the NPU alone, and has no {case.mode} mode for them"
-        return Refusal(reason, f"Use --mode npu, or --cann bundled for {case.mode} mode.", HostError.exit_code)
     if toolchain.archs and case.arch not in toolchain.archs:
         reason = f"{case.arch} needs a real CANN: the {toolchain.label} toolchain has {' and '.join(toolchain.archs)}"
         return Refusal(reason, f"{real_cann}.", HostError.exit_code)
@@ -54,31 +56,14 @@ def _by_project(case: Case) -> Refusal | None:
         reason = f"{case.chip.soc} is {unit}, and {file} has only {', '.join(recipe.compute_units)}"
         return Refusal(reason, f'Add AddConfig("{unit}") there, or use another --soc. {_FORCE}', UsageError.exit_code)
     # A package has no mode of its own: it runs wherever its toolchain runs packages.
-    if recipe.kind not in _PACKAGED and (modes := recipe.modes_for(case.scenario)) and case.mode not in modes:
+    modes = () if kinds.backend(recipe).is_packaged else recipe.modes_for(case.scenario)
+    if modes and case.mode not in modes:
         return unsupported("mode", f"{case.mode} mode", modes, case.scenario in recipe.scenario_modes)
     minimum = recipe.min_cann.get(case.arch) or recipe.min_cann.get("*")
     if minimum and not version.satisfies(case.toolchain.cann_version, minimum):
         needed = f"a CANN newer than {minimum[1:]}" if minimum.startswith(">") else f"CANN {minimum} or newer"
         reason = f"the project needs {needed} on {case.arch}, and this is {case.toolchain.label}"
         return Refusal(reason, f"Choose another install with --cann. {_FORCE}", UsageError.exit_code)
-    return None
-
-
-def _by_package(case: Case) -> Refusal | None:
-    """The two generations of projects each need their own CMake files."""
-    toolchain, recipe = case.toolchain, case.recipe
-    if recipe.kind is Kind.LEGACY and not tools.legacy_package(toolchain.home):
-        reason = f"a legacy ascendc.cmake project needs a real CANN, and {toolchain.label} has no ascendc.cmake"
-        return Refusal(reason, "Choose an install with --cann.", HostError.exit_code)
-    needs_asc = recipe.uses_asc_package or (recipe.kind is Kind.SOURCE and case.mode != "npu")
-    if (
-        needs_asc
-        and not tools.asc_package(toolchain.home)
-        and toolchain.cann_version
-        and not version.satisfies(toolchain.cann_version, "8.3.RC1.alpha001")
-    ):
-        reason = f"{toolchain.label} has no ASC package for CMake, which this project needs in {case.mode} mode"
-        return Refusal(reason, "Choose CANN 8.5 or newer with --cann, or use --cann bundled.", HostError.exit_code)
     return None
 
 

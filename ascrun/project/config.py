@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ascrun.core.classes import dataclass
 from ascrun.core.errors import UsageError
 from ascrun.core.files import is_file, parse_toml, read_text, up_to_repository_root
 from ascrun.core.recipe import Kind, Origin, Recipe

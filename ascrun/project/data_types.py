@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from ascrun.core import regex
 from ascrun.core.files import read_text_or_empty
 from ascrun.project.scripts import last_name, syntax_tree
 
 _FLOATS = {"float16": "float16", "half": "float16", "float32": "float32", "float64": "float64", "bfloat16": "bfloat16"}
-_OTHER_TYPE = regex.lazy(r"u?int\d+|bool_?|float[48]_\w+|hifloat8|complex\d+|packbits|view|tobytes")
+_OTHER_TYPE = re.compile(r"u?int\d+|bool_?|float[48]_\w+|hifloat8|complex\d+|packbits|view|tobytes")
 _KEEPS_TYPE = ("reshape", "flatten", "ravel", "copy", "transpose", "squeeze")
 _UNKNOWN = "unknown"
 

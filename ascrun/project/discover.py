@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ascrun.core import regex
 from ascrun.core.chips import ChipTable
-from ascrun.core.classes import dataclass
 from ascrun.core.errors import UsageError, suggest
 from ascrun.core.files import UnreadableFile, entries, is_dir, is_file, read_text_or_empty, real, up_to_repository_root
 from ascrun.core.locks import MARKER
@@ -23,7 +21,7 @@ MAX_DEPTH = 40
 _NOT_SOURCES = ("node_modules", "__pycache__", "third_party", "CMakeFiles")
 _GENERATED = {MARKER, "CMakeCache.txt", "pyvenv.cfg", "conda-meta"}
 _ASCEND_BUILD = r"\bASC\b|ascendc|tikicpulib|\bnpu_op_|\bopbuild\b|cust_opapi|nnopbase|ascendcl|acl_rt|bisheng"
-_ASCEND_SCRIPT = regex.lazy(r"(?m)^[^#\n]*\b(bisheng|ccec|atc)\s+-")
+_ASCEND_SCRIPT = re.compile(r"(?m)^[^#\n]*\b(bisheng|ccec|atc)\s+-")
 
 
 @dataclass

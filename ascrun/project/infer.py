@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ascrun.core import regex
 from ascrun.core.chips import ChipTable
 from ascrun.core.files import entries, is_dir, is_file, read_text_or_empty, up_to_repository_root
 from ascrun.core.recipe import Argv, Kind, Origin, Recipe
@@ -21,7 +20,7 @@ from ascrun.project.readme import Readme
 
 _DEFAULT_LIBRARIES = ("tiling_api", "platform", "m", "dl")
 _OPERATOR = r"\b(npu_op_package|npu_op_kernel_library|opbuild|add_ops_compile_options)\s*\("
-_SETTINGS_FILE = regex.lazy(r"(?:\.\.?/)?((?!output/)(?:\w[\w.-]*/){0,4}\w[\w.-]*\.(?:json|ini|cfg|ya?ml))")
+_SETTINGS_FILE = re.compile(r"(?:\.\.?/)?((?!output/)(?:\w[\w.-]*/){0,4}\w[\w.-]*\.(?:json|ini|cfg|ya?ml))")
 _SHARED_FOLDERS = ("include", "common", "inc", "utils")
 _PYTHON_PACKAGES = {"Torch": "torch", "pybind11": "pybind11"}
 NEEDS_COMMANDS = "its steps cannot be inferred; give them under [commands] in ascrun.toml (`ascrun init` starts one)"
@@ -196,6 +195,11 @@ def without_cmake(folder: Path, kind: Kind, why: Origin) -> Recipe:
         origins={"kind": why},
     )
     return _finish(recipe, readme, steps.Steps(run=()))
+
+
+def unrecognised(folder: Path) -> Recipe:
+    """For `ascrun init` in a folder that is no known project: one that waits for its commands."""
+    return without_cmake(folder, Kind.COMMANDS, Origin())
 
 
 def operator_definition(file: Path, chips: ChipTable, only: str | None = None, alone: bool = False) -> Recipe:

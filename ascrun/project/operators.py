@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ascrun.core import regex
 from ascrun.core.chips import FALLBACK_ARCH, ChipTable
 from ascrun.core.errors import UsageError
 from ascrun.core.files import entries, is_dir, is_file, read_text, read_text_or_empty, real
@@ -21,7 +20,7 @@ GENERATED_NAME = "CustomOp"  # what the vendor's scripts call the project that m
 CALLER_LINKS = r"\b(cust_opapi|nnopbase|acl_op_compiler)\b"
 UNNAMED = "*"  # for a caller that links a package, and whose sources do not show what it calls
 PRESETS = "CMakePresets.json"
-_NAME = regex.lazy(r'"op"\s*:\s*"([^"\n]{1,200})"')
+_NAME = re.compile(r'"op"\s*:\s*"([^"\n]{1,200})"')
 _NOT_SOURCES = ("__pycache__", "build_out")
 
 

@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from ascrun.core import regex
 from ascrun.core.chips import spell_arch
-from ascrun.core.classes import dataclass
 from ascrun.core.files import UnreadableFile, entries, read_text
 from ascrun.core.recipe import Origin
 from ascrun.core.resources import preset_data
 from ascrun.project import shell
 from ascrun.project.shell import ShellCommand
 
-_NAME = regex.lazy(r"(?i)readme([._-](en|zh|cn|zh[_-]cn))?\.md")
-_FENCE = regex.lazy(r"[\s>]*(```+|~~~+)\s*([\w+-]*)")
+_NAME = re.compile(r"(?i)readme([._-](en|zh|cn|zh[_-]cn))?\.md")
+_FENCE = re.compile(r"[\s>]*(```+|~~~+)\s*([\w+-]*)")
 _SHELL_LANGUAGES = ("", "bash", "sh", "shell", "console", "zsh", "text", "txt", "plain", "plaintext")
-_SUPPORT_HEADING = regex.lazy(
+_SUPPORT_HEADING = re.compile(
     r"(?i)支持的?(产品|型号|硬件|芯片|平台|AI处理器)|(产品|硬件)支持|supported (product|hardware|chip|platform|device)"
     r"|products?\b.{0,40}\bsupport"
 )
-_UNSUPPORTED = regex.lazy(r"(?i)不支持|not supported|unsupported|[×✗❌]|\|\s*(x|no|否)\s*\|")
-_VERSION = regex.lazy(r"(?i)(>=?|≥)\s*(?:CANN\s*)(\d+\.\d+[\w.-]*\w|\d+\.\d+)")
+_UNSUPPORTED = re.compile(r"(?i)不支持|not supported|unsupported|[×✗❌]|\|\s*(x|no|否)\s*\|")
+_VERSION = re.compile(r"(?i)(>=?|≥)\s*(?:CANN\s*)(\d+\.\d+[\w.-]*\w|\d+\.\d+)")
 
 
 @dataclass

@@ -6,10 +6,10 @@ import math
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ascrun.core.chips import spell_arch
-from ascrun.core.classes import dataclass
 from ascrun.core.errors import suggest
 from ascrun.core.model import MODES
 from ascrun.core.recipe import Kind

@@ -5,12 +5,11 @@ from __future__ import annotations
 import ast
 import sys
 import warnings
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core.classes import dataclass
 from ascrun.core.files import is_dir, is_file, read_text_or_empty, signature
 from ascrun.core.recipe import Origin
 

@@ -7,12 +7,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core import regex
 from ascrun.core.recipe import Origin
 
 MAX_LINE = 4000
 
-_TOKEN = regex.lazy(
+_TOKEN = re.compile(
     r"""(?P<space>\s+) | (?P<comment>(?:\#|//\s).*)
     | (?P<placeholder><[\w-]+>\S*)
     | (?P<redirect>(?:\d?>>?|&>|<)(?:&\d)?)
@@ -20,10 +19,10 @@ _TOKEN = regex.lazy(
     | (?P<word>(?:"[^"]*"|'[^']*'|\\.|<[\w-]+>|[^\s;|&<>；])+)""",
     re.VERBOSE,
 )
-_QUOTING = regex.lazy(r""""([^"]*)"|'([^']*)'|\\(.)""")
-_ASSIGNMENT = regex.lazy(r"([A-Za-z_]\w*)=(.*)")
+_QUOTING = re.compile(r""""([^"]*)"|'([^']*)'|\\(.)""")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)")
 _PREFIXES = ("$", "export", "env", "time", "then", "do", "else", "exec")
-VARIABLE = regex.lazy(r"\$\{(\w+)\}|\$(\w+)")
+VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 
 
 class ShellCommand(NamedTuple):

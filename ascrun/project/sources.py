@@ -8,19 +8,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core import regex
 from ascrun.core.files import MAX_SOURCE_BYTES, first_file, read_text_or_empty, real
 
-_TOKEN = regex.lazy(
+_TOKEN = re.compile(
     r"""//(?:[^\n\\]|\\.?)* | /\*.*?(?:\*/|\Z)
     | R"(?P<tag>[^\s()\\"]{0,16})\((?P<raw>.*?)(?:\)(?P=tag)"|\Z)
     | "(?P<string>[^"\\\n]*(?:\\.[^"\\\n]*)*)"?
     | '(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'""",
     re.VERBOSE | re.DOTALL,
 )
-_DIRECTIVE = regex.lazy(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b[ \t]*(0\s*(?://|/\*|$))?")
-_INCLUDE = regex.lazy(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
-_ESCAPE = regex.lazy(r"\\(033|x1[bB]|e|.)", re.DOTALL)
+_DIRECTIVE = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b[ \t]*(0\s*(?://|/\*|$))?")
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+_ESCAPE = re.compile(r"\\(033|x1[bB]|e|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "\n", "t": "\t", "\n": "", "033": "\x1b", "x1b": "\x1b", "x1B": "\x1b", "e": "\x1b"}
 _MAX_FILES = 2000
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core import regex
 from ascrun.core.chips import spell_arch
-from ascrun.core.classes import dataclass
 from ascrun.core.files import entries, is_file, read_text_or_empty
 from ascrun.core.recipe import Argv, Origin
 from ascrun.project import scripts, shell
@@ -21,14 +19,14 @@ from ascrun.project.shell import ShellCommand
 from ascrun.project.sources import Source
 from ascrun.project.support import SCENARIO_NAME
 
-GENERATOR = regex.lazy(r"gen(erate)?_?(golden|input|test)?_?(data|golden|inputs?)\.py")
-VERIFIER = regex.lazy(r"(verify|check|compare)(_?(results?|outputs?|data|golden))?\.py")
-PYTHON_TEST = regex.lazy(r"(test_.*|.*_test|test|run_.*)\.py")
-_PYTHON = regex.lazy(r"python[\d.]*")
+GENERATOR = re.compile(r"gen(erate)?_?(golden|input|test)?_?(data|golden|inputs?)\.py")
+VERIFIER = re.compile(r"(verify|check|compare)(_?(results?|outputs?|data|golden))?\.py")
+PYTHON_TEST = re.compile(r"(test_.*|.*_test|test|run_.*)\.py")
+_PYTHON = re.compile(r"python[\d.]*")
 _SCRIPT_FOLDERS = ("scripts", "script", ".")
-_OUTPUT_FILE = regex.lazy(r"(?:\.{1,2}/)?(output/[\w.-]+\.(?:bin|npy))")
+_OUTPUT_FILE = re.compile(r"(?:\.{1,2}/)?(output/[\w.-]+\.(?:bin|npy))")
 # ascrun sets these itself, whatever a README passes.
-_OUR_SWITCHES = regex.lazy(
+_OUR_SWITCHES = re.compile(
     r"CMAKE_(ASC_RUN_MODE|ASC_ARCHITECTURES|INSTALL_PREFIX|PREFIX_PATH)|RUN_MODE|SOC_VERSION|.*_PATH"
 )
 

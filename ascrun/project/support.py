@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from ascrun.core import regex
 from ascrun.core.chips import ChipTable, spell_arch
-from ascrun.core.classes import dataclass
 from ascrun.core.model import MODES
 from ascrun.core.recipe import Origin
 from ascrun.project.cmake.view import View
 from ascrun.project.readme import Readme, archs_named
 from ascrun.project.scripts import Script
 
-SCENARIO_NAME = regex.lazy(r"(?i)-*(scenario|scene)[_-]?(num|number|id|no|index)?")
+SCENARIO_NAME = re.compile(r"(?i)-*(scenario|scene)[_-]?(num|number|id|no|index)?")
 _MAX_SCENARIO = 256
 _MAX_GAP = 6
-_RANGE = regex.lazy(r"(?<![\w.-])(\d{1,3})\s*(?:-|–|~|～|\.\.|to|到|至)\s*(\d{1,3})(?![\d.])", re.ASCII)
-_NUMBER = regex.lazy(r"(?<![\w.-])\d{1,2}(?![\w.])", re.ASCII)
-_MODE = regex.lazy(r"(?<![A-Za-z_])(npu|cpu|sim)(?![A-Za-z_])")
-_ONLY_FOR = regex.lazy(
+_RANGE = re.compile(r"(?<![\w.-])(\d{1,3})\s*(?:-|–|~|～|\.\.|to|到|至)\s*(\d{1,3})(?![\d.])", re.ASCII)
+_NUMBER = re.compile(r"(?<![\w.-])\d{1,2}(?![\w.])", re.ASCII)
+_MODE = re.compile(r"(?<![A-Za-z_])(npu|cpu|sim)(?![A-Za-z_])")
+_ONLY_FOR = re.compile(
     r"""(?ix) (?:场景|scenarios?|scenario_num\s*=|case) \s* (?P<which>\d[\d\s,、/和及~-]{0,30} (?:and\s\d+)?)
     (?:时，)? [^\d,，。;；|]{0,12}? (?: (?P<negated>不支持|not\ssupport\w*) | 仅 | 只 | only\b )
     (?P<what>[^,，。;；|]{0,80})"""

@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ascrun import kinds
 from ascrun.cann import environment
 from ascrun.cmake import commands
 from ascrun.core.errors import UsageError
 from ascrun.core.files import read_json, write_atomically
 from ascrun.core.model import Case
-from ascrun.core.recipe import Kind, Recipe
+from ascrun.core.recipe import Recipe
 from ascrun.planning.planner import Planner
 
 _FILE = "CMakeUserPresets.json"
@@ -21,7 +22,7 @@ _VERSION = 1
 
 
 def export_presets(planner: Planner, recipe: Recipe) -> Path:
-    if recipe.kind in (Kind.SOURCE, Kind.COMMANDS):
+    if not kinds.backend(recipe).has_cmake_project:
         raise UsageError(f"{recipe.path} is not a CMake project")
     file = recipe.root / _FILE
     if os.path.lexists(file) and not _is_untouched(read_json(file)):
@@ -69,7 +70,8 @@ def _literal(text: str) -> str:
 def _preset(title: str, case: Case, loaded: dict[str, str]) -> dict[str, Any]:
     # Its own folder: what an IDE builds there has not been checked, and must not be taken for ours.
     case = replace(case, build_dir=case.build_dir.parent / f"ide-{title.removeprefix('ascrun-')}")
-    defines = {**commands.defines(case, add_arch=not case.recipe.forwards_arch), "CMAKE_EXPORT_COMPILE_COMMANDS": "ON"}
+    spec = kinds.backend(case.recipe).cmake_spec(case, python=None)
+    defines = {**commands.defines(case, spec), "CMAKE_EXPORT_COMPILE_COMMANDS": "ON"}
     variables = {name: _literal(value) for name, value in environment.difference(os.environ, loaded)[0].items()}
     for name in filter(loaded.__contains__, environment.SEARCH_PATHS):
         own = [part for part in loaded[name].split(":") if Path(part).is_relative_to(case.toolchain.home)]

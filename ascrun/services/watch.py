@@ -7,11 +7,12 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ascrun import kinds
 from ascrun.cmake import folder
 from ascrun.core.files import is_dir, signature, up_to_repository_root
 from ascrun.core.locks import MARKER
 from ascrun.core.model import Case
-from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, Kind
+from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from ascrun.project import sources
 
 _WATCHED = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".cmake", "CMakeLists.txt", ".in", ".py", ".sh", "Makefile", ".mk")
@@ -45,7 +46,7 @@ class Watcher:
         """Call it before the build, and again after it for the headers that the compiler found elsewhere."""
         for case in cases:
             recipe = case.recipe
-            if recipe.kind is not Kind.SOURCE:
+            if kinds.backend(recipe).owns_folder:
                 self._trees.add((recipe.folder, (*_WATCHED, *_ALSO_IN_PROJECT)))
             self._trees.update((path, ("",)) for path in recipe.files if is_dir(path))
             self._files.update(str(path) for path in recipe.files if not is_dir(path))

@@ -11,13 +11,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ascrun import kinds
 from ascrun.core.errors import HostError
 from ascrun.core.files import shorten
 from ascrun.core.model import Case, Result, Status
-from ascrun.core.recipe import Kind
-from ascrun.pipeline import building, instrumenting
+from ascrun.pipeline import instrumenting
 from ascrun.pipeline.execute import refused
-from ascrun.planning import naming
+from ascrun.planning import linking, naming
 from ascrun.planning.planner import Planner
 from ascrun.project.settings import Settings
 from ascrun.suite.request import SuiteRequest
@@ -49,7 +49,7 @@ class Job:
 
     @property
     def takes_card(self) -> bool:
-        starts_program = self.launch and self.settled is None and self.case.recipe.kind is not Kind.OPERATOR
+        starts_program = self.launch and self.settled is None and kinds.backend(self.case.recipe).runs_program
         return starts_program and self.case.mode == "npu"
 
 
@@ -77,12 +77,12 @@ def plan(request: SuiteRequest, planner: Planner) -> list[Job]:
     settings: dict[Path, Settings] = {}
     names: dict[Path, str] = {}
     jobs = []
-    for case in _with_distinct_ids(planner.cases()):
+    for case in linking.link(list(_with_distinct_ids(planner.cases()))):
         recipe = case.recipe
         if recipe.path not in names:
             names[recipe.path], settings[recipe.path] = naming.project_name(recipe), planner.settings(recipe.folder)
         jobs.append(_job(case, names[recipe.path], request, planner, settings[recipe.path]))
-    return _with_providers(jobs)
+    return _grouped(jobs)
 
 
 def _with_distinct_ids(cases: Sequence[Case]) -> Iterable[Case]:
@@ -113,6 +113,7 @@ def _job(case: Case, project: str, request: SuiteRequest, planner: Planner, sett
         retries=settings.merged("test").get("retries", 0),
         repeat=request.repeat,
         fresh=request.fresh,
+        needs=tuple(operator.id for operator in case.needs),
     )
     if request.build_only:
         return replace(job, launch=False, only_built_because="--build-only")
@@ -137,7 +138,7 @@ def _is_only_out_of_reach(case: Case, settings: Settings) -> bool:
 
 def _reproduce(case: Case, request: SuiteRequest, planner: Planner) -> str:
     recipe = case.recipe
-    if recipe.kind in (Kind.OPERATOR, Kind.CALLER):
+    if kinds.backend(recipe).is_packaged:
         # Only a suite installs the package into a prefix of its own first.
         again = SuiteRequest(
             request.folder, request.paths, request.options, request.force, [case.id], build_only=request.build_only
@@ -157,23 +158,16 @@ def _reproduce(case: Case, request: SuiteRequest, planner: Planner) -> str:
     return shlex.join(words + request.flags("preset", "timeout", "python", *["build_root"] * (request.ray is None)))
 
 
-def _with_providers(jobs: list[Job]) -> list[Job]:
-    operators = [job.case for job in jobs if job.case.recipe.kind is Kind.OPERATOR]
-    needs = {
-        job.id: tuple(case.id for case in building.providers(job.case, operators))
-        for job in jobs
-        if job.case.recipe.kind is Kind.CALLER
-    }
-    groups = {case.id: {case.id} for case in operators}
-    for caller, providers in needs.items():
-        if providers:
-            joined = {caller}.union(*(groups[name] for name in providers))
+def _grouped(jobs: list[Job]) -> list[Job]:
+    """Each operator together with its callers, and with whatever else those need."""
+    groups = {job.id: {job.id} for job in jobs if not kinds.backend(job.case.recipe).runs_program}
+    for job in jobs:
+        if job.needs:
+            joined = {job.id}.union(*(groups[name] for name in job.needs))
             groups.update(dict.fromkeys(joined, joined))
-    needed = {name for providers in needs.values() for name in providers}
-
-    def linked(job: Job) -> Job:
-        # A caller cannot even be built without the installed package.
-        launch = job.launch or job.id in needed
-        return replace(job, launch=launch, needs=needs.get(job.id, ()), group=min(groups[job.id]))
-
-    return [linked(job) if job.id in groups else job for job in jobs]
+    # A caller cannot even be built without the installed package.
+    needed = {name for job in jobs for name in job.needs}
+    return [
+        replace(job, launch=job.launch or job.id in needed, group=min(groups[job.id])) if job.id in groups else job
+        for job in jobs
+    ]

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from ascrun.core import logs, regex
-from ascrun.core.classes import dataclass
+from ascrun.core import logs
 from ascrun.core.files import read_tail
 from ascrun.core.recipe import Markers
 from ascrun.core.resources import preset_data
 from ascrun.core.text import printable, without_colour
-from ascrun.verdict import words
 
 _SAMPLE_BYTES = 4096
 _FLOOD = 8  # so many words in the sample mean that most lines hold one
 _MAX_WORDINGS = 256
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
-_ASSEMBLED_PASS = regex.lazy(r"(?i)\s*pass(ed)?[!.]?\s*")
-_UNITTEST = regex.lazy(r"^Ran (\d+) tests? in .*\n+(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE)
-_PYTEST = regex.lazy(r"^(?:=+ )?((?:\d+ \w+, )*\d+ \w+|no tests ran) in [\d.]+s.*$", re.MULTILINE)
+_ASSEMBLED_PASS = re.compile(r"(?i)\s*pass(ed)?[!.]?\s*")
+_UNITTEST = re.compile(r"^Ran (\d+) tests? in .*\n+(OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE)
+_PYTEST = re.compile(r"^(?:=+ )?((?:\d+ \w+, )*\d+ \w+|no tests ran) in [\d.]+s.*$", re.MULTILINE)
 
 
 @dataclass
@@ -74,28 +72,24 @@ class Scanner:
 
     def scan(self, log: Path) -> Findings:
         """Reads a log of any size in bounded memory."""
+        found = Findings()
         with log.open("rb") as file:
-            return self.scan_stream(file.read, os.fstat(file.fileno()).st_size > words.LARGE_LOG_BYTES)
-
-    def scan_stream(self, read: logs.Read, is_large: bool) -> Findings:
-        found, search = Findings(), words.Search(is_large)
-        for piece in map(logs.without_repeats, logs.pieces(read)):
-            for line in self._candidates(piece, ("fail",) if found.passed else ("fail", "pass"), search):
-                kind = self.classify(line)
-                if kind == "fail":
-                    return Findings(found.passed, printable(line.strip()))
-                if kind == "pass" and found.passed is None:
-                    found.passed = printable(line.strip())
+            for piece in map(logs.without_repeats, logs.pieces(file.read)):
+                for line in self._candidates(piece, ("fail",) if found.passed else ("fail", "pass")):
+                    kind = self.classify(line)
+                    if kind == "fail":
+                        return Findings(found.passed, printable(line.strip()))
+                    if kind == "pass" and found.passed is None:
+                        found.passed = printable(line.strip())
         return found
 
-    def _candidates(self, piece: bytes, kinds: tuple[str, ...], search: words.Search) -> Iterator[str]:
+    def _candidates(self, piece: bytes, kinds: tuple[str, ...]) -> Iterator[str]:
         """The lines that hold some marker's word, in order and each wording once."""
-        present = search.likely(piece, {word for kind in kinds for word in self._words[kind]})
-        if not present:
+        lowered = piece.lower()
+        present = [word for word in set().union(*(self._words[kind] for kind in kinds)) if word in lowered]
+        if sum(lowered.count(word, 0, _SAMPLE_BYTES) for word in present) > _FLOOD and self._is_idle(piece, kinds):
             return
-        if sum(piece.count(word, 0, _SAMPLE_BYTES) for word in present) > _FLOOD and self._is_idle(piece, kinds):
-            return
-        for line in dict.fromkeys(piece[start:end] for start, end in logs.spans(piece.lower(), present)):
+        for line in dict.fromkeys(piece[start:end] for start, end in logs.spans(lowered, present)):
             yield from _readings(line)
 
     def _is_idle(self, piece: bytes, kinds: tuple[str, ...]) -> bool:

@@ -2,35 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ascrun.core import regex
 from ascrun.core.errors import UsageError
 from ascrun.core.model import Status
-from ascrun.core.recipe import Comparison, fill
+from ascrun.core.recipe import fill
 from ascrun.core.stages import Stop
 from ascrun.project import schema
 from ascrun.project.data_types import float_type
+from ascrun.verdict.run import Run
 
-_GOLDEN = regex.lazy(r"(?i)golden|expect|(?<![a-z])ref(erence)?(?![a-z])")
+_GOLDEN = re.compile(r"(?i)golden|expect|(?<![a-z])ref(erence)?(?![a-z])")
 # Each type's size, and the values that the top byte of a NaN can have.
 _NAN_SIGNS = {"float16": (2, b"|}~\x7f\xfc\xfd\xfe\xff"), "bfloat16": (2, b"\x7f\xff"), "float32": (4, b"\x7f\xff")}
-_ROLE = regex.lazy(r"(?i)golden|expect(ed)?|ref(erence)?|output|out|actual|result|npu|cpu|[_-]")
+_ROLE = re.compile(r"(?i)golden|expect(ed)?|ref(erence)?|output|out|actual|result|npu|cpu|[_-]")
 
 
-def run_comparisons(
-    comparisons: Sequence[Comparison], values: Mapping[str, str], folder: Path, written: Collection[Path]
-) -> list[str]:
-    """The [[compare]] tables of the config. Returns a line for each that holds."""
-    lines = []
-    for wanted in comparisons:
+def run_comparisons(run: Run) -> str | None:
+    """The [[compare]] tables of the config."""
+    folder, line = run.folder, None
+    for wanted in run.case.comparisons:
         from ascrun.verdict.compare import compare  # NumPy takes as long to load as all of ascrun
 
         output, golden, dtype, shape = fill(
-            (wanted.output, wanted.golden, wanted.dtype or "", wanted.shape or ""), values
+            (wanted.output, wanted.golden, wanted.dtype or "", wanted.shape or ""), run.placeholders
         )
-        if folder / output not in written:
+        if folder / output not in run.written:
             state = "was there before the program ran" if (folder / output).exists() else "was not written"
             raise Stop(Status.FAILED, f"{output} {state}")
         try:
@@ -40,15 +39,14 @@ def run_comparisons(
         outcome = compare(folder / output, folder / golden, *layout, wanted.rtol, wanted.atol)
         if not outcome.ok:
             raise Stop(Status.FAILED, f"{output}: {outcome.summary}".replace(f"{folder}/", ""), detail=outcome.detail)
-        lines.append(f"{output}: {outcome.summary}")
-    return lines
+        line = f"{output}: {outcome.summary}"
+    return line
 
 
-def reject_nan(
-    generators: Sequence[Path], verifiers: Sequence[Path], made: Collection[Path], written: Collection[Path]
-) -> None:
+def reject_nan(run: Run) -> None:
     """Many checks test `error > limit`, which NaN never is, and so pass an output full of NaN."""
-    for output, golden in _pairs(made, written):
+    generators, verifiers = ([*run.scripts_in(*steps), *run.scripts_of_program] for steps in (run.data, run.verify))
+    for output, golden in _pairs(run.made, run.written):
         dtype = float_type(golden.name, generators, verifiers)
         if dtype is None and golden.suffix != ".npy":
             continue

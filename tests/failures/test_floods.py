@@ -9,13 +9,11 @@ from hypothesis import strategies as st
 from ascrun.core import logs
 from ascrun.core.recipe import Markers
 from ascrun.core.resources import preset_data
-from ascrun.verdict import words
 from ascrun.verdict.markers import Scanner
 from tests.machine import program
 
 FLOOD = program(
     """for (int line = 0; line < 80000; ++line) printf("line %d\\n", line);
-    printf("in blocks: %d\\n", !__flbf(stdout));
     if (!strcmp(argv[1], "fork") && fork() == 0) exit(0);
     wait(nullptr);
     puts("last words");
@@ -23,7 +21,7 @@ FLOOD = program(
     if (!strcmp(argv[1], "abort")) abort();
     if (!strcmp(argv[1], "hang")) pause();
     _exit(0);""",
-    "#include <stdio_ext.h>\n#include <sys/wait.h>",
+    "#include <sys/wait.h>",
 )
 MARKERS = preset_data("markers")
 
@@ -38,18 +36,17 @@ def test_the_end_of_a_flood_is_kept_once(shared_npu, ending, status):
     )
     reply = shared_npu("run", project, "--timeout", "3" if ending == "hang" else "60", "--", ending)
     assert reply.case["status"] == status
-    assert reply.log().splitlines() == [*(f"line {n}" for n in range(80000)), "in blocks: 1", "last words"]
+    assert reply.log().splitlines() == [*(f"line {n}" for n in range(80000)), "last words"]
 
 
 @pytest.mark.parametrize("place", ["first", "last", "reopened", "nowhere"])
-def test_a_failure_is_found_in_a_log_that_is_scanned_while_it_grows(shared_npu, place):
+def test_a_failure_is_found_anywhere_in_a_large_log(shared_npu, place):
     source = program(
         """static char block[1 << 20];
         memset(block, '\\n', sizeof(block));
         auto flood = [] { for (int turn = 0; turn < 34; ++turn) fwrite(block, 1, sizeof(block), stdout); };
         if (!strcmp(argv[1], "first")) puts("test failed!");
         flood();
-        usleep(700000);
         if (!strcmp(argv[1], "reopened") && freopen("/dev/stdout", "w", stdout)) { puts("test failed!"); flood(); }
         puts("test pass!");
         if (!strcmp(argv[1], "last")) printf("test failed!");"""
@@ -60,12 +57,6 @@ def test_a_failure_is_found_in_a_log_that_is_scanned_while_it_grows(shared_npu, 
     )
     shutil.rmtree(reply.case["run_dir"])
     assert reply.case["reason"].endswith("test pass!" if place == "nowhere" else "printed: test failed!")
-
-
-def test_the_last_lines_are_kept_where_no_library_can_be_preloaded(npu):
-    project = npu.project({"main.asc": FLOOD})
-    reply = npu("run", project, "--", "crash", env={"XDG_CACHE_HOME": npu.home / "with space"})
-    assert reply.log().endswith("in blocks: 0\nlast words\n")
 
 
 @settings(max_examples=60)
@@ -85,16 +76,6 @@ def test_a_verdict_is_found_in_a_flood_of_near_misses(tmp_path_factory, marker, 
     log.write_bytes("\n".join(lines).encode(encoding))
     found = Scanner(Markers(failing=("Off by 17",))).scan(log)
     assert (found.passed, found.failed) == ((sample, None) if kind == "pass" else (None, sample))
-
-
-@given(st.binary(max_size=30), st.binary(min_size=1, max_size=12), st.binary(max_size=30), st.booleans())
-def test_the_quick_search_never_rules_out_a_word_that_is_there(before, word, after, is_large):
-    search = words.Search(is_large)
-    assert search.likely(before + word.upper() + after, [word.lower()]) == [word.lower()]
-
-
-def test_the_quick_search_rules_out_a_word_whose_letters_are_all_there():
-    assert words.Search(is_large=True).likely(b"a final pass", [b"fail", b"pass"]) == [b"pass"]
 
 
 def test_only_the_two_ends_of_a_long_log_are_read_for_hints(tmp_path):

@@ -7,15 +7,14 @@ import os
 import re
 from collections.abc import Callable
 
-from ascrun.core import regex
 from ascrun.project.cmake.syntax import Word
 
 UNKNOWN = "\ufffc"  # inside a value: a part that only a real configure can supply
 
 Truth = bool | None
 
-_FALSE = regex.lazy(r"(?i)|0|off|no|false|n|ignore|(.*-)?notfound")
-_TRUE = regex.lazy(r"(?i)on|yes|true|y|-?\d*\.?\d+")
+_FALSE = re.compile(r"(?i)|0|off|no|false|n|ignore|(.*-)?notfound")
+_TRUE = re.compile(r"(?i)on|yes|true|y|-?\d*\.?\d+")
 _ORDER = {
     "EQUAL": operator.eq,
     "LESS": operator.lt,
@@ -24,9 +23,9 @@ _ORDER = {
     "GREATER_EQUAL": operator.ge,
 }
 _UNARY = ("DEFINED", "EXISTS", "IS_DIRECTORY", "TARGET", "COMMAND", "POLICY", "IS_ABSOLUTE", "IS_SYMLINK", "TEST")
-_BINARY = regex.lazy(r"(STR|VERSION_|PATH_)?(EQUAL|LESS|GREATER)(_EQUAL)?|MATCHES|IN_LIST|IS_NEWER_THAN")
+_BINARY = re.compile(r"(STR|VERSION_|PATH_)?(EQUAL|LESS|GREATER)(_EQUAL)?|MATCHES|IN_LIST|IS_NEWER_THAN")
 # A quantified group can take exponential time, which reading a project must not.
-_RISKY_PATTERN = regex.lazy(r"\)[*+{]")
+_RISKY_PATTERN = re.compile(r"\)[*+{]")
 
 
 def _join(is_or: bool, *both: Truth) -> Truth:

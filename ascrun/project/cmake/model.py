@@ -7,14 +7,13 @@ and to reject a scenario, arch or mode; whatever else a project does is unknown,
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core import regex
-from ascrun.core.classes import dataclass
 from ascrun.core.files import UnreadableFile, is_file, read_text, real
 from ascrun.core.recipe import Origin
 from ascrun.project.cmake import syntax, values
@@ -27,7 +26,7 @@ MAX_DEPTH = 100
 
 _LIBRARY_COMMANDS = ("add_library", "pybind11_add_module", "ascendc_library", "python3_add_library")
 _NOT_BUILT = {"IMPORTED", "ALIAS", "INTERFACE"}
-_SET_BY_CMAKE = regex.lazy(r"CMAKE_(?!ASC_|BUILD_TYPE)\w+|\w+_(FOUND|BINARY_DIR|VERSION_\w+)|UNIX|WIN32|APPLE|MSVC")
+_SET_BY_CMAKE = re.compile(r"CMAKE_(?!ASC_|BUILD_TYPE)\w+|\w+_(FOUND|BINARY_DIR|VERSION_\w+)|UNIX|WIN32|APPLE|MSVC")
 
 
 class Target(NamedTuple):

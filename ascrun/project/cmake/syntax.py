@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple
-
-from ascrun.core import regex
-from ascrun.core.classes import dataclass
 
 MAX_NESTING = 64
 
-_TOKEN = regex.lazy(
+_TOKEN = re.compile(
     r"""(?P<space>\s+)
     | (?P<comment>\#\[(?P<comment_level>=*)\[.*?(?:\](?P=comment_level)\]|\Z) | \#[^\n]*)
     | (?P<paren>[()])

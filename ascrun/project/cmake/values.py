@@ -9,14 +9,13 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ascrun.core import regex
 from ascrun.project.cmake.condition import UNKNOWN
 from ascrun.project.cmake.syntax import Word
 
 MAX_VALUE = 1 << 18
 MAX_ITEMS = 4096
 
-_PIECE = regex.lazy(r"\\(.)|\$(ENV|CACHE)?\{|\}|[^\\$}]+|.", re.DOTALL)
+_PIECE = re.compile(r"\\(.)|\$(ENV|CACHE)?\{|\}|[^\\$}]+|.", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": "", ";": "\\;"}
 
 Lookup = Callable[[str], str | None]

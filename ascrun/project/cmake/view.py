@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from ascrun.core import regex
 from ascrun.core.chips import spell_arch
 from ascrun.core.recipe import Origin
 from ascrun.project.cmake.condition import UNKNOWN
@@ -16,8 +15,8 @@ from ascrun.project.cmake.model import Folder, Reader, Setting, Target
 ARCH_VARIABLE = "CMAKE_ASC_ARCHITECTURES"
 MODE_VARIABLE = "CMAKE_ASC_RUN_MODE"
 LEGACY_MODE_VARIABLE = "RUN_MODE"
-_ARCH_FLAG = regex.lazy(r"--npu-arch[= ]\"?(?:\$\{(\w+)\}|([\w-]+))")
-_COMMENT = regex.lazy(r"(?m)(^|\s)#.*")
+_ARCH_FLAG = re.compile(r"--npu-arch[= ]\"?(?:\$\{(\w+)\}|([\w-]+))")
+_COMMENT = re.compile(r"(?m)(^|\s)#.*")
 
 
 class View:

@@ -17,9 +17,9 @@ from typing import Any
 import ray
 from ray.exceptions import RayError
 
+from ascrun import kinds
 from ascrun.core.errors import AscrunError, HostError
 from ascrun.core.model import Result, Status, next_step
-from ascrun.core.recipe import Kind
 from ascrun.core.text import printable
 from ascrun.planning.planner import Planner
 from ascrun.suite import card_faults, local, records
@@ -146,7 +146,7 @@ class RayEngine:
         ranks, groups = local.ranks(planned), defaultdict(list)
         for job in sorted(planned, key=lambda job: -ranks[job.id]):
             # A caller that cannot run is reported at once. A skipped operator is still what its callers wait for.
-            is_apart = job.settled and job.case.recipe.kind is not Kind.OPERATOR
+            is_apart = job.settled and kinds.backend(job.case.recipe).runs_program
             groups[job.id if is_apart else job.group or job.id].append(job)
         units = []
         for jobs in groups.values():

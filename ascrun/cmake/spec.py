@@ -1,0 +1,26 @@
+"""All that CMake's side needs to know of a project's kind."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class CMakeSpec:
+    source: Path
+    switches: Mapping[str, str]  # the mode, arch and SoC. Always passed, since CMake remembers the last ones
+    defines: Mapping[str, str]
+    binding: Mapping[str, str]  # those of the defines that name the case, and that the project must not override
+    target: str | None = None  # the one that was asked for
+    targets_in: Path | None = None  # only this folder's targets are built
+    install_to: Path | None = None
+    has_sub_builds: bool = False  # never incremental, and only its variables can be checked
+    may_add_arch: bool = True  # to a compile that lacks --npu-arch
+    may_move_outputs: bool = True  # into the build folder
+
+    @property
+    def builds_everything(self) -> bool:
+        """An install needs all of a project."""
+        return not self.targets_in and (not self.target or bool(self.install_to))

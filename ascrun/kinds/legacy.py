@@ -1,0 +1,68 @@
+"""A kernel launch project of CANN 7 and 8, which includes ascendc.cmake."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ascrun.cann import tools
+from ascrun.cmake.spec import CMakeSpec
+from ascrun.cmake.targets import Products
+from ascrun.core.chips import Chip
+from ascrun.core.errors import HostError
+from ascrun.core.model import Case, Refusal
+from ascrun.core.recipe import Argv
+from ascrun.kinds.base import Backend
+from ascrun.launch.built import Built
+
+
+class LegacyProject(Backend):
+    depends_on_soc = True
+    option_variables: ClassVar = {**Backend.option_variables, "RUN_MODE": "mode", "SOC_VERSION": "soc"}
+
+    def chip_variant(self, chip: Chip) -> str:
+        return chip.soc
+
+    def install_refusal(self, case: Case) -> Refusal | None:
+        if tools.legacy_package(case.toolchain.home):
+            return super().install_refusal(case)
+        reason = f"a legacy ascendc.cmake project needs a real CANN, and {case.toolchain.label} has no ascendc.cmake"
+        return Refusal(reason, "Choose an install with --cann.", HostError.exit_code)
+
+    def cmake_spec(self, case: Case, python: str | None) -> CMakeSpec:
+        recipe, spec, installed = case.recipe, super().cmake_spec(case, python), _install_dir(case)
+        switches = {
+            **dict.fromkeys(recipe.mode_variables or ("RUN_MODE",), case.mode),
+            **dict.fromkeys(recipe.arch_variables, case.arch),
+            "SOC_VERSION": case.chip.soc,
+        }
+        defines = {
+            "CMAKE_BUILD_TYPE": "Debug",  # what the run.sh of these projects passes
+            **spec.defines,
+            "ASCEND_CANN_PACKAGE_PATH": str(case.toolchain.home),
+            "CMAKE_INSTALL_PREFIX": str(installed),
+        }
+        return replace(
+            spec, switches=switches, defines=defines, install_to=installed, has_sub_builds=True, may_add_arch=False
+        )
+
+    def for_run(self, case: Case, products: Products) -> Built:
+        """Its CMake files set no RPATH."""
+        built, own_tools, soc = super().for_run(case, products), case.toolchain.home / "tools", case.chip.soc
+        installed = [_install_dir(case) / name for name in ("lib", "lib64")]
+        # CANN 8.1 has no folder for Ascend910B4-1.
+        simulator = [own_tools / "simulator" / name / "lib" for name in dict.fromkeys((soc, soc.partition("-")[0]))]
+        on_cpu = [own_tools / "tikicpulib/lib", own_tools / "tikicpulib/lib" / soc]
+        of_mode = {"npu": [], "sim": simulator, "cpu": on_cpu + simulator}[case.mode]
+        folders = [*built.search_paths["LD_LIBRARY_PATH"], *installed, *of_mode]
+        return replace(built, search_paths={"LD_LIBRARY_PATH": folders})
+
+    def mssanitizer_flags(self, case: Case, known: Mapping[str, Any]) -> Argv:
+        # Its own link step does not bring in the sanitizer's stubs.
+        return tuple(known["plain_flags"])
+
+
+def _install_dir(case: Case) -> Path:
+    return case.build_dir / "out"

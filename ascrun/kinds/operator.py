@@ -1,0 +1,52 @@
+"""An operator's sources or its ready package. It is built and staged, and runs in its callers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ascrun.core.chips import Chip
+from ascrun.core.errors import BuildError, UsageError
+from ascrun.core.files import short_digest
+from ascrun.core.model import Case
+from ascrun.core.recipe import Argv
+from ascrun.core.stages import Stages
+from ascrun.deploy import installed, packaging, release
+from ascrun.deploy.store import Store
+from ascrun.kinds.base import Flags
+from ascrun.kinds.packaged import Packaged
+from ascrun.launch.built import Built
+
+
+class Operator(Packaged):
+    runs_program = False
+
+    def chip_variant(self, chip: Chip) -> str:
+        return chip.compute_unit
+
+    def build(self, stages: Stages, lock: int, python: str | None, *, fresh: bool, launch: bool) -> Built:
+        """`launch` puts the package into the case's prefix, for the callers that follow."""
+        case = stages.case
+        try:
+            package = packaging.Packager(stages, lock).package(fresh)
+        except UsageError as error:
+            if launch:  # in a suite, one bad definition is one bad case
+                raise BuildError(error.message, error.hint) from None
+            raise
+        if not launch or case.prefix is None:
+            return Built(package=package)
+        # A place for each project, since several may have one vendor name, or one operator.
+        trial = Store(case.prefix / installed.TRIALS / short_digest(str(case.recipe.path)))
+        record = release.describe(case, package, stages.environment)
+        with release.staged(stages, lock, package, trial, record) as staged:
+            live = trial.activate(staged, package, record, force=True)
+        return Built(package=replace(package, installed=live.folder))
+
+    def mssanitizer_flags(self, case: Case, known: Mapping[str, Any]) -> Argv:
+        return tuple(known["operator_flags"])
+
+    def with_flags(self, case: Case, flags: Flags) -> Case:
+        # Its host libraries are also loaded by the build's own tools, which cannot load a sanitizer's runtime.
+        case = super().with_flags(case, Flags(flags.kernel))
+        return replace(case, defines={**case.defines, "ASCRUN_IS_OPERATOR": "ON"})

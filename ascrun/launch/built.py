@@ -1,0 +1,44 @@
+"""What a build leaves for the run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ascrun.core.errors import UsageError
+from ascrun.core.model import Case, Package
+
+if TYPE_CHECKING:
+    from ascrun.verdict.run import Check
+
+
+@dataclass(frozen=True)
+class Built:
+    programs: Mapping[str, Path] = field(default_factory=dict)
+    sources: Sequence[Path] = ()  # of the programs, where their verdict lines are looked for
+    include_dirs: Sequence[Path] = ()
+    package: Package | None = None
+    search_paths: Mapping[str, Sequence[Path]] = field(default_factory=dict)  # put in front, for the program
+    variables: Mapping[str, str] = field(default_factory=dict)  # for the program; {run} in them is the run folder
+    files: Mapping[Path, str] = field(default_factory=dict)  # copied into the run folder, to the given place
+    runs_from_copy: bool = False  # the program too is copied there
+    checks: Sequence[Check] = ()
+
+    def program_for(self, case: Case) -> Path | None:
+        """None where the run command names none."""
+        if not any("{program}" in word for word in case.recipe.run):
+            return None
+        expected = [self.programs[name] for name in case.recipe.executables if name in self.programs]
+        candidates = expected or list(self.programs.values())
+        if len(candidates) == 1:
+            return candidates[0]
+        if candidates:
+            raise UsageError(
+                f"the project builds several programs: {', '.join(self.programs)}", "Choose one with --target."
+            )
+        raise UsageError(
+            "the project builds no program to run",
+            "Use `ascrun build`, or give the command as commands.run in ascrun.toml.",
+        )

@@ -1,0 +1,66 @@
+"""Pairing operators with the programs that call them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ascrun.core.model import Case
+from ascrun.core.recipe import Kind
+from ascrun.planning.planner import Planner, Request
+from ascrun.project import operators
+
+_OF_THE_OPERATOR = ("defines", "scenario", "target", "arch", "vendor")
+
+
+def link(cases: Sequence[Case]) -> list[Case]:
+    """The cases, each caller with its `needs` among them. Call it again after changing or dropping any."""
+    offered = _operators_among(cases)
+    return [replace(it, needs=_providers(it, offered)) if it.recipe.kind is Kind.CALLER else it for it in cases]
+
+
+def with_callers(cases: Sequence[Case], request: Request) -> list[Case]:
+    """The cases, and then the callers of each operator that has none among them."""
+    served = {operator.id for case in link(cases) for operator in case.needs}
+    lonely = [it for it in _operators_among(cases) if it.id not in served]
+    added = {caller.id: caller for operator in lonely for caller in plan_callers(operator, request)}
+    return link([*cases, *added.values()])
+
+
+def plan_callers(operator: Case, request: Request) -> list[Case]:
+    """Every case of each caller, on the operator's chip and toolchain."""
+    if operator.refusal or not operator.recipe.callers:
+        return []
+    options = {name: value for name, value in request.options.items() if name not in _OF_THE_OPERATOR}
+    options.update(mode=operator.mode, soc=operator.chip.soc, arch=operator.arch)
+    asked = replace(request, paths=operator.recipe.callers, options=options, whole_matrix=True, force=False)
+    return Planner(replace(asked, toolchain=operator.toolchain)).cases()
+
+
+def callers_among(operator: Case, cases: Sequence[Case]) -> list[Case]:
+    """Those of the linked cases that run against it."""
+    return [case for case in cases if any(needed.id == operator.id for needed in case.needs)]
+
+
+def _operators_among(cases: Sequence[Case]) -> list[Case]:
+    return [case for case in cases if case.recipe.kind is Kind.OPERATOR]
+
+
+def _providers(caller: Case, offered: Sequence[Case]) -> tuple[Case, ...]:
+    """The cases of the operator that it lies beside, else of the nearest that fits."""
+    wanted = operators.keys(caller.recipe.operators)
+    fitting = [
+        it
+        for it in offered
+        if (it.mode, it.arch, it.toolchain.home) == (caller.mode, caller.arch, caller.toolchain.home)
+        and (caller.recipe.path in it.recipe.callers or wanted & operators.keys(it.recipe.operators))
+    ]
+
+    def nearness(case: Case) -> tuple[bool, bool, int]:
+        shared = Path(os.path.commonpath([case.recipe.path, caller.recipe.path]))
+        return caller.recipe.path in case.recipe.callers, case.refusal is None, len(shared.parts)
+
+    nearest = max(fitting, key=nearness, default=None)
+    return tuple(it for it in fitting if nearest and it.recipe.path == nearest.recipe.path)
