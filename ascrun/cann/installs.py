@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ascrun.cann import version
 from ascrun.core.files import entries, first_file, is_dir, is_file, read_fields, read_text_or_empty, real, system_path
+from ascrun.core.mode import Mode
 from ascrun.core.model import Toolchain
 from ascrun.core.resources import VERSION, shipped
 
@@ -29,7 +30,7 @@ def bundled() -> Toolchain:
         home=home,
         script=home / "set_env.sh",
         found_by="part of ascrun",
-        modes=("cpu", "sim"),
+        modes=(Mode.CPU, Mode.SIM),
         archs=("dav-2201", "dav-3510"),
         variables={"ASCRUN_TOOLCHAIN_PYTHON": sys.executable},
     )

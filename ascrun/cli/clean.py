@@ -22,7 +22,7 @@ def clean(flags: Flags, path: ProjectPath = Path(), dry_run: DryRun = False, jso
 
     planner = Planner(options.request([path], {**flags, "force": True}, whole_matrix=True))
     recipes = planner.recipes()
-    roots = {naming.build_root(recipe, planner.settings(recipe.folder).path("build_root")) for recipe in recipes}
+    roots = {naming.build_root(recipe, planner.settings(recipe.folder).build_root) for recipe in recipes}
     ours = [made for root in sorted(roots) for made in folder.made_by_us(root)]
     given = {name for name in _NARROWING if flags[name]}
     if given and given <= {"mode", "arch"}:

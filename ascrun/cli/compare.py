@@ -24,15 +24,15 @@ def compare(
     json: Json = False,
 ) -> int:
     """Compare an output with its golden file, and show where they differ."""
-    from ascrun.project import schema
+    from ascrun.project import values
     from ascrun.verdict.compare import compare as compare_files
 
-    checks = {"dtype": schema.dtype, "shape": schema.shape, "rtol": schema.number(0), "atol": schema.number(0)}
+    checks = {"dtype": values.dtype, "shape": values.shape, "rtol": values.number(0), "atol": values.number(0)}
     checked = {}
     for name, value in {"dtype": dtype, "shape": shape, "rtol": rtol, "atol": atol}.items():
         try:
             checked.update({name: checks[name](value)} if value is not None else {})
-        except schema.Invalid as error:
+        except values.Invalid as error:
             raise UsageError(f"--{name}: {error.problem}", error.hint) from None
     outcome = compare_files(output, golden, **checked)
     screen.say(("passed", "bold green") if outcome.ok else ("failed", "bold red"), f": {outcome.summary}")

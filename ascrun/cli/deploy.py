@@ -34,7 +34,6 @@ def deploy(
 ) -> int:
     """Build an operator's package, test it with the callers beside it, and only then install it."""
     from ascrun.cli.progress import Progress
-    from ascrun.core import process_tree
     from ascrun.pipeline import deployment, preview
     from ascrun.pipeline.host import Host
     from ascrun.planning import linking, refusals
@@ -42,7 +41,6 @@ def deploy(
 
     if system and flags["prefix"]:
         raise UsageError("--system and --prefix name two places", "Give one of them.")
-    process_tree.adopt_orphans()
     planner = Planner(options.request([target], flags))
     case = deployment.plan(planner, target)
     refusals.require_one_supported([case])
@@ -50,7 +48,10 @@ def deploy(
         output.note(note)
     wanted = deployment.DeployOptions(test=not no_test, system=system, force=flags["force"], fresh=fresh)
     callers = [] if no_test else linking.plan_callers(case, planner.request)
-    with Progress(verbose) as progress, Host(lambda: planner.survey, progress.listener) as host:
+    with (
+        Progress(verbose) as progress,
+        Host(lambda: planner.survey, progress.listener).in_use(adopt_orphans=True) as host,
+    ):
         if dry_run and not case.refusal:
             result, lines = preview.preview(case, host, launch=False)
             prefix = deployment.store_for(case, host, wanted).prefix

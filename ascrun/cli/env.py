@@ -19,13 +19,13 @@ def env(flags: Flags, json: Json = False) -> int:
     from ascrun.planning.planner import Planner
 
     planner = Planner(options.request([Path()], flags))
-    settings = planner.settings(Path.cwd())
-    toolchain = planner.toolchain(next(iter(settings.axis("cann", False)), None))
+    settings = planner.settings()
+    toolchain = planner.default_toolchain()
     wanted = environment.load(toolchain)
     # Every package's library has one name, and the loader takes the first: so that of this folder's project.
-    packages = installed.nearest_first(installed.usable(settings.path("prefix"), toolchain), Path.cwd())
+    packages = installed.nearest_first(installed.usable(settings.prefix, toolchain), Path.cwd())
     wanted.update(installed.variables(packages, wanted))
-    if devices := settings.get("device"):
+    if devices := settings.device:
         select.check_within_mask(devices)
         wanted.update(select.mask_for(devices))
     changed, dropped = environment.difference(os.environ, wanted)

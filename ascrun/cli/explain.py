@@ -41,11 +41,11 @@ def explain(
     from ascrun.cli.progress import show_hint
     from ascrun.core import hints
     from ascrun.project.config import Configs
-    from ascrun.project.settings import Settings, flag_layer
 
     if not logs and (sys.stdin is None or sys.stdin.isatty()):
         raise UsageError("there is nothing to explain", "Name a log or a code, or pipe one in: ascrun explain 507035")
-    reader = hints.Reader(hints.rules(Settings(flag_layer({}), Configs({}).chain(Path.cwd())).hint_rules))
+    own_rules = (rule for config in Configs().chain(Path.cwd()) for rule in config.values.get("hints", ()))
+    reader = hints.Reader(hints.rules(own_rules))
     for given in logs or ["-"]:
         _read(reader, given)
     matches, lines = reader.matches, reader.telling_lines

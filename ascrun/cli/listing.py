@@ -49,13 +49,13 @@ def list_cases(
     output.table(("status", "kind", "case"), rows)
     for recipe in recipes.values():
         if verbose:
-            output.say("\n", (naming.project_name(recipe), "bold"))
+            output.say("\n", (naming.project_name(recipe, planner.request.folder), "bold"))
             output.table(
                 ("  what", "value", "from"),
                 [[f"  {name}", value, (origin, "dim")] for name, value, origin in _facts(recipe)],
             )
         for doubt in recipe.doubts:
-            output.say(("unsure: ", "yellow"), f"{naming.project_name(recipe)}: {doubt}")
+            output.say(("unsure: ", "yellow"), f"{naming.project_name(recipe, planner.request.folder)}: {doubt}")
     skipped = sum(result.case.refusal is not None for result in results)
     toolchains = ", ".join(dict.fromkeys(result.case.toolchain.label for result in results))
     output.say(

@@ -99,14 +99,19 @@ def main() -> NoReturn:
     if sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode:
         # CMake and the compiler report paths in UTF-8, which could then not be opened.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    arguments, program_arguments = sys.argv[1:], list[str]()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _terminate)
+    _exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """One command, to its exit code. A process can run any number of them, one after another."""
+    program_arguments: list[str] = []
     if "--" in arguments and arguments[0] in _TAKE_PROGRAM_ARGUMENTS:
         split = arguments.index("--")
         arguments, program_arguments = arguments[:split], arguments[split + 1 :]
     output.prepare(as_json="--json" in arguments)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
-            signal.signal(number, _terminate)
     try:
         try:
             code = _invoke(arguments, program_arguments)
@@ -124,7 +129,7 @@ def main() -> NoReturn:
         with contextlib.suppress(OSError):  # it may be our own output that cannot be written
             output.refuse(HostError(describe(error)))
         code = HostError.exit_code
-    _exit(code)
+    return code
 
 
 def _exit(code: int) -> NoReturn:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ascrun.core.errors import UsageError
-from ascrun.core.model import MODES
+from ascrun.core.mode import MODES
 from ascrun.core.resources import preset_data
 
 if TYPE_CHECKING:
-    from ascrun.planning.planner import Request
+    from ascrun.planning.request import Request
 
 Flags = dict[str, Any]
 
@@ -32,7 +32,7 @@ def _completer(option: str) -> Callable[[], list[str]]:
     def values() -> list[str]:
         chips = preset_data("chips")["chips"]
         return {
-            "--mode": list(MODES),
+            "--mode": [mode.value for mode in MODES],
             "--arch": sorted({row["arch"] for row in chips}),
             "--soc": [soc for row in chips for soc in row["socs"]],
             "--preset": list(preset_data("presets")["presets"]),
@@ -126,7 +126,7 @@ def _defines(given: Sequence[str]) -> dict[str, str]:
 def request(
     paths: Sequence[Path], flags: Flags, whole_matrix: bool = False, arguments: tuple[str, ...] = ()
 ) -> Request:
-    from ascrun.planning.planner import Request
+    from ascrun.planning.request import Request
 
     options = {name: value for name, value in flags.items() if name not in _NOT_SETTINGS and value is not False}
     options["defines"] = _defines(options.get("defines") or ()) or None

@@ -13,7 +13,7 @@ def presets(path: ProjectPath = Path(), json: Json = False) -> int:
     from ascrun.core.files import real
     from ascrun.planning.planner import Planner
 
-    named = Planner(options.request([path], {})).settings(real(path)).presets
+    named = Planner(options.request([path], {})).layers(real(path)).presets
     output.table(
         ("preset", "description"), [[name, layer.values.get("description", "")] for name, layer in named.items()]
     )

@@ -16,6 +16,7 @@ from ascrun.cli.project_command import ProjectCommand
 from ascrun.cli.sanitize import ToolArguments
 from ascrun.core.errors import UsageError
 from ascrun.core.files import shorten
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Result
 from ascrun.core.recipe import Argv
 
@@ -105,7 +106,7 @@ def _show_times(result: Result) -> None:
         for name, each in sorted(times.items(), key=lambda item: -sum(item[1]))
     ]
     output.table(["kernel", "launches", "median us", "min us", "max us", "total us"], rows)
-    if result.case.mode == "sim":
+    if result.case.mode is Mode.SIM:
         output.say(("The times are the simulator's, not a device's.", "dim"))
 
 

@@ -15,16 +15,14 @@ from ascrun.core.model import Case, Result, Status
 from ascrun.core.recipe import Argv
 
 if TYPE_CHECKING:
-    from ascrun.planning.planner import Request
+    from ascrun.planning.request import Request
 
 
 class ProjectCommand:
     def __init__(self, request: Request) -> None:
-        from ascrun.core import process_tree
         from ascrun.pipeline.host import Host
         from ascrun.planning import planner, refusals
 
-        process_tree.adopt_orphans()
         self._request = request
         self._has_callers = False
         self._planner = planner.Planner(request)
@@ -81,7 +79,10 @@ class ProjectCommand:
         self._remark()
         runs_operators = launch and self._add_callers()
         # Under a tool, the end of the program's log is the tool's own talk.
-        with Progress(verbose, program_output=self.cases[-1].instrument is None) as progress, self._host as host:
+        with (
+            Progress(verbose, program_output=self.cases[-1].instrument is None) as progress,
+            self._host.in_use(adopt_orphans=True) as host,
+        ):
             host.listener = progress.listener
             if runs_operators:
                 from ascrun.pipeline import deployment

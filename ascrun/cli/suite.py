@@ -157,10 +157,9 @@ def _resume(request: SuiteRequest, results: Results, is_bare: bool, files: Repor
     given = {key: request.options[key] for key in ("jobs", "timeout", "device", "ccache") if key in request.options}
     carried = {**stored.options, **given, "test": {**own, **request.options.get("test", {})}}
     try:
-        os.chdir(stored.folder)
+        os.listdir(stored.folder)
     except OSError as error:
         raise UsageError(f"run {run.id} began in {stored.folder}: {error.strerror}", "Start a new run.") from None
-    stored.restore_variables()
     was_finished = run.is_finished
     code = _run(replace(stored, options=carried, ray=request.ray or stored.ray), results, run, files)
     # A timer that always passes --resume must not get an old night's success.
@@ -169,12 +168,9 @@ def _resume(request: SuiteRequest, results: Results, is_bare: bool, files: Repor
 
 def _run(request: SuiteRequest, results: Results, earlier: Run | None, files: ReportFiles) -> int:
     from ascrun.cli.suite_progress import SuiteProgress
-    from ascrun.core import process_tree
     from ascrun.report.summary import RunSummary
     from ascrun.suite.runner import SuiteRunner
 
-    if request.ray is None:
-        process_tree.adopt_orphans()
     progress = SuiteProgress()
     runner = SuiteRunner(request, results, progress.handle)
     try:

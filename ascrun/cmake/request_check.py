@@ -14,6 +14,7 @@ from ascrun.cmake.file_api import Compile, Model, Target
 from ascrun.cmake.spec import CMakeSpec
 from ascrun.core.chips import spell_arch
 from ascrun.core.errors import AscrunError, BuildError, HostError
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case
 from ascrun.project.cmake.model import Reader
 from ascrun.project.cmake.view import View
@@ -40,7 +41,7 @@ def check(case: Case, spec: CMakeSpec, model: Model, names: list[str]) -> None:
         _check_switches(case, spec, model)
     _check_arch(case, targets)
     for name in names:
-        if model.targets[name].type in _LINKED or case.mode != "sim":
+        if model.targets[name].type in _LINKED or case.mode is not Mode.SIM:
             _check_mode(case, spec, model, model.with_needs([name]))
 
 
@@ -97,34 +98,34 @@ def _check_arch(case: Case, targets: Sequence[Target]) -> None:
             )
 
 
-def _modes_seen(targets: Sequence[Target]) -> set[str]:
+def _modes_seen(targets: Sequence[Target]) -> set[Mode]:
     links = " ".join(target.link for target in targets)
-    linked = "cpu" if _CPU_LIBRARY.search(links) else "sim" if _SIMULATOR.search(links) else "npu"
+    linked = Mode.CPU if _CPU_LIBRARY.search(links) else Mode.SIM if _SIMULATOR.search(links) else Mode.NPU
     kernels = _kernels(targets)
     if not kernels:
         return {linked}
     simulated = _SIMULATOR.search(links) or "sim" in _MODE_FLAG.findall(links)
     on_cpu = ("cpu" in _MODE_FLAG.findall(entry.command) for entry in kernels)
-    return {"cpu" if cpu else "sim" if simulated else "npu" for cpu in on_cpu}
+    return {Mode.CPU if cpu else Mode.SIM if simulated else Mode.NPU for cpu in on_cpu}
 
 
 def _check_mode(case: Case, spec: CMakeSpec, model: Model, targets: Sequence[Target]) -> None:
     seen = _modes_seen(targets)
     if seen == {case.mode}:
         return
-    if seen == {"npu"} and not _kernels(targets) and "npu" not in case.toolchain.modes:
+    if seen == {Mode.NPU} and not _kernels(targets) and not case.toolchain.reaches_npu:
         return  # host code alone, and a toolchain that cannot reach an NPU
     raise _refusal(case, spec, model, next(iter(seen - {case.mode})), has_kernels=bool(_kernels(targets)))
 
 
-def _refusal(case: Case, spec: CMakeSpec, model: Model, actual: str, has_kernels: bool) -> AscrunError:
-    outcome = f"the result would be {'an' if actual == 'npu' else 'a'} {actual} binary"
+def _refusal(case: Case, spec: CMakeSpec, model: Model, actual: Mode, has_kernels: bool) -> AscrunError:
+    outcome = f"the result would be {'an' if actual is Mode.NPU else 'a'} {actual} binary"
     if how := _overridden(case, spec, model, case.mode):
         return BuildError(
             f"the project overrides {case.mode} mode ({how}): {outcome}",
             f"Use --mode {actual}, or make that a CACHE default.",
         )
-    if actual != "npu":
+    if actual is not Mode.NPU:
         return BuildError(f"the project's own flags override {case.mode} mode: {outcome}", f"Use --mode {actual}.")
     if spec.has_sub_builds or not has_kernels:
         return BuildError(

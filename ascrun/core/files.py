@@ -171,10 +171,10 @@ def up_to_repository_root(folder: Path) -> list[Path]:
     return chain
 
 
-def shorten(path: Path) -> str:
-    """A path as the user would type it from the working folder."""
+def shorten(path: Path, here: Path | None = None) -> str:
+    """A path as the user would type it from `here`, by default the working folder."""
     try:
-        return str(path.relative_to(Path.cwd()))
+        return str(path.relative_to(here or Path.cwd()))
     except (ValueError, OSError):
         return str(path)
 

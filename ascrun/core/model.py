@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from ascrun.core.chips import Chip
+from ascrun.core.mode import MODES, Mode
 from ascrun.core.recipe import Argv, Comparison, Markers, Recipe
 from ascrun.core.text import count
 
 SCHEMA = 1
-MODES = ("npu", "cpu", "sim")
 
 
 class Status(str, Enum):
@@ -51,7 +51,7 @@ class Toolchain:
     home: Path
     script: Path
     found_by: str = ""
-    modes: tuple[str, ...] = MODES  # the first is the default
+    modes: tuple[Mode, ...] = MODES  # the first is the default
     archs: tuple[str, ...] = ()  # empty: any
     cann_version: str = ""  # what a project's minimum version is held against; empty: not comparable
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -64,7 +64,7 @@ class Toolchain:
     @property
     def reaches_npu(self) -> bool:
         """Otherwise its kernels are ordinary host code in every mode, and the host's tools apply to them."""
-        return "npu" in self.modes
+        return Mode.NPU in self.modes
 
     def to_json(self) -> dict[str, Any]:
         return {"kind": self.kind, "version": self.version, "home": str(self.home)}
@@ -92,7 +92,7 @@ class Case:
     id: str
     recipe: Recipe
     toolchain: Toolchain
-    mode: str
+    mode: Mode
     chip: Chip
     scenario: str | None
     target: str | None
@@ -119,6 +119,9 @@ class Case:
     replay: Path | None = None  # an earlier run folder, whose inputs take the place of the data steps
     warm_python: bool = True
     needs: tuple[Case, ...] = ()  # of a caller: the operator cases whose packages it runs against
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "mode", Mode(self.mode))  # a user's replace(case, mode="sim")
 
     @property
     def arch(self) -> str:
@@ -220,7 +223,7 @@ class Result:
             "id": case.id,
             "path": str(case.recipe.path),
             "kind": case.recipe.kind.value,
-            "mode": case.mode,
+            "mode": case.mode.value,
             "arch": case.arch,
             "soc": case.chip.soc,
             "scenario": case.scenario,

@@ -7,7 +7,8 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from ascrun.core.errors import Terminated
@@ -15,13 +16,9 @@ from ascrun.core.errors import Terminated
 _TAG_VARIABLE = "ASCRUN_PROCESS_TAGS"
 _GRACE_SECONDS = 2.0
 _KILL_SECONDS = 5.0
-_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_CHILD_SUBREAPER, _PR_GET_CHILD_SUBREAPER = 36, 37
 
-_trees: set[Tree] = set()
-_servers: set[int] = set()  # they belong to no command
-_stopping = threading.Event()
-_adopting = False
-_label = ""
+_active: ContextVar[Supervisor | None] = ContextVar("supervisor", default=None)
 
 
 class _Process(NamedTuple):
@@ -38,21 +35,65 @@ class _State(NamedTuple):
     is_zombie: bool
 
 
-def adopt_orphans() -> None:
-    """Become the parent of orphaned descendants, so that even a daemon that dropped every trace of us is found.
+class Supervisor:
+    """The commands that belong to one piece of work, across its threads.
 
-    Only for a process whose children all come from `core.process`: any other child would be taken for an orphan.
+    Each carries the `label`, so that `end_labelled` finds what is left if this process is killed.
     """
+
+    def __init__(self, label: str = "") -> None:
+        self.label = label
+        self.trees: set[Tree] = set()
+        self.servers: set[int] = set()  # they belong to no command
+        self.is_adopting = False
+        self.is_stopped = False
+        self._was_subreaper = False
+
+    @contextlib.contextmanager
+    def in_charge(self) -> Iterator[None]:
+        """Of the commands that this thread starts."""
+        token = _active.set(self)
+        try:
+            yield
+        finally:
+            _active.reset(token)
+
+    def adopt_orphans(self) -> None:
+        """Become the parent of orphaned descendants, so that even a daemon that dropped every trace of us is found.
+
+        Only while the process starts nothing but this one's commands: any other child would be taken for an orphan.
+        """
+        self._was_subreaper = _is_subreaper()
+        self.is_adopting = _set_subreaper(True)
+
+    def close(self) -> None:
+        if self.is_adopting:
+            _set_subreaper(self._was_subreaper)
+
+    def stop(self) -> None:
+        """End its commands in all threads, and let no other start."""
+        self.is_stopped = True
+        started, most = time.monotonic(), 2 * _GRACE_SECONDS + _KILL_SECONDS
+        while (trees := self.trees.copy()) and (waited := time.monotonic() - started) < most:
+            # Once its leader is gone, each thread ends the rest of its own tree.
+            for leader in (tree.leader for tree in trees if tree.leader > 0):
+                with contextlib.suppress(OSError):
+                    os.killpg(leader, signal.SIGKILL if waited > _GRACE_SECONDS else signal.SIGTERM)
+            time.sleep(0.05)
+
+
+def _is_subreaper() -> bool:
     import ctypes
 
-    global _adopting
-    _adopting = ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
+    answer = ctypes.c_int()
+    ctypes.CDLL(None).prctl(_PR_GET_CHILD_SUBREAPER, ctypes.byref(answer), 0, 0, 0)
+    return bool(answer.value)
 
 
-def label_all(label: str) -> None:
-    """Mark every later command, so that `end_labelled` finds what is left if this process is killed."""
-    global _label
-    _label = label
+def _set_subreaper(wanted: bool) -> bool:
+    import ctypes
+
+    return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(wanted), 0, 0, 0) == 0)
 
 
 def end_labelled(label: str) -> int:
@@ -67,18 +108,6 @@ def end_labelled(label: str) -> int:
 
     _end(members)
     return len(found)
-
-
-def stop_all() -> None:
-    """End the commands of all threads, and let no other start. For a process that is about to exit."""
-    _stopping.set()
-    started = time.monotonic()
-    while (trees := _trees.copy()) and (waited := time.monotonic() - started) < 2 * _GRACE_SECONDS + _KILL_SECONDS:
-        # Once its leader is gone, each thread ends the rest of its own tree.
-        for leader in (tree.leader for tree in trees if tree.leader > 0):
-            with contextlib.suppress(OSError):
-                os.killpg(leader, signal.SIGKILL if waited > _GRACE_SECONDS else signal.SIGTERM)
-        time.sleep(0.05)
 
 
 def _pids() -> set[int]:
@@ -148,6 +177,7 @@ class Tree:
     """The processes of one command: its session, whatever carries its tag or writes its log, and their descendants."""
 
     def __init__(self, log: os.stat_result, tag: str | None = None) -> None:
+        self._supervisor = _active.get() or Supervisor()
         self.leader = -1
         self.tag = tag or os.urandom(8).hex()
         self._log = log
@@ -158,11 +188,12 @@ class Tree:
 
     def variables(self, environment: Mapping[str, str]) -> dict[str, str]:
         """Call it just before the command starts."""
-        _trees.add(self)
-        if _stopping.is_set():
+        self._supervisor.trees.add(self)
+        if self._supervisor.is_stopped:
             raise Terminated(signal.SIGTERM)
         # Tags add up, so that an ascrun started by a stage stays part of that stage.
-        return {_TAG_VARIABLE: " ".join(filter(None, (environment.get(_TAG_VARIABLE), _label, self.tag)))}
+        tags = (environment.get(_TAG_VARIABLE), self._supervisor.label, self.tag)
+        return {_TAG_VARIABLE: " ".join(filter(None, tags))}
 
     def follow(self, leader: int) -> None:
         self.leader = leader
@@ -171,29 +202,29 @@ class Tree:
 
     def set_aside(self, server: int) -> None:
         """In place of `follow`, for a process that lives on while other commands come and go."""
-        _servers.add(server)
+        self._supervisor.servers.add(server)
         self.follow(server)
-        _trees.discard(self)
+        self._supervisor.trees.discard(self)
 
     def end(self, reap: Callable[[], object]) -> None:
         self._leader_is_known.set()
         self._ending = True
-        _servers.discard(self.leader)
+        self._supervisor.servers.discard(self.leader)
         try:
             _end(lambda: self._members(reap))
             reap()
         finally:
-            _trees.discard(self)
+            self._supervisor.trees.discard(self)
 
     def _members(self, reap: Callable[[], object]) -> set[_Process]:
         reap()
         new = _pids() - self._earlier
-        others = _trees.copy() - {self}
+        others = self._supervisor.trees.copy() - {self}
         for other in others:
             # Until then its command would look like an orphan, and its exit code could be lost.
             other._leader_is_known.wait()
         leaders = {other.leader for other in others}
-        states = _states(pid for pid in new - leaders - _servers if _session(pid) not in leaders)
+        states = _states(pid for pid in new - leaders - self._supervisor.servers if _session(pid) not in leaders)
         for state in states:
             pid = state.process.pid
             if state.is_zombie:
@@ -208,14 +239,14 @@ class Tree:
 
     def _is_orphan(self, state: _State) -> bool:
         # A child that has not yet left our session is a command that is being started.
-        ours = _adopting and state.parent == os.getpid() and state.session != os.getsid(0)
+        ours = self._supervisor.is_adopting and state.parent == os.getpid() and state.session != os.getsid(0)
         return ours and state.process.pid != self.leader
 
     def _belongs(self, state: _State, others: set[Tree]) -> bool:
         pid = state.process.pid
         if state.session == self.leader:
             return True
-        if _adopting and state.parent != os.getpid():
+        if self._supervisor.is_adopting and state.parent != os.getpid():
             return False  # a descendant is then found through its parent
         tags = _tags(pid)
         if self.tag in tags:

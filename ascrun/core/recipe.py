@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
+from ascrun.core.mode import Mode
+
 Argv = tuple[str, ...]
 
 SOURCE_SUFFIXES = (".asc", ".cce", ".cpp", ".cc", ".cxx", ".c", ".aicpu")
@@ -85,7 +87,7 @@ class Recipe:
     executables: tuple[str, ...] = ()
 
     archs: tuple[str, ...] = ()  # empty: the project does not say
-    modes: tuple[str, ...] = ()
+    modes: tuple[Mode, ...] = ()
     default_arch: str | None = None
     default_soc: str | None = None
     min_cann: Mapping[str, str] = field(default_factory=dict)  # by arch, or "*"; ">" in front excludes the version
@@ -96,7 +98,7 @@ class Recipe:
     scenarios: tuple[str, ...] = ()
     default_scenario: str | None = None
     scenario_archs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    scenario_modes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    scenario_modes: Mapping[str, tuple[Mode, ...]] = field(default_factory=dict)
     defines: Mapping[str, str] = field(default_factory=dict)
 
     sources: tuple[Path, ...] = ()
@@ -131,7 +133,7 @@ class Recipe:
     def archs_for(self, scenario: str | None) -> tuple[str, ...]:
         return self.scenario_archs.get(scenario or "", self.archs)
 
-    def modes_for(self, scenario: str | None) -> tuple[str, ...]:
+    def modes_for(self, scenario: str | None) -> tuple[Mode, ...]:
         return self.scenario_modes.get(scenario or "", self.modes)
 
 

@@ -15,6 +15,7 @@ from ascrun.cmake import builder, ccache, folder, freshness, locate
 from ascrun.core import locks
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.files import digest, entries, is_dir, is_file, own_folder, short_digest, signature
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Stage, Status
 from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stages, Stop
@@ -53,7 +54,7 @@ def _defines(case: Case, source: Path, out: Path, preset: Mapping[str, str], env
         "ASCEND_CANN_PACKAGE_PATH": str(case.toolchain.home),
         "CMAKE_INSTALL_PREFIX": str(out),
         **({"ASCEND_PYTHON_EXECUTABLE": case.python} if case.python else {}),
-        **({"CMAKE_ASC_RUN_MODE": case.mode} if case.mode != "npu" else {}),
+        **({"CMAKE_ASC_RUN_MODE": case.mode} if case.mode is not Mode.NPU else {}),
         **ccache.operator_defines(case, environment),
         **case.defines,
         "vendor_name": vendor_of(case, preset),

@@ -77,7 +77,7 @@ class Backend:
 
     def cmake_spec(self, case: Case, python: str | None) -> CMakeSpec:
         recipe = case.recipe
-        modes = dict.fromkeys(("CMAKE_ASC_RUN_MODE", *recipe.mode_variables), case.mode)
+        modes = dict.fromkeys(("CMAKE_ASC_RUN_MODE", *recipe.mode_variables), case.mode.value)
         archs = dict.fromkeys(("CMAKE_ASC_ARCHITECTURES", *recipe.arch_variables), case.arch)
         variable = recipe.scenario_variable
         scenario = {variable: case.scenario} if variable and case.scenario is not None else {}

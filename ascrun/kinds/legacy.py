@@ -12,6 +12,7 @@ from ascrun.cmake.spec import CMakeSpec
 from ascrun.cmake.targets import Products
 from ascrun.core.chips import Chip
 from ascrun.core.errors import HostError
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Refusal
 from ascrun.core.recipe import Argv
 from ascrun.kinds.base import Backend
@@ -34,7 +35,7 @@ class LegacyProject(Backend):
     def cmake_spec(self, case: Case, python: str | None) -> CMakeSpec:
         recipe, spec, installed = case.recipe, super().cmake_spec(case, python), _install_dir(case)
         switches = {
-            **dict.fromkeys(recipe.mode_variables or ("RUN_MODE",), case.mode),
+            **dict.fromkeys(recipe.mode_variables or ("RUN_MODE",), case.mode.value),
             **dict.fromkeys(recipe.arch_variables, case.arch),
             "SOC_VERSION": case.chip.soc,
         }
@@ -55,7 +56,7 @@ class LegacyProject(Backend):
         # CANN 8.1 has no folder for Ascend910B4-1.
         simulator = [own_tools / "simulator" / name / "lib" for name in dict.fromkeys((soc, soc.partition("-")[0]))]
         on_cpu = [own_tools / "tikicpulib/lib", own_tools / "tikicpulib/lib" / soc]
-        of_mode = {"npu": [], "sim": simulator, "cpu": on_cpu + simulator}[case.mode]
+        of_mode = {Mode.NPU: [], Mode.SIM: simulator, Mode.CPU: on_cpu + simulator}[case.mode]
         folders = [*built.search_paths["LD_LIBRARY_PATH"], *installed, *of_mode]
         return replace(built, search_paths={"LD_LIBRARY_PATH": folders})
 

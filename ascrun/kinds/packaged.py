@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ascrun.core.errors import HostError
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Refusal
 from ascrun.kinds.base import Backend
 
@@ -13,7 +14,7 @@ class Packaged(Backend):
 
     def mode_refusal(self, case: Case) -> Refusal | None:
         toolchain = case.toolchain
-        if case.mode == "npu" or not toolchain.reaches_npu:
+        if case.mode is Mode.NPU or not toolchain.reaches_npu:
             return None
         reason = f"{toolchain.label} builds operator packages for the NPU alone, and has no {case.mode} mode for them"
         return Refusal(reason, f"Use --mode npu, or --cann bundled for {case.mode} mode.", HostError.exit_code)

@@ -10,6 +10,7 @@ from ascrun.cann import tools
 from ascrun.cmake import commands
 from ascrun.cmake.spec import CMakeSpec
 from ascrun.cmake.targets import Products
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case
 from ascrun.core.recipe import Argv, Kind, Recipe
 from ascrun.kinds.base import Backend, Flags
@@ -27,7 +28,7 @@ class BareSource(Backend):
         return replace(recipe, include_dirs=(*include_dirs, *recipe.include_dirs), libraries=every_library)
 
     def needs_asc_package(self, case: Case) -> bool:
-        return case.mode != "npu"
+        return case.mode is not Mode.NPU
 
     def expected_program(self, case: Case, name: str) -> Path:
         return _program(case)
@@ -45,7 +46,7 @@ class BareSource(Backend):
         return CMakeSpec(commands.SHIPPED / "bare_source", spec.switches, defines, binding={}, may_add_arch=False)
 
     def build_system(self, case: Case, python: str | None) -> BuildSystem:
-        if case.mode != "npu":
+        if case.mode is not Mode.NPU:
             return super().build_system(case, python)
         return CommandBuild([self._compile(case)], self.expected_products(case), folders=[_program(case).parent])
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ascrun.cann.environment import prepend
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case
 from ascrun.core.recipe import fill
 from ascrun.launch.built import Built
@@ -20,7 +21,7 @@ def placeholders(case: Case, **paths: Path | str | None) -> dict[str, str]:
         "source": str(case.recipe.folder),
         "build": str(case.build_dir),
         "cann": str(case.toolchain.home),
-        "mode": case.mode,
+        "mode": case.mode.value,
         "arch": case.arch,
         "soc": case.chip.soc,
         "scenario": case.scenario or "",
@@ -47,7 +48,7 @@ def for_case(case: Case, toolchain_environment: Mapping[str, str]) -> dict[str, 
     # Started from a Makefile, our own make would inherit flags such as -n, -k or -i.
     for name in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL"):
         environment.pop(name, None)
-    if case.mode == "npu" and "LD_LIBRARY_PATH" in environment:
+    if case.mode is Mode.NPU and "LD_LIBRARY_PATH" in environment:
         # Left over from a simulator session, these would run an npu binary on the simulator.
         folders = environment["LD_LIBRARY_PATH"].split(":")
         environment["LD_LIBRARY_PATH"] = ":".join(folder for folder in folders if "/tools/simulator/" not in folder)
@@ -72,6 +73,6 @@ def for_program(case: Case, built: Built, environment: Mapping[str, str], run_di
     # Otherwise the logs of every run on the host land together in ~/ascend/log.
     if case.toolchain.reaches_npu and "ASCEND_PROCESS_LOG_PATH" not in case.environment:
         variables["ASCEND_PROCESS_LOG_PATH"] = str(run_dir / DEVICE_LOGS)
-    if case.mode == "sim":
+    if case.mode is Mode.SIM:
         variables["CAMODEL_LOG_PATH"] = str(run_dir / "sim_log")
     return variables

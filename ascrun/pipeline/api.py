@@ -13,7 +13,8 @@ from ascrun.pipeline import deployment
 from ascrun.pipeline.execute import execute
 from ascrun.pipeline.host import Host
 from ascrun.planning import linking, refusals
-from ascrun.planning.planner import Planner, Request, one_project
+from ascrun.planning.planner import Planner, one_project
+from ascrun.planning.request import Request
 
 PathLike = str | os.PathLike[str]
 
@@ -60,7 +61,7 @@ def _execute(
         )
     if not planned:
         refusals.require_one_supported(cases)
-    with Host(lambda: planner.survey) as host:
+    with Host(lambda: planner.survey).in_use() as host:
         if launch:
             return deployment.run_with_callers(linking.with_callers(cases, planner.request), host, fresh)[0]
         return execute(cases[0], host, launch=False, fresh=fresh)

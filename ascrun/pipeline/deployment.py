@@ -12,6 +12,7 @@ from ascrun.core import locks
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.events import CaseFinished, CaseStarted, Event, Listener
 from ascrun.core.files import shorten
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Result, Status
 from ascrun.core.stages import Stages
 from ascrun.core.text import count
@@ -48,7 +49,7 @@ def store_for(case: Case, host: Host, options: DeployOptions) -> Store:
         return Store(workspace.path_of(case.build_dir) / "trial")
     if not options.system:
         return Store(case.prefix or installed.default_prefix(case.toolchain))
-    if "npu" not in case.toolchain.modes:
+    if not case.toolchain.reaches_npu:
         raise HostError(
             f"--system installs into a real CANN, and the toolchain is {case.toolchain.label}",
             "Leave it out, or name an install with --cann PATH.",
@@ -123,7 +124,7 @@ class _Deployment:
 
     def _check_device(self) -> None:
         """Before the build, which can take minutes."""
-        for caller in (it for it in self._callers if it.mode == "npu" and not it.refusal):
+        for caller in (it for it in self._callers if it.mode is Mode.NPU and not it.refusal):
             try:
                 select.candidates(self._host.survey(), caller.device_ids, caller.arch, caller.device_count)
             except HostError as error:

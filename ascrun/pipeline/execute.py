@@ -13,6 +13,7 @@ from ascrun.core import locks
 from ascrun.core.errors import HostError
 from ascrun.core.events import CaseFinished, CaseStarted, DevicesHeld, Listener
 from ascrun.core.files import shorten
+from ascrun.core.mode import Mode
 from ascrun.core.model import CacheUse, Case, Result, Status, next_step
 from ascrun.core.stages import Stages
 from ascrun.devices import select
@@ -120,7 +121,7 @@ class _Attempt:
     def _check_host(self) -> None:
         """Before the build, so that nobody waits for a compile only to hear that the run is impossible."""
         case = self._case
-        if self._starts_program and case.mode == "npu":
+        if self._starts_program and case.mode is Mode.NPU:
             self._scheduling.allowed_cards(self._candidates())
         if needs_python(case, self._launch):
             self._choose_python()
@@ -163,7 +164,7 @@ class _Attempt:
         from ascrun.launch.launcher import HeldDevices
 
         case = self._case
-        if case.mode != "npu":
+        if case.mode is not Mode.NPU:
             yield HeldDevices()
             return
         from ascrun.devices.pool import LeaseRequest

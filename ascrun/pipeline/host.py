@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from ascrun import kinds
 from ascrun.cann import environment
 from ascrun.core.events import Listener
 from ascrun.core.model import Case
+from ascrun.core.process_tree import Supervisor
 from ascrun.core.recipe import fill
 from ascrun.launch import variables
 from ascrun.launch.python import interpreter
@@ -22,21 +23,33 @@ if TYPE_CHECKING:
     from ascrun.devices.probe import Survey
 
 
-class Host(contextlib.AbstractContextManager["Host"]):
-    def __init__(self, survey: Callable[[], Survey], listener: Listener | None = None) -> None:
+class Host:
+    """`environment` is what a toolchain's script starts from, by default this process's."""
+
+    def __init__(
+        self,
+        survey: Callable[[], Survey],
+        listener: Listener | None = None,
+        supervisor: Supervisor | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
         self.survey = survey
         self.listener = listener or Listener()
+        self.supervisor = supervisor or Supervisor()
+        self._start_from = environment
         self.warm_pythons = WarmPythons()
         self._cards: Pool | None = None
         self._environments: dict[Path, dict[str, str]] = {}
         self._pythons: dict[object, interpreter.Python] = {}
         self._asking = threading.Lock()
 
-    def __exit__(self, *error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self.warm_pythons.close()
+    @contextlib.contextmanager
+    def in_use(self, adopt_orphans: bool = False) -> Iterator[Host]:
+        """Nothing of it outlasts the block. The API does not adopt: its user's process has children of its own."""
+        if adopt_orphans:
+            self.supervisor.adopt_orphans()
+        with contextlib.closing(self.supervisor), contextlib.closing(self.warm_pythons), self.supervisor.in_charge():
+            yield self
 
     @property
     def cards(self) -> Pool:
@@ -50,7 +63,7 @@ class Host(contextlib.AbstractContextManager["Host"]):
         home = case.toolchain.home
         with self._asking:
             if home not in self._environments:
-                self._environments[home] = environment.load(case.toolchain)
+                self._environments[home] = environment.load(case.toolchain, self._start_from)
         return variables.for_case(case, self._environments[home])
 
     def python_for(self, case: Case, stage_environment: dict[str, str]) -> interpreter.Python:

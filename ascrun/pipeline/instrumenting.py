@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ascrun import kinds
 from ascrun.core.errors import UsageError
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Instrument
 from ascrun.core.recipe import Argv
 from ascrun.core.resources import preset_data
@@ -14,11 +15,11 @@ from ascrun.kinds.base import Flags
 
 def obstacle(case: Case, name: str) -> UsageError | None:
     """Why the instrument has nothing to work on in this case."""
-    modes: tuple[str, ...]
+    modes: tuple[Mode, ...]
     if case.toolchain.reaches_npu:
-        modes = ("npu", "cpu") if name == "debug" else ("npu", "sim")
+        modes = (Mode.NPU, Mode.CPU) if name == "debug" else (Mode.NPU, Mode.SIM)
     else:
-        modes = ("sim",) if name == "profile" else case.toolchain.modes
+        modes = (Mode.SIM,) if name == "profile" else case.toolchain.modes
     if case.mode in modes or case.mode not in case.toolchain.modes:
         return None
     return UsageError(

@@ -10,6 +10,7 @@ from pathlib import Path
 from ascrun import kinds
 from ascrun.cmake import ccache, commands, folder, locate
 from ascrun.core.locks import MARKER
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Result, Stage, Status
 from ascrun.core.recipe import fill
 from ascrun.devices import select
@@ -82,13 +83,13 @@ def _run_stages(case: Case, run_dir: Path, chosen_python: str | None) -> tuple[l
     layout = lay_out(case, replace(built, files={}), run_dir, chosen_python)
     # With an empty environment the search paths hold only what the case adds.
     added = variables.for_program(case, built, {}, run_dir)
-    if case.mode == "npu" and case.device_ids:
+    if case.mode is Mode.NPU and case.device_ids:
         added.update(select.mask_for(case.device_ids[: case.device_count]))
     prefix = "".join(
         f"{name}={shlex.quote(value)}" + (f"${{{name}:+:${name}}} " if name in _PROGRAM_VARIABLES else " ")
         for name, value in added.items()
     )
-    folders = [run_dir / name for name in ("input", "output", *(["sim_log"] if case.mode == "sim" else []))]
+    folders = [run_dir / name for name in ("input", "output", *(["sim_log"] if case.mode is Mode.SIM else []))]
     places = {(run_dir / place).parent for place in layout.files.values() if place != "."} - {run_dir}
     lines = [_join("mkdir", "-p", *folders, *sorted(places)), _join("cd", run_dir)]
     lines += [

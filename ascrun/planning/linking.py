@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ascrun.core.model import Case
 from ascrun.core.recipe import Kind
-from ascrun.planning.planner import Planner, Request
+from ascrun.planning.planner import Planner
+from ascrun.planning.request import Request
 from ascrun.project import operators
 
 _OF_THE_OPERATOR = ("defines", "scenario", "target", "arch", "vendor")

@@ -10,6 +10,7 @@ from pathlib import Path
 from ascrun import kinds
 from ascrun.core.chips import Chip
 from ascrun.core.files import own_folder, short_digest, up_to_repository_root
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Toolchain
 from ascrun.core.recipe import Recipe
 
@@ -20,19 +21,18 @@ def _plain(text: str) -> str:
     return safe if safe == text else f"{safe}{short_digest(text)}"
 
 
-def project_name(recipe: Recipe) -> str:
-    """The path within the repository, so that it is the same wherever ascrun is started."""
+def project_name(recipe: Recipe, here: Path) -> str:
+    """The path within the repository, so that it is the same wherever ascrun is started. Outside one, from `here`."""
     top = up_to_repository_root(recipe.folder)[-1]
     if not os.path.lexists(top / ".git"):
-        here = Path.cwd()
         top = here if recipe.folder.is_relative_to(here) else recipe.root.parent
     return recipe.path.name if recipe.path == top else str(recipe.path.relative_to(top))
 
 
 def case_id(
-    recipe: Recipe,
+    project: str,
     target: str | None,
-    mode: str,
+    mode: Mode,
     chip: Chip,
     scenario: str | None,
     varying: Mapping[str, str],
@@ -41,7 +41,7 @@ def case_id(
     parts = [mode, chip.arch, *([f"scenario={scenario}"] if scenario is not None else [])]
     parts += [f"{name}={value}" for name, value in varying.items()]
     parts += [toolchain.label.replace("CANN ", "cann=")] if toolchain else []
-    return f"{project_name(recipe)}{f':{target}' if target else ''}[{','.join(parts)}]"
+    return f"{project}{f':{target}' if target else ''}[{','.join(parts)}]"
 
 
 def build_root(recipe: Recipe, given: Path | None) -> Path:
@@ -56,7 +56,12 @@ def build_root(recipe: Recipe, given: Path | None) -> Path:
 
 
 def build_folder(
-    recipe: Recipe, mode: str, chip: Chip, scenario: str | None, defines: Mapping[str, str], toolchain: Toolchain | None
+    recipe: Recipe,
+    mode: Mode,
+    chip: Chip,
+    scenario: str | None,
+    defines: Mapping[str, str],
+    toolchain: Toolchain | None,
 ) -> str:
     """<mode>-<arch>[-<variant>]. `toolchain` is None for the machine's default one, which keeps the short name."""
     parts = [mode, chip.arch]

@@ -12,6 +12,7 @@ from ascrun.core.errors import UsageError
 from ascrun.core.files import is_file, parse_toml, read_text, up_to_repository_root
 from ascrun.core.recipe import Kind, Origin, Recipe
 from ascrun.project import infer, schema, scripts
+from ascrun.project.values import Invalid, arch
 
 NAMES = ("ascrun.toml", ".ascrun.toml")
 MAX_BYTES = 1 << 20
@@ -52,8 +53,8 @@ def parse(text: str, file: Path) -> Config:
     if isinstance(stated, int) and stated > schema.VERSION:
         raise unchecked.invalid(f"format {stated} is newer than this ascrun reads", "version", hint="Upgrade ascrun.")
     try:
-        return Config(file, schema.table(schema.FILE)(document), text)
-    except schema.Invalid as error:
+        return Config(file, schema.checked(document), text)
+    except Invalid as error:
         raise unchecked.invalid(error.problem, *error.key, hint=error.hint) from None
 
 
@@ -143,7 +144,7 @@ def _project(config: Config, recipe: Recipe) -> dict[str, Any]:
         del stated["sources"]  # the user named another file of this folder
         stated.pop("executables", None)
     if "min_cann" in stated:
-        stated["min_cann"] = {schema.arch(key): version for key, version in stated["min_cann"].items()}
+        stated["min_cann"] = {arch(key): version for key, version in stated["min_cann"].items()}
     if "files" in stated:
         files = {}
         for source, place in stated["files"].items():

@@ -28,6 +28,7 @@ _ASCEND_SCRIPT = re.compile(r"(?m)^[^#\n]*\b(bisheng|ccec|atc)\s+-")
 class Finder:
     chips: ChipTable
     configs: config.Configs
+    start: Path  # of relative paths
     reader: Reader = field(default_factory=Reader)
     warnings: list[str] = field(default_factory=list)
     _leaves: dict[Path, dict[Path, None]] = field(default_factory=dict)
@@ -35,7 +36,7 @@ class Finder:
 
     def find(self, given: Path) -> list[Recipe]:
         """The recipes at a path that the user named, each with its config applied."""
-        path = _checked(given)
+        path = _checked(given, self.start)
         if is_file(path) and path.name not in (LISTS, *config.NAMES):
             recipes = [self._of_file(path, given)]
         else:
@@ -190,8 +191,8 @@ def _drives_ascend_build(view: View) -> bool:
     return any(re.search(_ASCEND_BUILD, read_text_or_empty(path / LISTS)) for path in view.external_projects)
 
 
-def _checked(given: Path) -> Path:
-    path = Path(os.path.abspath(given.expanduser() if str(given).startswith("~/") else given))
+def _checked(given: Path, start: Path) -> Path:
+    path = Path(os.path.abspath(given.expanduser() if str(given).startswith("~/") else start / given))
     try:
         path.stat()
     except FileNotFoundError:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ascrun.core.chips import ChipTable
 from ascrun.core.files import entries, is_dir, is_file, read_text_or_empty, up_to_repository_root
+from ascrun.core.mode import Mode
 from ascrun.core.recipe import Argv, Kind, Origin, Recipe
 from ascrun.project import operators, scripts, sources, steps, support
 from ascrun.project import readme as readme_reader
@@ -96,7 +97,7 @@ def _operator_project(recipe: Recipe, view: View, readme: Readme, chips: ChipTab
 def _default_targets(view: View, supported: support.Support) -> tuple[dict[str, str], dict[str, Target]]:
     """The targets of the default scenario, for the first arch that has any."""
     scenario = {supported.scenario_variable: supported.default_scenario or ""} if supported.scenario_variable else {}
-    fixed = {**scenario, **view.with_mode((supported.modes or ("npu",))[0])}
+    fixed = {**scenario, **view.with_mode((supported.modes or (Mode.NPU,))[0])}
     found = ((defines, view.targets(defines)) for defines in view.each_arch(fixed))
     return next(((defines, targets) for defines, targets in found if targets), (fixed, {}))
 
@@ -190,7 +191,7 @@ def without_cmake(folder: Path, kind: Kind, why: Origin) -> Recipe:
         kind,
         folder,
         archs=tuple(sorted(readme.products)),
-        modes=("npu",) if readme.products else (),
+        modes=(Mode.NPU,) if readme.products else (),
         needs="" if kind is Kind.OPERATOR else NEEDS_COMMANDS,
         origins={"kind": why},
     )

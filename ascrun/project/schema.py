@@ -1,261 +1,56 @@
-"""The keys of ascrun.toml and the values that each takes. Flags and ASCRUN_* variables go through the same checks."""
+"""The keys of ascrun.toml: the options of `Settings`, and those that describe a project or a tree."""
 
 from __future__ import annotations
 
-import math
-import re
-import shlex
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from ascrun.core.chips import spell_arch
-from ascrun.core.errors import suggest
-from ascrun.core.model import MODES
 from ascrun.core.recipe import Kind
+from ascrun.project.settings import Settings, SuiteSettings, checks_of
+from ascrun.project.values import (
+    CMAKE_VARIABLE,
+    Check,
+    UnknownKey,
+    arch,
+    command,
+    commands,
+    dtype,
+    many,
+    mapping,
+    mode,
+    name,
+    natural,
+    number,
+    one_of,
+    pattern,
+    positive,
+    scalar,
+    shape,
+    spell_key,
+    switch,
+    table,
+    table_or,
+    text,
+)
 
 VERSION = 1
-STAGES = ("generate", "configure", "build", "package", "install", "data", "device", "run", "verify")
-DTYPES = (
-    "float64",
-    "float32",
-    "float16",
-    "bfloat16",
-    "bool",
-    "raw",
-    *(f"{u}int{n}" for n in (8, 16, 32, 64) for u in ("", "u")),
-)
-_DTYPE_ALIASES = {"float": "float32", "fp32": "float32", "half": "float16", "fp16": "float16", "bf16": "bfloat16"}
-
-Check = Callable[[Any], Any]
-
-
-@dataclass
-class Invalid(Exception):
-    problem: str
-    hint: str = ""
-    key: tuple[str, ...] = ()
-
-
-def _expected(what: str, value: object) -> Invalid:
-    shown = str(value).lower() if isinstance(value, bool) else "a table" if isinstance(value, dict) else repr(value)
-    return Invalid(f"expected {what}, not {shown[:80]}")
-
-
-def text(value: Any) -> str:
-    if not isinstance(value, str) or not value.strip() or "\0" in value:
-        raise _expected("some text", value)
-    return value.strip()
-
-
-def scalar(value: Any) -> str:
-    """Text, a number or a switch, as CMake and command lines spell it."""
-    if isinstance(value, bool):
-        return "ON" if value else "OFF"
-    if not isinstance(value, str | int | float) or "\0" in str(value) or "\n" in str(value):
-        raise _expected("one line of text or a number", value)
-    return str(value)
-
-
-def name(value: Any) -> str:
-    return text(value if isinstance(value, bool | dict | list) else scalar(value))
-
-
-def switch(value: Any) -> bool:
-    spelled = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
-    if str(value).strip().lower() not in spelled:
-        raise _expected("true or false", value)
-    return spelled[str(value).strip().lower()]
-
-
-def number(minimum: float, whole: bool = False, above: bool = False) -> Check:
-    def check(value: Any) -> float:
-        try:
-            parsed = float(value) if not isinstance(value, bool) else math.nan
-        except (TypeError, ValueError, OverflowError):
-            parsed = math.nan
-        if not math.isfinite(parsed) or parsed < minimum or (above and parsed == minimum) or (whole and parsed % 1):
-            raise _expected(f"a {'whole ' * whole}number {'above' if above else 'of at least'} {minimum:g}", value)
-        return int(parsed) if whole else parsed
-
-    return check
-
-
-def one_of(choices: Sequence[str], aliases: Mapping[str, str] | None = None) -> Check:
-    def check(value: Any) -> str:
-        word = text(value).lower()
-        word = (aliases or {}).get(word, word)
-        if word not in choices:
-            raise Invalid(f"unknown value {value!r}", suggest(word, choices))
-        return word
-
-    return check
-
-
-def arch(value: Any) -> str:
-    """Spelling only: whether the chip table has it is known once every config is read."""
-    return spell_arch(name(value)) or name(value)
-
-
-def vendor(value: Any) -> str:
-    """The vendor's scripts put it into sed patterns, C++ names and a comma-separated list."""
-    if not re.fullmatch(r"[A-Za-z]\w{0,63}", text(value), re.ASCII):
-        raise _expected("a name of ASCII letters, digits and underscores", value)
-    return text(value)
-
-
-def pattern(value: Any) -> str:
-    try:
-        return re.compile(text(value)).pattern
-    except (re.error, RecursionError, OverflowError) as error:
-        raise Invalid(f"not a regular expression: {error}") from None
-
-
-def many(item: Check, commas: bool = False) -> Check:
-    """A list, or one item without the brackets."""
-
-    def check(value: Any) -> tuple[Any, ...]:
-        values = value if isinstance(value, list | tuple) else [value]
-        if commas:
-            values = [
-                part for whole in values for part in (re.split("[,，]", whole) if isinstance(whole, str) else [whole])
-            ]
-        return tuple(_under(f"[{index}]" if len(values) > 1 else "", item, entry) for index, entry in enumerate(values))
-
-    return check
-
-
-def command(value: Any) -> tuple[str, ...]:
-    if isinstance(value, list) and value:
-        return tuple(scalar(word) for word in value)
-    try:
-        words = tuple(shlex.split(text(value)))
-    except ValueError as error:
-        raise Invalid(f"cannot split the command: {error}") from None
-    if operator := next((word for word in words if word in ("&&", "||", "|", ";", ">", ">>", "2>&1")), None):
-        raise Invalid(
-            f"commands run without a shell, so {operator} has no meaning", "List each command, or use bash -c '...'."
-        )
-    return words
-
-
-def commands(value: Any) -> tuple[tuple[str, ...], ...]:
-    """One command, or a list of commands. A flat list that starts with a single word is that command's words."""
-    flat = isinstance(value, list) and value and not any(isinstance(item, list) for item in value)
-    if flat and len(str(value[0]).split()) == 1:
-        return (command(value),)
-    return tuple(many(command)(value))
-
-
-def shape(value: Any) -> tuple[int, ...]:
-    return tuple(many(number(1, whole=True))(re.split(r"[xX×,*]", value) if isinstance(value, str) else value))
-
-
-def _under(key: str, check: Check, value: Any) -> Any:
-    try:
-        return check(value)
-    except Invalid as error:
-        error.key = (key, *error.key) if key else error.key
-        raise
-
-
-def mapping(item: Check, key_pattern: str = r".+") -> Check:
-    def check(value: Any) -> dict[str, Any]:
-        if not isinstance(value, Mapping):
-            raise _expected("a table", value)
-        if wrong := [key for key in value if not re.fullmatch(key_pattern, key)]:
-            raise Invalid(f"{wrong[0]!r} is not a valid name")
-        return {key: _under(key, item, entry) for key, entry in value.items()}
-
-    return check
-
-
-def table(fields: Mapping[str, Check], required: Sequence[str] = ()) -> Check:
-    def check(value: Any) -> dict[str, Any]:
-        if not isinstance(value, Mapping):
-            raise _expected("a table", value)
-        checked = {}
-        for given, entry in value.items():
-            key = given.strip().lower().replace("-", "_")
-            if key not in fields:
-                elsewhere = f"It belongs {_HOMES[key]}. " if key in _HOMES else ""
-                raise Invalid("unknown key", elsewhere + suggest(key, fields), (given,))
-            if key in checked:
-                raise Invalid("given twice", key=(given,))
-            checked[key] = _under(given, fields[key], entry)
-        if missing := [key for key in required if key not in checked]:
-            raise Invalid(f"{missing[0]} is missing")
-        return checked
-
-    return check
-
-
-def _either_table(item: Check, plain: Check) -> Check:
-    return lambda value: mapping(item)(value) if isinstance(value, Mapping) else plain(value)
-
-
-dtype = one_of(DTYPES, _DTYPE_ALIASES)
-_mode = one_of(MODES)
-_seconds = number(0, above=True)
-_positive = number(1, whole=True)
-_natural = number(0, whole=True)
-_VARIABLE = r"[A-Za-z_][\w.+-]*(:[A-Z]+)?"
-_SELECTOR = {"mode": many(_mode), "arch": many(arch), "scenario": many(name), "target": many(text)}
-
-TEST: dict[str, Check] = {
-    "retries": _natural,
-    "max_failures": _positive,
-    "card_faults": _positive,
-    "memory_per_job_mb": _natural,
-    "keep_runs": _positive,
-    "keep_days": number(0, above=True),
-    "slowdown_percent": number(0, above=True),
-    "fail_on_slowdown": switch,
-}
-OPTIONS: dict[str, Check] = {
-    "cann": many(name),
-    "mode": many(one_of((*MODES, "all")), commas=True),
-    "arch": many(arch, commas=True),
-    "soc": name,
-    "scenario": many(name, commas=True),
-    "target": many(text, commas=True),
-    "jobs": _positive,
-    "timeout": _seconds,
-    "device": many(_natural, commas=True),
-    "device_count": _positive,
-    "build_root": text,
-    "python": text,
-    "warm_python": switch,
-    "strict": switch,
-    "ccache": switch,
-    "vendor": vendor,
-    "prefix": text,
-    "results": text,
-    "test": table(TEST),
-    "tags": many(text, commas=True),
-    "defines": mapping(scalar, _VARIABLE),
-    "env": mapping(lambda value: scalar(int(value) if isinstance(value, bool) else value), r"[A-Za-z_]\w*"),
-    "timeouts": table(dict.fromkeys(STAGES, _seconds)),
-    "markers": table({"pass": many(text), "fail": many(text), "ignore": many(text), "by_exit_code": switch}),
-    "matrix": table(
-        {"cann": many(name), "modes": many(_mode), "archs": many(arch), "defines": mapping(many(scalar), _VARIABLE)}
-    ),
-}
+OPTIONS = checks_of(Settings)
+TEST = checks_of(SuiteSettings)
+_SELECTOR = {"mode": many(mode), "arch": many(arch), "scenario": many(name), "target": many(text)}
 PROJECT: dict[str, Check] = {
     "kind": one_of([kind.value for kind in Kind]),
     "root": text,
     "executables": many(text),
     "archs": many(arch),
-    "modes": many(_mode),
+    "modes": many(mode),
     "default_arch": arch,
     "default_soc": name,
-    "min_cann": _either_table(name, lambda value: {"*": name(value)}),
+    "min_cann": table_or(name, lambda value: {"*": name(value)}),
     "arch_variables": many(text),
     "mode_variables": many(text),
     "sources": many(text),
     "include_dirs": many(text),
     "libraries": many(text),
-    "files": _either_table(text, lambda value: {path: path for path in many(text)(value)}),
+    "files": table_or(text, lambda value: {path: path for path in many(text)(value)}),
     "modules": many(text),
 }
 SCENARIOS: dict[str, Check] = {
@@ -263,7 +58,7 @@ SCENARIOS: dict[str, Check] = {
     "values": many(name),
     "default": name,
     "archs": mapping(many(arch)),
-    "modes": mapping(many(_mode)),
+    "modes": mapping(many(mode)),
 }
 COMMANDS: dict[str, Check] = {"build": commands, "data": commands, "run": command, "verify": commands}
 COMPARE: dict[str, Check] = {
@@ -279,7 +74,7 @@ _CHIP = {
     "arch": arch,
     "compute_unit": text,
     "product": text,
-    **dict.fromkeys(("cube_cores", "vector_cores", "ub_bytes", "ub_reserved"), _natural),
+    **dict.fromkeys(("cube_cores", "vector_cores", "ub_bytes", "ub_reserved"), natural),
 }
 HINT: dict[str, Check] = {
     "id": text,
@@ -290,7 +85,7 @@ HINT: dict[str, Check] = {
     "sample": text,
 }
 FILE: dict[str, Check] = {
-    "version": _positive,
+    "version": positive,
     "preset": text,
     **OPTIONS,
     "presets": mapping(table({"description": text, **OPTIONS})),
@@ -301,7 +96,7 @@ FILE: dict[str, Check] = {
     "commands": table(COMMANDS),
     "compare": many(table(COMPARE, required=("output", "golden"))),
     "expected_failures": many(
-        table({"reason": text, **_SELECTOR, "defines": mapping(scalar, _VARIABLE)}, required=("reason",))
+        table({"reason": text, **_SELECTOR, "defines": mapping(scalar, CMAKE_VARIABLE)}, required=("reason",))
     ),
     "quarantine": many(table({"case": many(text), "reason": text, "skip": switch}, required=("case", "reason"))),
 }
@@ -311,3 +106,13 @@ _HOMES = {
     **dict.fromkeys(PROJECT, "under [project]"),
     **dict.fromkeys(FILE, "at the top of the file, before any [table]"),
 }
+
+
+def checked(document: Any) -> dict[str, Any]:
+    """A whole file, or some of its keys. Raises Invalid."""
+    try:
+        return dict(table(FILE)(document))
+    except UnknownKey as error:
+        if home := _HOMES.get(spell_key(error.key[-1])):
+            error.hint = f"It belongs {home}. {error.hint}"
+        raise

@@ -1,170 +1,215 @@
-"""The options that hold for one project: flags over ASCRUN_* variables over configs."""
-
-from __future__ import annotations
+"""The options, each declared once: its type, default, check and meaning. docs/config.md is generated from them."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from ascrun.core.chips import ChipTable
-from ascrun.core.errors import UsageError, suggest
-from ascrun.core.resources import preset_data
-from ascrun.project import schema
-from ascrun.project.config import Config
-
-_FROM_ENVIRONMENT = (
-    "cann",
-    "mode",
-    "arch",
-    "soc",
-    "scenario",
-    "jobs",
-    "timeout",
-    "device",
-    "build_root",
-    "python",
-    "warm_python",
-    "strict",
-    "ccache",
-    "prefix",
-    "results",
+from ascrun.core.mode import MODES, Mode
+from ascrun.core.recipe import Markers
+from ascrun.project import values
+from ascrun.project.values import (
+    CMAKE_VARIABLE,
+    Check,
+    above_zero,
+    many,
+    mapping,
+    name,
+    natural,
+    one_of,
+    positive,
+    scalar,
+    switch,
+    table,
+    text,
 )
-_AXES = {"cann": "cann", "mode": "modes", "arch": "archs"}
+
+STAGES = ("generate", "configure", "build", "package", "install", "data", "device", "run", "verify")
 
 
-class Layer(NamedTuple):
-    """One source of options. Its relative paths start at `base`."""
-
-    values: Mapping[str, Any]
-    base: Path
-    source: str
-
-    def path(self, text: str) -> str:
-        return os.path.normpath(self.base / os.path.expanduser(text))
+class Option(NamedTuple):
+    check: Check
+    meaning: str
+    has_variable: bool = False  # ASCRUN_ and its name in capitals
+    combine: Callable[[Sequence[Any]], Any] = lambda given: given[0]  # `given` has the nearest first
+    locate: Callable[[Any, Path], Any] = lambda value, base: value  # `base` is where a relative path starts
 
 
-def flag_layer(values: Mapping[str, Any]) -> Layer:
-    checked = {}
-    for key, value in values.items():
-        if key not in (*schema.OPTIONS, "preset"):
-            raise UsageError(f"unknown option {key!r}", suggest(key, schema.OPTIONS))
-        if value is not None and value != () and value != []:
-            checked[key] = _checked(key, value, "-D" if key == "defines" else f"--{key.replace('_', '-')}")
-    return Layer(checked, Path.cwd(), "the command line")
+def options_of(settings: type[Any]) -> dict[str, Option]:
+    annotations: dict[str, Any] = {it.name: it.type for it in fields(settings)}
+    return {key: annotation.__metadata__[0] for key, annotation in annotations.items()}
 
 
-def _environment_layer() -> Layer:
-    names = {key: f"ASCRUN_{key.upper()}" for key in (*_FROM_ENVIRONMENT, "preset")}
-    values = {key: _checked(key, os.environ[name], name) for key, name in names.items() if os.environ.get(name)}
-    return Layer(values, Path.cwd(), "the environment")
+def checks_of(settings: type[Any]) -> dict[str, Check]:
+    return {key: option.check for key, option in options_of(settings).items()}
 
 
-def _checked(key: str, value: Any, spelled: str) -> Any:
-    try:
-        return schema.FILE[key](os.fspath(value) if isinstance(value, Path) else value)
-    except schema.Invalid as error:
-        raise UsageError(f"{spelled}: {error.problem}", error.hint) from None
+def _merged(tables: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    return {key: value for entries in reversed(tables) for key, value in entries.items()}
 
 
-@cache
-def _shipped_presets() -> dict[str, Any]:
-    return dict(schema.FILE["presets"](preset_data("presets")["presets"]))
+def _added_up(lists: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item for items in lists for item in items))
 
 
-@cache
-def _shipped_chips() -> ChipTable:
-    return ChipTable()
+def _markers(tables: Sequence[Mapping[str, Any]]) -> Markers:
+    passing, failing, ignored = (_added_up([it.get(key, ()) for it in tables]) for key in ("pass", "fail", "ignore"))
+    return Markers(passing, failing, ignored, _merged(tables).get("by_exit_code", False))
 
 
+def _path(given: str, base: Path) -> Path:
+    return Path(os.path.normpath(base / os.path.expanduser(given)))
+
+
+def _program(given: str, base: Path) -> str:
+    return str(_path(given, base)) if "/" in given else given
+
+
+def _installs(given: Sequence[str], base: Path) -> tuple[str, ...]:
+    return tuple(it if re.fullmatch(r"(?i)bundled|v?\d[^/]*", it) else str(_path(it, base)) for it in given)
+
+
+def _mode_or_all(value: Any) -> str:
+    return "all" if one_of((*MODES, "all"))(value) == "all" else values.mode(value)
+
+
+def _variable(value: Any) -> str:
+    return scalar(int(value) if isinstance(value, bool) else value)
+
+
+class Matrix(NamedTuple):
+    """As it was stated. What it comes to for a command is in `cann`, `mode`, `arch` and `defines`."""
+
+    cann: tuple[str, ...] = ()
+    modes: tuple[Mode, ...] = ()
+    archs: tuple[str, ...] = ()
+    defines: Mapping[str, tuple[str, ...]] = {}
+
+    @classmethod
+    def combined(cls, tables: Sequence[Mapping[str, Any]]) -> "Matrix":
+        return cls(**{**_merged(tables), "defines": _merged([it.get("defines", {}) for it in tables])})
+
+
+@dataclass(frozen=True)
+class SuiteSettings:
+    retries: Annotated[int, Option(natural, "How often a wrong result is tried again. A pass is then `flaky`")] = 0
+    max_failures: Annotated[int | None, Option(positive, "No more cases start after so many failures")] = None
+    card_faults: Annotated[int, Option(positive, "So many faults in a row take a card out of the run")] = 2
+    memory_per_job_mb: Annotated[int, Option(natural, "The free memory that each job needs; 0 for no limit")] = 1024
+    keep_runs: Annotated[int, Option(positive, "How many stored runs of each command are kept")] = 60
+    keep_days: Annotated[float, Option(above_zero, "Older runs are deleted")] = 180
+    slowdown_percent: Annotated[float, Option(above_zero, "What counts as a slowdown under `--profile`")] = 10
+    fail_on_slowdown: Annotated[bool, Option(switch, "A slowdown fails its case")] = False
+
+
+@dataclass(frozen=True)
 class Settings:
-    def __init__(self, flags: Layer, configs: Sequence[Config]) -> None:
-        self.configs = configs
-        stated = [flags, _environment_layer(), *(Layer(it.values, it.file.parent, str(it.file)) for it in configs)]
-        self.layers = list(self._with_preset(stated))
-        own_chips = [row for config in reversed(configs) for row in config.values.get("chips", ())]
-        self.chips = ChipTable(own_chips) if own_chips else _shipped_chips()
+    """What holds for one project, once flags, variables, presets and configs are combined."""
 
-    @cached_property
-    def presets(self) -> dict[str, Layer]:
-        presets = {name: Layer(values, Path.cwd(), f"preset {name}") for name, values in _shipped_presets().items()}
-        for config in reversed(self.configs):
-            for name, values in config.values.get("presets", {}).items():
-                presets[name.lower()] = Layer(values, config.file.parent, f"preset {name} of {config.file}")
-        return presets
-
-    def _with_preset(self, layers: list[Layer]) -> Iterator[Layer]:
-        """A preset ranks just below whatever named it."""
-        chosen = False
-        for layer in layers:
-            yield layer
-            if not chosen and (name := layer.values.get("preset")):
-                if name.lower() not in self.presets:
-                    raise UsageError(f"unknown preset {name!r} (from {layer.source})", suggest(name, self.presets))
-                chosen = True
-                yield self.presets[name.lower()]
-
-    def layer_of(self, *keys: str) -> Layer | None:
-        return next((layer for layer in self.layers if any(key in layer.values for key in keys)), None)
-
-    def get(self, key: str, default: Any = None) -> Any:
-        layer = self.layer_of(key)
-        return layer.values[key] if layer else default
-
-    def path(self, key: str) -> Path | None:
-        layer = self.layer_of(key)
-        return Path(layer.path(layer.values[key])) if layer else None
-
-    @property
-    def python(self) -> str | None:
-        name: str | None = self.get("python")
-        return str(self.path("python")) if name and "/" in name else name
-
-    @property
-    def hint_rules(self) -> tuple[Mapping[str, Any], ...]:
-        return tuple(rule for config in self.configs for rule in config.values.get("hints", ()))
-
-    def merged(self, key: str) -> dict[str, Any]:
-        return {name: value for layer in reversed(self.layers) for name, value in layer.values.get(key, {}).items()}
-
-    def collected(self, *key: str) -> tuple[str, ...]:
-        """A list that every layer adds to."""
-        found = [
-            layer.values.get(key[0], {}).get(key[1], ()) if key[1:] else layer.values.get(key[0], ())
-            for layer in self.layers
-        ]
-        return tuple(dict.fromkeys(item for items in found for item in items))
-
-    def axis(self, key: str, whole_matrix: bool) -> tuple[str, ...]:
-        """The values of cann, mode or arch. One case takes the plain setting, else the first of the matrix."""
-        for layer in self.layers:
-            plain, matrix = layer.values.get(key, ()), layer.values.get("matrix", {}).get(_AXES[key], ())
-            if values := (matrix or plain) if whole_matrix else (plain or matrix[:1]):
-                return tuple(_cann(value, layer) if key == "cann" else value for value in dict.fromkeys(values))
-        return ()
-
-    def define_axes(self, whole_matrix: bool) -> dict[str, tuple[str, ...]]:
-        axes: dict[str, tuple[str, ...]] = {}
-        for layer in reversed(self.layers):
-            plain = {name: (value,) for name, value in layer.values.get("defines", {}).items()}
-            matrix = {
-                name: values for name, values in layer.values.get("matrix", {}).get("defines", {}).items() if values
-            }
-            axes.update({**plain, **matrix} if whole_matrix else {**{n: v[:1] for n, v in matrix.items()}, **plain})
-        return axes
-
-    def timeouts(self, defaults: Mapping[str, float]) -> dict[str, float]:
-        """`timeout` covers the program and its scripts; `timeouts` has an entry for each stage."""
-        result = dict(defaults)
-        for layer in reversed(self.layers):
-            if "timeout" in layer.values:
-                result.update(dict.fromkeys(("data", "run", "verify"), layer.values["timeout"]))
-            result.update(layer.values.get("timeouts", {}))
-        return result
-
-
-def _cann(value: str, layer: Layer) -> str:
-    is_name = value.lower() == "bundled" or re.fullmatch(r"[vV]?\d[^/]*", value)
-    return value if is_name else layer.path(value)
+    cann: Annotated[
+        tuple[str, ...],
+        Option(many(name), "A path, a version or `bundled`, or a list of them", has_variable=True, locate=_installs),
+    ] = ()
+    mode: Annotated[
+        tuple[Mode | Literal["all"], ...],
+        Option(many(_mode_or_all, commas=True), "`npu`, `cpu` or `sim`, a list of them, or `all`", has_variable=True),
+    ] = ()
+    arch: Annotated[
+        tuple[str, ...],
+        Option(many(values.arch, commas=True), "Such as `dav-2201`, a list, or `all`", has_variable=True),
+    ] = ()
+    soc: Annotated[str | None, Option(name, "A full chip name", has_variable=True)] = None
+    scenario: Annotated[
+        tuple[str, ...], Option(many(name, commas=True), "One, a list, `default` or `all`", has_variable=True)
+    ] = ()
+    target: Annotated[tuple[str, ...], Option(many(text, commas=True), "A CMake target, or a list of them")] = ()
+    jobs: Annotated[int | None, Option(positive, "Parallel compiles; else one for each core", has_variable=True)] = None
+    timeout: Annotated[
+        float | None, Option(above_zero, "Seconds for each of `data`, `run` and `verify`", has_variable=True)
+    ] = None
+    device: Annotated[
+        tuple[int, ...], Option(many(natural, commas=True), "The logical ids that may be used", has_variable=True)
+    ] = ()
+    device_count: Annotated[int, Option(positive, "How many cards a case needs")] = 1
+    build_root: Annotated[
+        Path | None, Option(text, "Build here, not in the project's `build/`", has_variable=True, locate=_path)
+    ] = None
+    python: Annotated[
+        str | None, Option(text, "The Python for the project's scripts", has_variable=True, locate=_program)
+    ] = None
+    warm_python: Annotated[
+        bool, Option(switch, "`false` gives each script [a Python of its own](projects.md#python)", has_variable=True)
+    ] = True
+    strict: Annotated[bool, Option(switch, "Exit 1 for `unchecked` and `flaky`", has_variable=True)] = False
+    ccache: Annotated[bool, Option(switch, "Compile through [ccache](build-and-run.md#ccache)", has_variable=True)] = (
+        False
+    )
+    vendor: Annotated[
+        str | None, Option(values.vendor, "An operator package's [name](deploy.md#where-packages-go)")
+    ] = None
+    prefix: Annotated[
+        Path | None,
+        Option(text, "[Where packages go](deploy.md#where-packages-go)", has_variable=True, locate=_path),
+    ] = None
+    results: Annotated[
+        Path | None, Option(text, "Where `ascrun test` stores its runs", has_variable=True, locate=_path)
+    ] = None
+    test: Annotated[
+        SuiteSettings,
+        Option(
+            table(checks_of(SuiteSettings)),
+            "A table for [nightly runs](nightly.md#settings), with the keys below",
+            combine=lambda tables: SuiteSettings(**_merged(tables)),
+        ),
+    ] = field(default_factory=SuiteSettings)
+    tags: Annotated[
+        tuple[str, ...],
+        Option(many(text, commas=True), "For `ascrun test --tag`. Those of all configs count", combine=_added_up),
+    ] = ()
+    # With the matrix a variable can have several values.
+    defines: Annotated[
+        Mapping[str, tuple[str, ...]],
+        Option(mapping(scalar, CMAKE_VARIABLE), "A table of CMake variables", combine=_merged),
+    ] = field(default_factory=dict)
+    env: Annotated[
+        Mapping[str, str],
+        Option(
+            mapping(_variable, r"[A-Za-z_]\w*"),
+            "Variables for every stage. `$NAME` is the variable's own earlier value",
+            combine=_merged,
+        ),
+    ] = field(default_factory=dict)
+    timeouts: Annotated[
+        Mapping[str, float],
+        Option(
+            table(dict.fromkeys(STAGES, above_zero)),
+            f"Seconds by stage: {', '.join(f'`{stage}`' for stage in STAGES)}. `device` is the wait for a card",
+            combine=_merged,
+        ),
+    ] = field(default_factory=dict)
+    markers: Annotated[
+        Markers,
+        Option(
+            table({"pass": many(text), "fail": many(text), "ignore": many(text), "by_exit_code": switch}),
+            "Plain texts under `pass`, `fail` and `ignore`, on top of the known wordings. "
+            "`by_exit_code = true` takes exit 0 for a pass",
+            combine=_markers,
+        ),
+    ] = field(default_factory=Markers)
+    matrix: Annotated[
+        Matrix,
+        Option(
+            table(
+                {
+                    "cann": many(name),
+                    "modes": many(values.mode),
+                    "archs": many(values.arch),
+                    "defines": mapping(many(scalar), CMAKE_VARIABLE),
+                }
+            ),
+            "Lists under `cann`, `modes`, `archs` and `defines.NAME`. A plain `run` takes the first of each",
+            combine=Matrix.combined,
+        ),
+    ] = field(default_factory=Matrix)

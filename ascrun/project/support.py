@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ascrun.core.chips import ChipTable, spell_arch
-from ascrun.core.model import MODES
+from ascrun.core.mode import MODES, Mode
 from ascrun.core.recipe import Origin
 from ascrun.project.cmake.view import View
 from ascrun.project.readme import Readme, archs_named
@@ -34,9 +34,9 @@ class Support:
     scenarios: tuple[str, ...] = ()
     default_scenario: str | None = None
     archs: tuple[str, ...] = ()
-    modes: tuple[str, ...] = ()
+    modes: tuple[Mode, ...] = ()
     scenario_archs: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    scenario_modes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    scenario_modes: dict[str, tuple[Mode, ...]] = field(default_factory=dict)
     origins: dict[str, Origin] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
 
@@ -66,7 +66,9 @@ def infer(view: View, readme: Readme, generator: Script | None, chips: ChipTable
     for name, fixed in settings.items():
         arch = (support.scenario_archs.get(name or "") or support.archs or (view.default_arch or "dav-2201",))[0]
         modes[name] = view.accepted(MODES, view.with_mode, {**fixed, **view.with_arch(arch)})
-    support.modes, support.scenario_modes = _combine(support, "modes", MODES, _stated_modes(view, readme), modes)
+    overall, narrower = _combine(support, "modes", MODES, _stated_modes(view, readme), modes)
+    support.modes = tuple(map(Mode, overall))
+    support.scenario_modes = {scenario: tuple(map(Mode, values)) for scenario, values in narrower.items()}
     return support
 
 

@@ -30,7 +30,7 @@ def export_presets(planner: Planner, recipe: Recipe) -> Path:
     request = planner.request
     variants = {
         "": {"mode": "all", "arch": "all"},
-        **{name: {"preset": name} for name in planner.settings(recipe.folder).presets},
+        **{name: {"preset": name} for name in planner.layers(recipe.folder).presets},
     }
     presets: dict[str, dict[str, Any]] = {}
     loaded: dict[Path, dict[str, str]] = {}

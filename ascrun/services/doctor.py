@@ -39,11 +39,11 @@ class Report:
 
 
 def examine(planner: Planner) -> Report:
-    settings = planner.settings(Path.cwd())
+    settings = planner.settings()
     checks = []
     chosen, variables = None, dict(os.environ)
     try:
-        chosen = planner.toolchain(next(iter(settings.axis("cann", False)), None))
+        chosen = planner.default_toolchain()
         variables = environment.load(chosen)
         checks.append(Check("toolchain", "ok", f"{chosen.label} ({chosen.found_by}); modes: {', '.join(chosen.modes)}"))
         checks += _cann_tools(chosen, variables)
@@ -58,7 +58,7 @@ def examine(planner: Planner) -> Report:
         if it.problem and chosen
     ]
     checks += [_cmake(variables), _headers(variables), *_python(settings.python, chosen, variables)]
-    checks += _devices(planner.survey, needed=chosen is None or "npu" in chosen.modes)
+    checks += _devices(planner.survey, needed=chosen is None or chosen.reaches_npu)
     return Report(toolchains, toolchains[0] if chosen else None, checks)
 
 
@@ -89,7 +89,7 @@ def _cann_tools(toolchain: Toolchain, variables: Mapping[str, str]) -> Iterator[
         "Install CANN 8.5 or newer.",
     )
     yield _msopgen(tools.msopgen(home, variables), reinstall)
-    if "npu" in toolchain.modes:
+    if toolchain.reaches_npu:
         simulators = ", ".join(tools.simulators(home))
         yield _present("simulator", simulators, "warning", "absent: sim mode will not link", reinstall)
     else:

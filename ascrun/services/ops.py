@@ -24,9 +24,8 @@ class Prefixes:
 
     @classmethod
     def of(cls, planner: Planner) -> Prefixes:
-        settings = planner.settings(Path.cwd())
-        toolchain = planner.toolchain(next(iter(settings.axis("cann", False)), None))
-        given, default = settings.path("prefix"), installed.default_prefix(toolchain)
+        toolchain = planner.default_toolchain()
+        given, default = planner.settings().prefix, installed.default_prefix(toolchain)
         others = () if given else tuple(path for path in entries(default.parent) if path != default)
         return cls(given or default, installed.system_prefix(environment.load(toolchain)), others)
 

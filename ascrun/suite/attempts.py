@@ -60,7 +60,8 @@ def run_job(job: Job, context: JobContext, cores: Cores, rank: float, providers:
     if job.group:
         # One for each group, since two packages of one vendor name would replace each other.
         job = replace(job, case=replace(job.case, prefix=context.folder / PREFIXES / digest(job.group)))
-    return _Attempts(job, context, cores, rank).record()
+    with context.host.supervisor.in_charge():
+        return _Attempts(job, context, cores, rank).record()
 
 
 class _Attempts(Scheduling):

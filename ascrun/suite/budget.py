@@ -10,8 +10,6 @@ from pathlib import Path
 
 from ascrun.core.files import system_path
 
-MEMORY_PER_JOB_MB = 1024
-
 
 def _numbers(path: str, pattern: str = r"\A(\d+)") -> list[int]:
     try:

@@ -7,13 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-LIMIT = 2
-
 
 @dataclass(frozen=True)
 class CardFaults:
     folder: Path
-    limit: int = LIMIT
+    limit: int
 
     def _count(self, device: int) -> int:
         try:

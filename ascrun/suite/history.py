@@ -15,7 +15,6 @@ from ascrun.suite.store import DIGEST, FORMAT, Record, Run, is_bad
 
 DEPTH = 20
 MIN_NIGHTS = 3
-SLOWDOWN_PERCENT = 10.0
 _MAX_RUNS = 200
 _NOISE_WIDTHS = 2.5
 _NO_TIMES: Mapping[str, float] = {}

@@ -14,11 +14,13 @@ from typing import Any
 from ascrun import kinds
 from ascrun.core.errors import HostError
 from ascrun.core.files import shorten
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Result, Status
 from ascrun.pipeline import instrumenting
 from ascrun.pipeline.execute import refused
 from ascrun.planning import linking, naming
 from ascrun.planning.planner import Planner
+from ascrun.project.layers import Layers
 from ascrun.project.settings import Settings
 from ascrun.suite.request import SuiteRequest
 
@@ -50,7 +52,7 @@ class Job:
     @property
     def takes_card(self) -> bool:
         starts_program = self.launch and self.settled is None and kinds.backend(self.case.recipe).runs_program
-        return starts_program and self.case.mode == "npu"
+        return starts_program and self.case.mode is Mode.NPU
 
 
 @cache
@@ -74,14 +76,13 @@ def is_named(case_id: str, project: str, text: str) -> bool:
 
 
 def plan(request: SuiteRequest, planner: Planner) -> list[Job]:
-    settings: dict[Path, Settings] = {}
-    names: dict[Path, str] = {}
+    projects: dict[Path, tuple[str, Layers]] = {}
     jobs = []
     for case in linking.link(list(_with_distinct_ids(planner.cases()))):
         recipe = case.recipe
-        if recipe.path not in names:
-            names[recipe.path], settings[recipe.path] = naming.project_name(recipe), planner.settings(recipe.folder)
-        jobs.append(_job(case, names[recipe.path], request, planner, settings[recipe.path]))
+        if recipe.path not in projects:
+            projects[recipe.path] = naming.project_name(recipe, Path(request.folder)), planner.layers(recipe.folder)
+        jobs.append(_job(case, *projects[recipe.path], request, planner))
     return _grouped(jobs)
 
 
@@ -93,8 +94,8 @@ def _with_distinct_ids(cases: Sequence[Case]) -> Iterable[Case]:
         yield case if seen[case.id] == 1 else replace(case, id=f"{case.id}#{seen[case.id]}")
 
 
-def _job(case: Case, project: str, request: SuiteRequest, planner: Planner, settings: Settings) -> Job:
-    entries = (entry for config in settings.configs for entry in config.values.get("quarantine", ()))
+def _job(case: Case, project: str, layers: Layers, request: SuiteRequest, planner: Planner) -> Job:
+    settings, entries = layers.settings, layers.rows("quarantine")
     entry: Mapping[str, Any] = next(
         (it for it in entries if any(is_named(case.id, project, text) for text in it["case"])), {}
     )
@@ -110,7 +111,7 @@ def _job(case: Case, project: str, request: SuiteRequest, planner: Planner, sett
         reproduce=_reproduce(case, request, planner),
         settled=settled,
         quarantine=entry.get("reason", ""),
-        retries=settings.merged("test").get("retries", 0),
+        retries=settings.test.retries,
         repeat=request.repeat,
         fresh=request.fresh,
         needs=tuple(operator.id for operator in case.needs),
@@ -132,7 +133,7 @@ def _is_only_out_of_reach(case: Case, settings: Settings) -> bool:
     if case.refusal.exit_code != HostError.exit_code:
         return True
     if case.mode not in case.toolchain.modes:
-        return "all" in settings.axis("mode", whole_matrix=True)
+        return "all" in settings.mode
     return case.toolchain.kind != "cann"
 
 
@@ -144,7 +145,7 @@ def _reproduce(case: Case, request: SuiteRequest, planner: Planner) -> str:
             request.folder, request.paths, request.options, request.force, [case.id], build_only=request.build_only
         )
         return again.describe()
-    path = shorten(recipe.path)
+    path = shorten(recipe.path, Path(request.folder))
     is_profiled = request.profile and not instrumenting.obstacle(case, "profile")
     verb = "build" if request.build_only else "profile" if is_profiled else "run"
     words = ["ascrun", verb, f"./{path}" if path.startswith("-") else path]

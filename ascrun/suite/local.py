@@ -6,11 +6,11 @@ import heapq
 import queue
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ascrun.core import process_tree
+from ascrun.core.process_tree import Supervisor
 from ascrun.pipeline.host import Host
 from ascrun.planning.planner import Planner
 from ascrun.suite import attempts, budget, card_faults, host_facts, jobs
@@ -99,14 +99,19 @@ class LocalEngine:
         self, planned: Sequence[Job], run: Run, history: History, goes_on: Callable[[], bool]
     ) -> Generator[list[Record], None, None]:
         """The records as they come. Closing it early ends whatever is running."""
-        options: Mapping[str, Any] = self._settings.merged("test")
-        tally = card_faults.CardFaults(run.folder / "faults", options.get("card_faults", card_faults.LIMIT))
-        context = attempts.JobContext(Host(lambda: self._planner.survey), run.folder, tally, self._emit)
-        inbox: queue.SimpleQueue[tuple[Job, Record] | BaseException | None] = queue.SimpleQueue()
-        memory = options.get("memory_per_job_mb", budget.MEMORY_PER_JOB_MB)
-        shared = budget.Budget(
-            self._settings.get("jobs") or budget.default_jobs(memory), memory, lambda: inbox.put(None)
+        host = Host(
+            lambda: self._planner.survey, supervisor=Supervisor(run.id), environment=self._planner.request.environment
         )
+        tally = card_faults.CardFaults(run.folder / "faults", self._settings.test.card_faults)
+        with host.in_use(adopt_orphans=True):
+            yield from self._schedule(planned, attempts.JobContext(host, run.folder, tally, self._emit), goes_on)
+
+    def _schedule(
+        self, planned: Sequence[Job], context: attempts.JobContext, goes_on: Callable[[], bool]
+    ) -> Iterator[list[Record]]:
+        inbox: queue.SimpleQueue[tuple[Job, Record] | BaseException | None] = queue.SimpleQueue()
+        memory = self._settings.test.memory_per_job_mb
+        shared = budget.Budget(self._settings.jobs or budget.default_jobs(memory), memory, lambda: inbox.put(None))
         # Besides those at work: a case on each card, and a built one ready for it.
         cards = len(self._planner.survey.devices) if any(job.takes_card for job in planned) else 0
         waiting, under_way, providers = _Queue(planned), 0, dict[str, Record]()
@@ -138,8 +143,7 @@ class LocalEngine:
                 under_way -= len(finished)
         finally:
             if under_way:
-                process_tree.stop_all()
-            context.host.close()
+                context.host.supervisor.stop()
 
 
 def drain(inbox: queue.SimpleQueue[Any]) -> Iterator[Any]:

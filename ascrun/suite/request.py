@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from ascrun.core.errors import UsageError
-from ascrun.core.files import is_dir, real, up_to_repository_root
-from ascrun.planning.planner import Request
+from ascrun.core.files import is_dir, up_to_repository_root
+from ascrun.planning.request import Request
 
 # The options that decide which cases there are. The others only say how to carry them out.
 _DEFINING = ("mode", "arch", "soc", "scenario", "target", "defines", "cann", "preset")
@@ -43,19 +43,22 @@ class SuiteRequest:
         default_factory=lambda: {name: os.environ[name] for name in _VARIABLES if os.environ.get(name)}
     )
 
-    def restore_variables(self) -> None:
-        """For a resume or a worker, whose own environment would plan other cases."""
-        for name in set(_VARIABLES) - {"ASCRUN_CANN"}:
-            os.environ.pop(name, None)
-        os.environ.update(self.variables)
-
     @property
     def plan_request(self) -> Request:
-        return Request([Path(path) for path in self.paths], self.options, whole_matrix=True, force=self.force)
+        """With the stored variables: those of a resume or a worker would plan other cases."""
+        own = {name: value for name, value in os.environ.items() if name not in _VARIABLES or name == "ASCRUN_CANN"}
+        return Request(
+            [Path(path) for path in self.paths],
+            self.options,
+            whole_matrix=True,
+            force=self.force,
+            folder=Path(self.folder),
+            environment={**own, **self.variables},
+        )
 
     @property
     def places(self) -> list[Path]:
-        return [real(Path(self.folder, os.path.expanduser(path))) for path in self.paths]
+        return self.plan_request.places
 
     @property
     def tree(self) -> Path:

@@ -7,6 +7,7 @@ import errno
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any, Protocol
 
 from ascrun.core import locks, process_tree
@@ -25,8 +26,6 @@ from ascrun.suite.local import LocalEngine
 from ascrun.suite.request import SuiteRequest
 from ascrun.suite.store import Record, Results, Run
 
-KEEP_RUNS = 60
-KEEP_DAYS = 180
 _MAX_NOTICES = 100
 _START_ANEW = "Start a new run, without --resume."
 
@@ -42,7 +41,7 @@ class Engine(Protocol):
 
 
 def results_for(request: SuiteRequest) -> Results:
-    named = Planner(request.plan_request).settings(request.places[0]).path("results")
+    named = Planner(request.plan_request).settings(request.places[0]).results
     return Results(named) if named else Results.of_tree(request.tree)
 
 
@@ -53,7 +52,7 @@ class SuiteRunner:
         self._results = results
         self._watcher = emit
         self._planner = Planner(request.plan_request)
-        self._options = self._planner.settings(request.places[0]).merged("test")
+        self._settings = self._planner.settings(request.places[0]).test
         self._notices: dict[str, None] = {}
 
     def preview(self) -> list[Record]:
@@ -76,8 +75,7 @@ class SuiteRunner:
                 "facts": {**git.state(request.tree), "hosts": engine.hosts(chosen)},
             }
             with self._results.create(header, [records.outline(job) for job in chosen]) as run:
-                options = self._options
-                self._results.prune(options.get("keep_runs", KEEP_RUNS), options.get("keep_days", KEEP_DAYS))
+                self._results.prune(self._settings.keep_runs, self._settings.keep_days)
                 self._run_jobs(run, engine, chosen, set())
 
     def resume(self, run: Run) -> None:
@@ -145,7 +143,8 @@ class SuiteRunner:
         failed = history.last_failed(self._results.runs(), (job.id for job in planned)) if request.last_failed else ()
         changed: set[str] = set()
         if request.changed_since is not None:
-            changed.update(map(naming.project_name, git.affected(self._planner.recipes(), request.changed_since)))
+            affected = git.affected(self._planner.recipes(), request.changed_since)
+            changed.update(naming.project_name(recipe, Path(request.folder)) for recipe in affected)
         return selection.select(planned, request, failed, changed)
 
     def _end_leftovers(self) -> None:
@@ -156,15 +155,14 @@ class SuiteRunner:
 
     def _run_jobs(self, run: Run, engine: Engine, chosen: Sequence[Job], done: set[str]) -> None:
         self.run, request = run, self._request
-        process_tree.label_all(run.id)
         earlier = [it for it in self._results.runs() if it.id != run.id]
         past = History(earlier, (job.id for job in chosen), request.build_only, request.profile)
-        detector = slowdowns.SlowdownDetector(past, self._options)
+        detector = slowdowns.SlowdownDetector(past, self._settings)
         # An operator that is already recorded is installed once more, for the callers that are left.
         left = selection.with_providers([job for job in chosen if job.id not in done], chosen)
         left = [replace(job, seconds=past.seconds(job.id), slow_above=detector.limits(job)) for job in left]
         self._watcher(RunStarted(run, len(done), _cards(run)))
-        failures, most = 0, self._options.get("max_failures")
+        failures, most = 0, self._settings.max_failures
         began, seconds = time.monotonic(), run.header.get("seconds", 0)
         reinstalled_badly: set[str] = set()
         needs = {job.id: job.needs for job in left}

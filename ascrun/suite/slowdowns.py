@@ -7,16 +7,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from ascrun.core.model import Status
-from ascrun.suite.history import SLOWDOWN_PERCENT, History, UsualTime, usual
+from ascrun.project.settings import SuiteSettings
+from ascrun.suite.history import History, UsualTime, usual
 from ascrun.suite.jobs import Job
 from ascrun.suite.store import Record
 
 
 class SlowdownDetector:
-    def __init__(self, history: History, options: Mapping[str, Any]) -> None:
+    def __init__(self, history: History, settings: SuiteSettings) -> None:
         self._history = history
-        self._percent = options.get("slowdown_percent", SLOWDOWN_PERCENT)
-        self._fails = options.get("fail_on_slowdown", False)
+        self._percent = settings.slowdown_percent
+        self._fails = settings.fail_on_slowdown
 
     def _usual(self, case_id: str, soc: str, defines: Mapping[str, str]) -> dict[str, UsualTime]:
         earlier = defaultdict(list)

@@ -10,7 +10,7 @@ from ascrun.core.errors import UsageError
 from ascrun.core.model import Status
 from ascrun.core.recipe import fill
 from ascrun.core.stages import Stop
-from ascrun.project import schema
+from ascrun.project import values
 from ascrun.project.data_types import float_type
 from ascrun.verdict.run import Run
 
@@ -33,8 +33,8 @@ def run_comparisons(run: Run) -> str | None:
             state = "was there before the program ran" if (folder / output).exists() else "was not written"
             raise Stop(Status.FAILED, f"{output} {state}")
         try:
-            layout = (schema.dtype(dtype) if dtype else None, schema.shape(shape) if shape else ())
-        except schema.Invalid as error:
+            layout = (values.dtype(dtype) if dtype else None, values.shape(shape) if shape else ())
+        except values.Invalid as error:
             raise UsageError(f"[[compare]] for {output}: {error.problem}", error.hint) from None
         outcome = compare(folder / output, folder / golden, *layout, wanted.rtol, wanted.atol)
         if not outcome.ok:

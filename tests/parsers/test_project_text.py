@@ -16,6 +16,7 @@ from ascrun.core.recipe import Kind, Recipe
 from ascrun.project import config, config_writer, data_types, readme, schema, scripts, shell, sources, support
 from ascrun.project.cmake import syntax
 from ascrun.project.cmake.model import Reader
+from ascrun.project.values import Invalid
 
 FILE = Path("file")
 CMAKE_WORDS = [
@@ -217,8 +218,8 @@ VALUES = st.recursive(
 @given(st.dictionaries(KEYS, VALUES, min_size=1, max_size=2))
 def test_any_config_is_accepted_or_refused_by_its_key(document):
     try:
-        assert schema.table(schema.FILE)(document).keys() == document.keys()
-    except schema.Invalid as error:
+        assert schema.checked(document).keys() == document.keys()
+    except Invalid as error:
         assert error.key[0] in document
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
+from ascrun.core.mode import Mode
 from ascrun.core.model import Case
 from ascrun.launch.instruments.wrapper import Wrapper
 
@@ -16,7 +17,7 @@ def wrapper_for(case: Case, environment: Mapping[str, str], folder: Path) -> Wra
     from ascrun.launch.instruments.profiler import Msprof
     from ascrun.launch.instruments.sanitizer import HostSanitizers, Mssanitizer
 
-    on_device = case.toolchain.reaches_npu and case.mode != "cpu"
+    on_device = case.toolchain.reaches_npu and case.mode is not Mode.CPU
     choices: dict[str, type[Wrapper]] = {
         "debug": Msdebug if on_device else Gdb,
         "sanitize": Mssanitizer if on_device else HostSanitizers,

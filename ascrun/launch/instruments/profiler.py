@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ascrun.core import logs
 from ascrun.core.files import is_dir, read_text_or_empty
+from ascrun.core.mode import Mode
 from ascrun.core.model import KernelTime, Stage, Status
 from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stop
@@ -37,7 +38,7 @@ class Msprof(Wrapper):
     def command(self, program: Argv) -> Argv:
         # Older releases refuse a folder that others may write to.
         (self.folder / PROFILE).mkdir(mode=0o750, exist_ok=True)
-        simulator = ("simulator", f"--soc-version={self._simulated_soc()}") if self.case.mode == "sim" else ()
+        simulator = ("simulator", f"--soc-version={self._simulated_soc()}") if self.case.mode is Mode.SIM else ()
         counted = any(option.startswith("--launch-count") for option in self.options)
         launches = () if counted else (f"--launch-count={LAUNCHES}",)
         return (*self.start, *simulator, f"--output={self.folder / PROFILE}", *launches, *self.options, *program)

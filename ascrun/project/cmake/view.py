@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ascrun.core.chips import spell_arch
+from ascrun.core.mode import MODES
 from ascrun.core.recipe import Origin
 from ascrun.project.cmake.condition import UNKNOWN
 from ascrun.project.cmake.model import Folder, Reader, Setting, Target
@@ -112,7 +113,7 @@ class View:
         if self.is_legacy:
             return (LEGACY_MODE_VARIABLE,)
         own = self.default(LEGACY_MODE_VARIABLE)
-        return (MODE_VARIABLE, *([LEGACY_MODE_VARIABLE] if own and own.value in ("npu", "cpu", "sim") else []))
+        return (MODE_VARIABLE, *([LEGACY_MODE_VARIABLE] if own and own.value in MODES else []))
 
     @property
     def forwards_arch(self) -> bool:

@@ -19,10 +19,11 @@ from ray.exceptions import RayError
 
 from ascrun import kinds
 from ascrun.core.errors import AscrunError, HostError
+from ascrun.core.mode import Mode
 from ascrun.core.model import Result, Status, next_step
 from ascrun.core.text import printable
 from ascrun.planning.planner import Planner
-from ascrun.suite import card_faults, local, records
+from ascrun.suite import local, records
 from ascrun.suite.cluster import connection, placement, shipping, worker
 from ascrun.suite.cluster.connection import Member
 from ascrun.suite.cluster.placement import NODE_ID, JobGroup
@@ -65,7 +66,7 @@ class RayEngine:
         for node_id, offer in self._offers.items():
             for job in offer.jobs:
                 # A host with no card can only guess an arch. It may build what the others ask for.
-                if offer.site.survey.devices or job.case.mode != "npu" or not any_cards:
+                if offer.site.survey.devices or job.case.mode is not Mode.NPU or not any_cards:
                     proposals[job.id].append((offer, job))
                 if job.id not in offer.cannot:
                     self._jobs[job.id][node_id] = job
@@ -85,7 +86,7 @@ class RayEngine:
         # The same for a fresh checkout of the same project, whose builds then stay warm too.
         key = digest(tree.name)
         opened = {name: keeper.open.remote(key, tree.name, wanted) for name, keeper in self._keepers.items()}
-        limit = self._planner.settings(request.places[0]).merged("test").get("card_faults", card_faults.LIMIT)
+        limit = self._planner.settings(request.places[0]).test.card_faults
         answers, broken = {}, dict[str, AscrunError]()
         for member in alive:
             keeper = self._keepers[member.node_id]

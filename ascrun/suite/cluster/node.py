@@ -20,6 +20,7 @@ from ascrun.core.files import own_folder
 from ascrun.core.resources import VERSION
 from ascrun.devices import presence
 from ascrun.planning.planner import Planner
+from ascrun.project.settings import SuiteSettings
 from ascrun.suite import budget
 
 PORT = 6379
@@ -146,12 +147,11 @@ def lanes(jobs: int) -> int:
 
 
 def worker(planner: Planner, head_address: str, name: str | None, address: str | None) -> StartCommand:
-    settings = planner.settings(Path.cwd())
-    toolchain = planner.toolchain(next(iter(settings.axis("cann", whole_matrix=False)), None))
+    toolchain = planner.default_toolchain()
     if presence.npu_sign() and not planner.survey.devices:
         raise HostError(f"no NPU device: {planner.survey.fault}", "`ascrun doctor` checks the driver.")
     cards = [card for card in planner.survey.devices if card.visible]
-    jobs = settings.get("jobs") or budget.default_jobs(budget.MEMORY_PER_JOB_MB)
+    jobs = planner.settings().jobs or budget.default_jobs(SuiteSettings.memory_per_job_mb)
     labels = {
         HOST: name or os.uname().nodename,
         ASCRUN: VERSION,
@@ -167,7 +167,8 @@ def worker(planner: Planner, head_address: str, name: str | None, address: str |
         "labels": {label: _label_value(text) for label, text in labels.items()},
         "object_store_memory": _OBJECT_STORE_BYTES,
     }
-    chosen = {"ASCRUN_CANN": str(toolchain.home)} if settings.get("cann") else {}
+    is_named = planner.layers(planner.request.folder).nearest_with("cann")
+    chosen = {"ASCRUN_CANN": str(toolchain.home)} if is_named else {}
     return StartCommand(options, {**variables(), **chosen})
 
 

@@ -18,6 +18,7 @@ import ray
 from ascrun.core import locks, process_tree
 from ascrun.core.errors import AscrunError, HostError, describe
 from ascrun.core.files import read_text_or_empty, real, write_atomically
+from ascrun.core.process_tree import Supervisor
 from ascrun.devices import select
 from ascrun.devices.probe import Survey
 from ascrun.pipeline.host import Host
@@ -98,10 +99,8 @@ class SourceKeeper:
 
     def plan(self, request: SuiteRequest, card_faults: int) -> HostPlan | AscrunError:
         """`request` has its folder relative to the tree."""
-        (self._copy / request.folder).mkdir(parents=True, exist_ok=True)
-        os.chdir(self._copy / request.folder)
-        request = replace(request, folder=os.getcwd())
-        request.restore_variables()
+        request = replace(request, folder=str(real(self._copy / request.folder)))
+        Path(request.folder).mkdir(parents=True, exist_ok=True)
         try:
             planner = Planner(request.plan_request)
             planned = jobs.plan(request, planner)
@@ -164,15 +163,15 @@ class _Lane(Cores):
 @cache
 def _host(site: WorkerHost) -> Host:
     """One for each worker process, so that CANN's environment is loaded once in it."""
-    process_tree.adopt_orphans()
-    return Host(lambda: site.survey)
+    supervisor = Supervisor(site.label)
+    supervisor.adopt_orphans()
+    return Host(lambda: site.survey, supervisor=supervisor)
 
 
 def run_task(by_node: Mapping[str, tuple[WorkerHost, Sequence[Job]]]) -> TaskResult | AscrunError:
     """One case, or an operator and then its callers, as the host that Ray chose has planned them."""
     site, unit = by_node[ray.get_runtime_context().get_node_id()]
     outcome = TaskResult(scratch=str(site.scratch), copy=str(site.copy))
-    process_tree.label_all(site.label)
 
     def emit(event: Event) -> None:
         if isinstance(event, CaseActivity):

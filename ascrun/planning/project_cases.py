@@ -1,0 +1,236 @@
+"""The cases of one project: each combination of toolchain, scenario, mode, chip, defines and target."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ascrun import kinds
+from ascrun.core.chips import FALLBACK_ARCH, Chip
+from ascrun.core.errors import UsageError, suggest
+from ascrun.core.files import shorten
+from ascrun.core.mode import MODES, Mode
+from ascrun.core.model import Case, Toolchain
+from ascrun.core.recipe import BUILT_IN_PLACEHOLDERS, PLACEHOLDER, Comparison, Recipe
+from ascrun.devices import select
+from ascrun.planning import naming, refusals
+from ascrun.project import schema
+from ascrun.project.settings import STAGES, Settings
+from ascrun.project.values import Invalid
+
+if TYPE_CHECKING:
+    from ascrun.planning.planner import Planner
+
+_TIMEOUTS = {**dict.fromkeys((*STAGES, "inspect"), 600.0), "build": 3600.0, "device": 1800.0}
+_SIMULATOR_RUN_SECONDS = 3600.0
+
+
+class ProjectCases:
+    """Among several projects, an option that does not apply to this one selects nothing."""
+
+    def __init__(self, planner: Planner, recipe: Recipe, alone: bool) -> None:
+        self._planner = planner
+        self._request = planner.request
+        self._recipe = recipe
+        self._alone = alone
+        self._backend = kinds.backend(recipe)
+        self._layers = planner.layers(recipe.folder)
+        self._chips = self._layers.chips
+        own = self._layers.configs[:1]
+        self._config = own[0].values if own and own[0].file.parent == recipe.folder else {}
+        self._settings = self._with_switches_taken(self._layers.settings)
+        select.check_within_mask(self._settings.device)
+
+    def _with_switches_taken(self, settings: Settings) -> Settings:
+        """`-D CMAKE_ASC_RUN_MODE=sim` is `--mode sim`: left as a define, it would build one thing and label another."""
+        recipe, ranked = self._recipe, self._layers.ranked
+        meanings = dict(self._backend.option_variables)
+        meanings.update(dict.fromkeys(recipe.arch_variables, "arch"), **dict.fromkeys(recipe.mode_variables, "mode"))
+        meanings.update({recipe.scenario_variable: "scenario"} if recipe.scenario_variable else {})
+        defines, taken = dict(settings.defines), dict[str, Any]()
+        for name in [name for name in defines if name.partition(":")[0] in meanings]:
+            key, values = meanings[name.partition(":")[0]], defines.pop(name)
+            try:
+                value = schema.OPTIONS[key](values[0] if key == "soc" else list(values))
+            except Invalid as error:
+                raise UsageError(f"-D {name}: {error.problem}", error.hint) from None
+            defined_in = next(layer for layer in ranked if layer.defines(name))
+            stated_in = self._layers.nearest_with(key)
+            if stated_in is defined_in and defined_in.values[key] != value:
+                raise UsageError(f"-D {name}={values[0]} contradicts --{key}", f"Give only --{key}.")
+            if stated_in is None or ranked.index(defined_in) <= ranked.index(stated_in):
+                taken[key] = value
+        return replace(settings, defines=defines, **taken)
+
+    def cases(self) -> Iterator[Case]:
+        settings = self._settings
+        define_sets = [
+            dict(zip(settings.defines, values, strict=True)) for values in itertools.product(*settings.defines.values())
+        ]
+        toolchains = {it.home: it for it in map(self._planner.toolchain, settings.cann or (None,))}
+        for toolchain, scenario in itertools.product(toolchains.values(), self._scenarios()):
+            modes = settings.mode or toolchain.modes[:1]
+            axes = (
+                MODES if "all" in modes else tuple(map(Mode, modes)),
+                self._chips_for(scenario, toolchain),
+                define_sets,
+                self._targets(),
+            )
+            for mode, chip, defines, target in itertools.product(*axes):
+                yield self._case(
+                    toolchain, mode, chip, scenario, defines, target, several_toolchains=len(toolchains) > 1
+                )
+
+    def _scenarios(self) -> Sequence[str | None]:
+        recipe = self._recipe
+        wanted = self._settings.scenario
+        unasked = "all" if self._request.whole_matrix else "default"
+        keyword = ",".join(wanted).lower() or unasked
+        if keyword == "all":
+            return recipe.scenarios or [None]
+        if keyword == "default":
+            return [recipe.default_scenario]
+        if not recipe.scenario_variable and not recipe.scenarios:
+            if self._alone:
+                raise UsageError(
+                    f"{shorten(recipe.path)} has no scenarios", "Leave out --scenario, or set a variable with -D."
+                )
+            return []
+        known = {value.lower(): value for value in recipe.scenarios}
+        chosen = [
+            known.get((value.lstrip("0") or "0") if value.isdigit() else value.lower(), value) for value in wanted
+        ]
+        unknown = [value for value in chosen if value not in recipe.scenarios]
+        if unknown and "scenarios" in recipe.origins and not self._request.force:
+            if self._alone:
+                raise UsageError(
+                    f"there is no scenario {unknown[0]}",
+                    f"{suggest(unknown[0], recipe.scenarios)} --force tries it anyway.",
+                )
+            return [value for value in chosen if value not in unknown]
+        return chosen
+
+    def _chips_for(self, scenario: str | None, toolchain: Toolchain) -> list[Chip]:
+        recipe, chips, settings = self._recipe, self._chips, self._settings
+        supported = recipe.archs_for(scenario)
+        names = settings.arch
+        if "all" in (name.lower() for name in names):
+            names = recipe.archs or toolchain.archs or (recipe.default_arch or FALLBACK_ARCH,)
+        archs = list(dict.fromkeys(chips.arch(name) for name in names))
+        if settings.soc:
+            chip = chips.chip(settings.soc)
+            nearest = self._layers.nearest_with("soc", "arch")
+            if not archs or chip.arch in archs or (nearest and "arch" not in nearest.values):
+                return [
+                    chip if arch == chip.arch else chips.default_chip(arch)
+                    for arch in (archs if chip.arch in archs else [chip.arch])
+                ]
+            if nearest is None or "soc" in nearest.values:
+                raise UsageError(f"{chip.soc} is {chip.arch}, not {archs[0]}", "Give only one of --soc and --arch.")
+        # Only these builds depend on the SoC, so only they need the device when the arch is already given.
+        by_soc = self._backend.depends_on_soc
+        device = self._planner.device_chip(settings.device, chips) if not archs or by_soc else None
+        if not archs:
+            candidates = [
+                arch
+                for arch in (recipe.default_arch, *supported, FALLBACK_ARCH)
+                if arch and arch in (supported or chips.archs)
+            ]
+            usable = [arch for arch in candidates if not toolchain.archs or arch in toolchain.archs]
+            archs = [device.arch if device else (usable or candidates or [FALLBACK_ARCH])[0]]
+        preferred = [chip for chip in (device, chips.find(recipe.default_soc or "")) if chip]
+        return [
+            next((chip for chip in preferred if chip.arch == arch), None) or chips.default_chip(chips.arch(arch))
+            for arch in archs
+        ]
+
+    def _targets(self) -> Sequence[str | None]:
+        if not self._backend.runs_program:
+            return [None] if self._alone or not self._settings.target else []
+        known = self._recipe.executables
+        wanted = self._settings.target
+        if wanted:
+            return [name for name in wanted if self._alone or name in known]
+        return known if len(known) > 1 else [None]
+
+    def _case(
+        self,
+        toolchain: Toolchain,
+        mode: Mode,
+        chip: Chip,
+        scenario: str | None,
+        defines: dict[str, str],
+        target: str | None,
+        several_toolchains: bool,
+    ) -> Case:
+        recipe, settings = self._recipe, self._settings
+        # A config that repeats what the README passes is still the plain case.
+        defines = {
+            name: value
+            for name, value in defines.items()
+            if recipe.defines.get(name) != value or name in settings.matrix.defines
+        }
+        is_default = self._planner.is_machine_default(toolchain)
+        varying = {name: value for name, value in defines.items() if name in settings.matrix.defines}
+        project = naming.project_name(recipe, self._request.folder)
+        case = Case(
+            id=naming.case_id(
+                project, target, mode, chip, scenario, varying, toolchain if several_toolchains else None
+            ),
+            recipe=recipe,
+            toolchain=toolchain,
+            mode=mode,
+            chip=chip,
+            scenario=scenario,
+            target=target,
+            defines={**recipe.defines, **defines},
+            build_dir=naming.build_root(recipe, settings.build_root)
+            / naming.build_folder(recipe, mode, chip, scenario, defines, None if is_default else toolchain),
+            timeouts={
+                **_TIMEOUTS,
+                **({"run": _SIMULATOR_RUN_SECONDS} if mode is Mode.SIM else {}),
+                **settings.timeouts,
+            },
+            markers=settings.markers,
+            environment=dict(settings.env),
+            arguments=self._request.arguments,
+            comparisons=tuple(Comparison(**table) for table in self._config.get("compare", ())),
+            python=settings.python,
+            warm_python=settings.warm_python,
+            jobs=settings.jobs or len(os.sched_getaffinity(0)),
+            device_ids=settings.device,
+            device_count=settings.device_count,
+            tags=settings.tags,
+            strict=settings.strict,
+            hint_rules=self._layers.rows("hints"),
+            ccache=settings.ccache,
+            vendor=settings.vendor,
+            prefix=settings.prefix,
+        )
+        self._check_placeholders(case)
+        return replace(
+            case, expected_failure=self._expected_failure(case), refusal=refusals.find(case, self._request.force)
+        )
+
+    def _expected_failure(self, case: Case) -> str:
+        actual = {"mode": case.mode, "arch": case.arch, "scenario": case.scenario, "target": case.target}
+        for entry in self._config.get("expected_failures", ()):
+            same_defines = entry.get("defines", {}).items() <= case.defines.items()
+            if same_defines and all(value in entry[key] for key, value in actual.items() if key in entry):
+                return str(entry["reason"])
+        return ""
+
+    def _check_placeholders(self, case: Case) -> None:
+        known = [*BUILT_IN_PLACEHOLDERS, *(name.partition(":")[0] for name in case.defines)]
+        for key, commands in self._config.get("commands", {}).items():
+            words = commands if key == "run" else [word for command in commands for word in command]
+            # ${NAME} is for a shell that the command starts.
+            for name in PLACEHOLDER.findall(re.sub(r"\$\{\w+\}", "", " ".join(words))):
+                if name not in known:
+                    raise self._layers.configs[0].invalid(
+                        f"unknown placeholder {{{name}}}", "commands", key, hint=suggest(name, known)
+                    )

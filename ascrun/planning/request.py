@@ -1,0 +1,33 @@
+"""What a command or a call of the API asks for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ascrun.core.files import real
+from ascrun.core.model import Toolchain
+
+
+@dataclass(frozen=True)
+class Request:
+    """`options` has the keys of ascrun.toml. `whole_matrix` asks for every case of a project, not just its default."""
+
+    paths: Sequence[Path] = (Path(),)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    whole_matrix: bool = False
+    force: bool = False
+    arguments: tuple[str, ...] = ()
+    include_dirs: Sequence[Path] = ()
+    libraries: Sequence[str] = ()
+    toolchain: Toolchain | None = None  # one that is already chosen, whatever the options say
+    # Where it was made. A resumed run and a cluster's host plan for another place than their own.
+    folder: Path = field(default_factory=Path.cwd)
+    environment: Mapping[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
+
+    @property
+    def places(self) -> list[Path]:
+        return [real(self.folder / os.path.expanduser(path)) for path in self.paths]
