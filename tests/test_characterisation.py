@@ -48,7 +48,8 @@ def masked(text, machine):
     for place, name in places.items():
         text = text.replace(str(place), name)
     for pattern, name in {
-        r"[^\s(]*/cmake(?= )": "cmake",
+        r"[^\s(]*/bin/cmake(?= )": "cmake",
+        r"BIN/python[\d.]*": "python",
         r"\d{8}-\d{6}-[0-9a-f]{6}": "RUN",
         r"(?<=[-_/])[0-9a-f]{8}([0-9a-f]{2})?\b": "DIGEST",
         r"(?<=\S) {2,}": "  ",
@@ -62,6 +63,9 @@ def masked(text, machine):
 @pytest.mark.parametrize("kind", kinds.KINDS)
 def test_it_gives_what_it_gave(bare, kind, toolchain):
     kinds.equip(bare, toolchain)
+    if toolchain == "bundled":
+        # The build that fills the toolchain's cache is followed by one more, and which test makes it varies.
+        assert bare("build", bare.project(name="first")).code == 0
     path = kinds.project(bare, kind)
     lines = []
     for mode in ("npu", "cpu", "sim"):

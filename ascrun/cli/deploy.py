@@ -33,6 +33,7 @@ def deploy(
     json: Json = False,
 ) -> int:
     """Build an operator's package, test it with the callers beside it, and only then install it."""
+    from ascrun.cli import previews
     from ascrun.cli.progress import Progress
     from ascrun.pipeline import deployment, preview
     from ascrun.pipeline.host import Host
@@ -47,17 +48,15 @@ def deploy(
     for note in (*planner.notes, *(f"unsure: {doubt}" for doubt in case.recipe.doubts)):
         output.note(note)
     wanted = deployment.DeployOptions(test=not no_test, system=system, force=flags["force"], fresh=fresh)
-    callers = [] if no_test else linking.plan_callers(case, planner.request)
+    callers = [] if no_test or case.refusal else linking.plan_callers(case, planner.request)
     with (
         Progress(verbose) as progress,
         Host(lambda: planner.survey, progress.listener).in_use(adopt_orphans=True) as host,
     ):
         if dry_run and not case.refusal:
-            result, lines = preview.preview(case, host, launch=False)
             prefix = deployment.store_for(case, host, wanted).prefix
-            then = [*(f"# then test with {caller.id}" for caller in callers), f"# then install into {prefix}"]
-            output.verbatim([*lines, *(line.replace("\n", " ") for line in then)])
-            results = [result, *map(preview.outline, callers)]
+            results = previews.show(preview.with_callers([case, *callers], host))
+            output.verbatim([f"# then install into {prefix}".replace("\n", " ")])
         else:
             results = deployment.deploy(case, callers, host, wanted)
     output.document({"cases": [result.to_json() for result in results]})

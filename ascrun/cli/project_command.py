@@ -86,26 +86,19 @@ class ProjectCommand:
             host.listener = progress.listener
             if runs_operators:
                 from ascrun.pipeline import deployment
-                from ascrun.planning import linking
 
-                return deployment.run_with_callers(linking.link(self.cases), host, fresh)
+                return deployment.run_with_callers(self.cases, host, fresh)
             return [execute(case, host, launch=launch, fresh=fresh) for case in self.cases]
 
     def preview(self, launch: bool) -> list[Result]:
+        from ascrun.cli.previews import show
+        from ascrun.pipeline import preview
+
         self._remark()
-        return [self._preview(case, launch) for case in self.cases]
-
-    def _preview(self, case: Case, launch: bool) -> Result:
-        from ascrun.pipeline.execute import refused
-        from ascrun.pipeline.preview import preview
-
-        if case.refusal:
-            output.note(f"{case.id}: {case.refusal.reason}")
-            return refused(case)
-        result, lines = preview(case, self._host, launch)
-        output.say((f"# {case.id} with {case.toolchain.label}".replace("\n", " "), "dim"))
-        output.verbatim(lines)
-        return result
+        if not launch:
+            return show(preview.preview(case, self._host, launch=False) for case in self.cases)
+        self._add_callers()
+        return show(preview.with_callers(self.cases, self._host))
 
     def _remark(self) -> None:
         cases = self.cases

@@ -10,13 +10,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ascrun.cmake import freshness
 from ascrun.cmake.file_api import Model
 from ascrun.core import locks
 from ascrun.core.files import entries, is_file, read_json, read_text_or_empty, write_atomically, write_json
+from ascrun.core.shell_script import ShellScript
 
 LOGS = "_logs"
 RUNS = "_runs"
-_STATE = ".ascrun-state.json"
+STATE = ".ascrun-state.json"
 _STATE_VERSION = 1
 _COMPILE_COMMANDS = "compile_commands.json"
 _IGNORE_LINK = f"# Made by ascrun.\n/{_COMPILE_COMMANDS}\n/.gitignore\n"
@@ -27,7 +29,7 @@ class State:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        stored = read_json(folder / _STATE)
+        stored = read_json(folder / STATE)
         self._entries: dict[str, Any] = stored if stored.get("version") == _STATE_VERSION else {}
 
     def get(self, name: str) -> Any:
@@ -35,13 +37,25 @@ class State:
 
     def put(self, **values: Any) -> None:
         self._entries.update(values, version=_STATE_VERSION)
-        write_json(self._folder / _STATE, self._entries)
+        write_json(self._folder / STATE, self._entries)
 
     def start_over(self) -> None:
         """Drop all build output. The runs stay, since a failed one holds its inputs."""
         self._entries = {}
         self.put()
-        locks.empty(self._folder, keep=(RUNS, LOGS, _STATE))
+        locks.empty(self._folder, keep=(RUNS, LOGS, STATE))
+
+
+def known_model(build_dir: Path) -> Model | None:
+    """CMake's last description of the project, unless its files have changed since."""
+    done = State(build_dir).get("configured")
+    return Model.from_json(done["model"]) if done and freshness.is_current(done["inputs"]) else None
+
+
+def show_claim(script: ShellScript, build_dir: Path, *inside: Path) -> None:
+    """With the marker, ascrun can take the folder over later; it then builds from scratch."""
+    script.add("mkdir", "-p", build_dir, *inside)
+    script.add("touch", build_dir / locks.MARKER)
 
 
 def write_compile_commands(build_dir: Path, model: Model) -> None:

@@ -15,6 +15,7 @@ from ascrun.core.recipe import Argv, Comparison, Markers, Recipe
 from ascrun.core.text import count
 
 SCHEMA = 1
+_SHOWN_REASON = 120
 
 
 class Status(str, Enum):
@@ -118,10 +119,14 @@ class Case:
     instrument: Instrument | None = None
     replay: Path | None = None  # an earlier run folder, whose inputs take the place of the data steps
     warm_python: bool = True
+    callers: tuple[Case, ...] = ()  # of an operator from the API: its callers, planned with the same options
     needs: tuple[Case, ...] = ()  # of a caller: the operator cases whose packages it runs against
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "mode", Mode(self.mode))  # a user's replace(case, mode="sim")
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.build_dir))  # its tables cannot be hashed, and equal cases have these alike
 
     @property
     def arch(self) -> str:
@@ -212,6 +217,11 @@ class Result:
     unsupported: bool = False  # an error that only says that this toolchain lacks an API; a suite skips it
     host: str = field(default_factory=lambda: os.uname().nodename)
     ccache: CacheUse | None = None
+
+    def __repr__(self) -> str:
+        """Short, since a failed assert prints it."""
+        reason = self.reason if len(self.reason) <= _SHOWN_REASON else f"{self.reason[:_SHOWN_REASON]}..."
+        return f"Result(case={self.case.id!r}, status={self.status.value!r}, reason={reason!r})"
 
     @property
     def program_log(self) -> Path | None:

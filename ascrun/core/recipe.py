@@ -115,6 +115,8 @@ class Recipe:
     uses_asc_package: bool = False
     forwards_arch: bool = True
     program_places: Mapping[str, str] = field(default_factory=dict)  # in the build folder, until CMake says better
+    library_places: Mapping[str, str] = field(default_factory=dict)  # likewise; empty where it is not a shared one
+    target_sources: Mapping[str, tuple[Path, ...]] = field(default_factory=dict)
     overridden: Mapping[str, tuple[str, Origin]] = field(
         default_factory=dict
     )  # switches that the project sets over our -D

@@ -11,12 +11,13 @@ from ascrun.cann import tools
 from ascrun.cann.environment import prepend
 from ascrun.core import process
 from ascrun.core.errors import HostError
-from ascrun.core.files import decode, entries, read_text_or_empty, real, shorten
+from ascrun.core.files import decode, read_text_or_empty, real, shorten
 from ascrun.core.model import Case, Status
 from ascrun.core.stages import Stop
 from ascrun.core.text import printable
 from ascrun.deploy import installed, package, workspace
 from ascrun.deploy.installed import Installed
+from ascrun.deploy.workspace import Mirror
 from ascrun.launch import run_folder
 from ascrun.project import operators
 from ascrun.verdict.run import Run
@@ -65,31 +66,39 @@ def runtime_libraries(case: Case, environment: Mapping[str, str]) -> Path:
     return Path(last_line)
 
 
-def build_variables(
-    case: Case, chosen: Installed | None, libraries: Path, environment: Mapping[str, str]
-) -> dict[str, str]:
+def shadow_home(case: Case) -> Path:
     """For the build alone: a CANN of links, in which every vendor that the caller names is the chosen package."""
-    home, opp = case.toolchain.home, installed.system_prefix(environment)
-    shadow = workspace.claim(case.build_dir) / "home"
-    linked = {path.name: path for path in entries(home) if path.name != "opp"}
+    return workspace.path_of(case.build_dir) / "home"
+
+
+def shadow_mirrors(case: Case, vendor: Path | None, libraries: Path, environment: Mapping[str, str]) -> list[Mirror]:
+    home, opp, shadow = case.toolchain.home, installed.system_prefix(environment), shadow_home(case)
     # Callers from before CANN 8 look under runtime/, which not every install has.
-    workspace.link_entries(shadow, {"runtime": shadow, **linked, "lib64": libraries})
-    workspace.link_entries(shadow / "opp", {path.name: path for path in entries(opp) if path.name != "vendors"})
-    vendors = {path.name: path for path in entries(opp / "vendors")}
-    variables = dict.fromkeys(_HOME_VARIABLES, str(shadow))
-    variables.update(NPU_HOST_LIB=str(shadow / "lib64"), ASCEND_OPP_PATH=str(shadow / "opp"))
-    if chosen:
+    runtime = {} if os.path.lexists(home / "runtime") else {"runtime": shadow}
+    aliases = {}
+    if vendor:
         files = (
             path for path in operators.files_of(case.recipe.root) if path.name.endswith(("CMakeLists.txt", ".cmake"))
         )
         named = [name for path in files for name in re.findall(r"vendors/(\w[\w.-]*)", read_text_or_empty(path))]
-        vendors.update(dict.fromkeys(("customize", chosen.vendor, *named), real(chosen.folder)))
+        aliases = dict.fromkeys(("customize", vendor.name, *named), vendor)
+    return [
+        Mirror(shadow, home, left_out="opp", own={**runtime, "lib64": libraries}),
+        Mirror(shadow / "opp", opp, left_out="vendors"),
+        Mirror(shadow / "opp/vendors", opp / "vendors", own=aliases),
+    ]
+
+
+def shadow_variables(case: Case, has_package: bool, environment: Mapping[str, str]) -> dict[str, str]:
+    shadow = shadow_home(case)
+    variables = dict.fromkeys(_HOME_VARIABLES, str(shadow))
+    variables.update(NPU_HOST_LIB=str(shadow / "lib64"), ASCEND_OPP_PATH=str(shadow / "opp"))
+    if has_package:
         # The path stays the same from one release to the next, so the caller need not be configured again.
         alias = shadow / "opp/vendors/customize"
         variables["ASCEND_CUSTOM_OPP_PATH"] = str(alias)
         variables.update(prepend(environment, "CPATH", alias / "op_api/include"))
         variables.update(prepend(environment, "LIBRARY_PATH", alias / "op_api/lib"))
-    workspace.link_entries(shadow / "opp/vendors", vendors)
     return variables
 
 

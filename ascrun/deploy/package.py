@@ -16,12 +16,16 @@ from ascrun.core import process
 from ascrun.core.errors import BuildError, HostError
 from ascrun.core.files import decode, digest, entries, is_dir, is_file, read_fields, read_json, read_tail, short_digest
 from ascrun.core.model import Case, Package, Status
+from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stages, Stop, describe_exit
 from ascrun.core.text import printable
 from ascrun.deploy import workspace
 from ascrun.project import operators
 
 LIBRARY = "op_api/lib/libcust_opapi.so"
+# An installer that loses --install-path falls back on this and on ASCEND_OPP_PATH, so neither may name a real place.
+HIDDEN_FROM_INSTALLER = "ASCEND_CUSTOM_OPP_PATH"
+COPY, CONTENTS, STAGING = "package.run", "contents", "staging"  # in the scratch folder
 _CORE = "op_impl/ai_core/tbe"
 _BUNDLED_MARK = "bundled.info"
 _MACHINES = {62: "x86_64", 183: "aarch64"}
@@ -61,14 +65,27 @@ def mode_of(vendor: Path) -> str:
     return read_fields(vendor / _BUNDLED_MARK).get("mode", "npu")
 
 
-def _start(stages: Stages, lock: int, name: str, scratch: Path, *options: str) -> str:
+def installer_variables(scratch: Path) -> dict[str, str]:
+    """Each names an empty folder."""
+    return {"ASCEND_OPP_PATH": str(scratch / "decoy"), "TMPDIR": str(scratch / "tmp")}
+
+
+def installer_command(stage: str, scratch: Path) -> Argv:
+    options = {
+        # Without --noexec, both --extract and --check go on to install.
+        "inspect": ("--noexec", f"--extract={scratch / CONTENTS}"),
+        "install": (f"--install-path={scratch / STAGING}",),
+    }
+    return (f"./{COPY}", "--quiet", "--nox11", *options[stage])
+
+
+def _start(stages: Stages, lock: int, name: str, scratch: Path) -> str:
     """Run the copy in `scratch`, and give its last line."""
-    for part in ("tmp", "decoy"):
-        (scratch / part).mkdir()
-    # An installer that loses --install-path falls back on these two, so neither may name a real place.
-    environment = {key: value for key, value in stages.environment.items() if key != "ASCEND_CUSTOM_OPP_PATH"}
-    environment.update(ASCEND_OPP_PATH=str(scratch / "decoy"), TMPDIR=str(scratch / "tmp"))
-    argv = ("./package.run", "--quiet", "--nox11", *options)
+    environment = {key: value for key, value in stages.environment.items() if key != HIDDEN_FROM_INSTALLER}
+    for variable, folder in installer_variables(scratch).items():
+        os.mkdir(folder)
+        environment[variable] = folder
+    argv = installer_command(name, scratch)
     logs = stages.case.build_dir / build_folder.LOGS
     stage = replace(stages, environment=environment).run(name, argv, scratch, logs, inherit=(lock,))
     assert stage.log is not None
@@ -83,7 +100,7 @@ def _start(stages: Stages, lock: int, name: str, scratch: Path, *options: str) -
 
 
 def _copy(file: Path, scratch: Path) -> str:
-    copy = workspace.fresh(scratch) / "package.run"
+    copy = workspace.fresh(scratch) / COPY
     shutil.copyfile(file, copy)
     copy.chmod(0o700)
     with copy.open("rb") as opened:
@@ -94,9 +111,8 @@ def _copy(file: Path, scratch: Path) -> str:
 
 def inspect(stages: Stages, lock: int, file: Path, scratch: Path, expected: Sequence[str]) -> Inspected:
     summed = _copy(file, scratch)
-    # Without --noexec, both --extract and --check go on to install.
-    _start(stages, lock, "inspect", scratch, "--noexec", f"--extract={scratch / 'contents'}")
-    vendors = [path for path in entries(scratch / "contents/packages/vendors") if is_dir(path)]
+    _start(stages, lock, "inspect", scratch)
+    vendors = [path for path in entries(scratch / CONTENTS / "packages/vendors") if is_dir(path)]
     if len(vendors) != 1 or not re.fullmatch(r"\w[\w.-]*", vendors[0].name, re.ASCII):
         raise BuildError(f"{file.name} is not an operator package: it does not hold one packages/vendors/NAME")
     vendor = vendors[0]
@@ -180,9 +196,9 @@ def install(stages: Stages, lock: int, package: Inspected, scratch: Path) -> Pat
     """Run the real installer into an empty folder, and give the vendor folder that it wrote."""
     if _copy(package.file, scratch) != package.digest:
         raise HostError(f"{package.file} was replaced after it was inspected", "Deploy again.")
-    target = scratch / "staging"
+    target = scratch / STAGING
     target.mkdir()
-    last_line = _start(stages, lock, "install", scratch, f"--install-path={target}")
+    last_line = _start(stages, lock, "install", scratch)
     vendor, log = target / "vendors" / package.vendor, stages.records[-1].log
     if last_line != "SUCCESS":
         raise Stop(Status.BUILD_FAILED, f"the installer did not end with SUCCESS: {last_line}", log=log)

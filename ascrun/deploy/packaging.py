@@ -16,7 +16,7 @@ from ascrun.core import locks
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.files import digest, entries, is_dir, is_file, own_folder, short_digest, signature
 from ascrun.core.mode import Mode
-from ascrun.core.model import Case, Stage, Status
+from ascrun.core.model import Case, Status
 from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stages, Stop
 from ascrun.deploy import outside_inputs, package, skeleton, workspace
@@ -77,33 +77,9 @@ def commands(
     }
 
 
-def planned(case: Case, environment: Mapping[str, str]) -> list[Stage]:
-    """For --dry-run: the same build by hand. The steps without a name stand for the copying that ascrun does itself."""
-    recipe, work = case.recipe, workspace.path_of(case.build_dir) / "by-hand"
-    if recipe.path.suffix == ".run":
-        return [Stage("inspect", (str(recipe.path), "--quiet", "--nox11", "--noexec", f"--extract={work}/unpacked"))]
-    names = [entry["op"] for entry in skeleton.definitions(recipe)]
-    own = skeleton.own_files(recipe)
-    source = recipe.root
-    steps = [
-        Stage("", ("rm", "-rf", str(work))),
-        Stage("", ("install", "-D", "-m", "600", os.devnull, str(work.parent / locks.MARKER))),
-    ]
-    if recipe.definition:
-        generated = work / "generated"
-        source = generated / "project"
-        layout = [f"{name}={value}" for name, value in skeleton.layout_variables(own).items()]
-        steps += [
-            Stage("", ("install", "-D", "-m", "600", str(recipe.definition), str(generated / "operator.json"))),
-            *(
-                Stage("generate", ("env", *layout, *argv))
-                for argv in skeleton.commands(case, environment, generated, names, case.chip.soc)
-            ),
-            *(Stage("", ("cp", "-RL", f"{overlay}/.", str(source))) for overlay in recipe.overlays),
-        ]
-    preset = operators.preset(own[operators.PRESETS].parent) if operators.PRESETS in own else {}
-    building = commands(case, locate.find(environment), source, work / "out", preset, environment)
-    return [*steps, *(Stage(name, argv) for name, argv in building.items())]
+def source_copy(work: Path, levels: int) -> Path:
+    """Deep enough for so many folders above it to be mirrored."""
+    return work.joinpath(workspace.TREE, *["_"] * (levels - 1), operators.GENERATED_NAME)
 
 
 class Packager:
@@ -115,7 +91,7 @@ class Packager:
         self._lock = lock
         self._state = folder.State(self._case.build_dir)
         self._work = workspace.claim(self._case.build_dir)
-        self._out = self._work / "out"
+        self._out = self._work / workspace.OUT
         (self._case.build_dir / folder.LOGS).mkdir(exist_ok=True)
 
     def package(self, fresh: bool) -> Inspected:
@@ -125,7 +101,7 @@ class Packager:
         known = self._state.get("inspected")
         key = [digest(file), self._case.chip.compute_unit, self._case.toolchain.kind, list(expected)]
         if fresh or not known or known["key"] != key:
-            found = package.inspect(self._stages, self._lock, file, self._work / "unpacked", expected)
+            found = package.inspect(self._stages, self._lock, file, self._work / workspace.UNPACKED, expected)
             self._state.put(inspected={"key": key, "package": asdict(found)})
         else:
             found = Inspected.from_json({**known["package"], "file": file})
@@ -150,19 +126,20 @@ class Packager:
             "msopgen has changed": signature(tools.msopgen(case.toolchain.home, environment) or ""),
             "the project's surroundings have changed": [outside.levels, outside.variables],
         }
-        generated = self._work / "generated"
-        if fresh or self._state.get("identity") != identity or not is_dir(self._work / "tree"):
+        generated = self._work / workspace.GENERATED
+        if fresh or self._state.get("identity") != identity or not is_dir(self._work / workspace.TREE):
             builder.explain_restart(self._stages, None if fresh else self._state.get("identity"), identity)
             self._state.start_over()
             if definitions:
                 skeleton.generate(self._stages, self._lock, generated, definitions, own)
-            workspace.fresh(self._work / "tree")
+            workspace.fresh(self._work / workspace.TREE)
             self._state.put(identity=identity)
-        files = skeleton.merge(case, generated / "project" if definitions else None, own)
-        source = workspace.nested(self._work / "tree", outside.levels, operators.GENERATED_NAME)
+        files = skeleton.merge(case, generated / skeleton.PROJECT if definitions else None, own)
+        source = source_copy(self._work, outside.levels)
         started = freshness.clock(case.build_dir)
         workspace.synchronise(source, files)
-        workspace.mirror_parents(source, outside_inputs.home_of(case), outside.levels)
+        for mirror in workspace.parent_mirrors(source, outside_inputs.home_of(case), outside.levels):
+            mirror.make()
         steps = commands(case, cmake, source, self._out, operators.preset(source), environment)
         # Digests of the copies, so that an edit during the build is not taken for built.
         inputs = {name: digest(source / name) for name in files} | freshness.snapshot(outside.files, started)

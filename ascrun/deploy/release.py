@@ -52,7 +52,7 @@ def staged(stages: Stages, lock: int, built: Inspected, store: Store, record: Re
     if same := store.holding(built, record.project):
         holder = nullcontext(same)
     else:
-        scratch = workspace.claim(stages.case.build_dir) / "installed"
+        scratch = workspace.claim(stages.case.build_dir) / workspace.INSTALLED
         holder = store.staged(package.install(stages, lock, built, scratch), record)
     with holder as release:
         yield release

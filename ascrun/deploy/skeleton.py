@@ -20,6 +20,7 @@ from ascrun.project import op_json, operators, sources
 
 Files = dict[str, Path]  # by their place in the project
 
+DEFINITION, PROJECT = "operator.json", "project"  # msopgen's input and output, in the folder where it runs
 _MACHINERY_8 = "cmake/config.cmake"
 _CMAKE_8 = re.compile(r"(?m)^[^#\n]*(cmake/config\.cmake|\b(opbuild|add_kernels_compile|add_ops_compile_options)\s*\()")
 _CMAKE_9 = re.compile(r"(?m)^[^#\n]*\bnpu_op_(package|library|code_gen|kernel_\w+)\s*\(")
@@ -65,9 +66,9 @@ def commands(case: Case, environment: Mapping[str, str], folder: Path, names: Se
     if msopgen is None:
         raise HostError(f"{case.toolchain.label} has no msopgen", "`ascrun doctor` says more.")
     # Without -lan it writes a TBE project, and without -op it asks which operator.
-    common = ("gen", "-i", str(folder / "operator.json"), "-c", f"ai_core-{chip}", "-lan", "cpp")
+    common = ("gen", "-i", str(folder / DEFINITION), "-c", f"ai_core-{chip}", "-lan", "cpp")
     return [
-        (str(msopgen), *common, "-out", str(folder / "project"), "-op", name, *(("-m", "1") if index else ()))
+        (str(msopgen), *common, "-out", str(folder / PROJECT), "-op", name, *(("-m", "1") if index else ()))
         for index, name in enumerate(names)
     ]
 
@@ -78,12 +79,12 @@ def generate(stages: Stages, lock: int, folder: Path, entries: Sequence[op_json.
     stages = replace(stages, environment={**stages.environment, **layout_variables(own)})
     # msopgen only lower-cases a chip that it does not know, such as Ascend950PR_9599. It may know the family.
     for name in (chip.soc, chip.compute_unit):
-        definition = workspace.fresh(folder) / "operator.json"
+        definition = workspace.fresh(folder) / DEFINITION
         definition.write_text(json.dumps(entries, indent=1))
         definition.chmod(0o600)
         for argv in commands(stages.case, stages.environment, folder, [entry["op"] for entry in entries], name):
             checked_step(stages, "generate", argv, folder, lock)
-        unit = operators.preset(folder / "project").get("ASCEND_COMPUTE_UNIT", "")
+        unit = operators.preset(folder / PROJECT).get("ASCEND_COMPUTE_UNIT", "")
         if set(unit.split(";")) == {chip.compute_unit}:
             return
     raise HostError(

@@ -12,14 +12,18 @@ import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from ascrun.core import locks
 from ascrun.core.errors import HostError
 from ascrun.core.files import entries, is_dir, own_folder, real, short_digest
+from ascrun.core.shell_script import ShellScript
 
 _OWNER = "owner"
+# msopgen's project; the copy that is built; its build folder; and where the package is inspected and installed.
+GENERATED, TREE, OUT, UNPACKED, INSTALLED = "generated", "tree", "out", "unpacked", "installed"
 
 
 def _roots() -> list[Path]:
@@ -46,6 +50,14 @@ def claim(build_dir: Path) -> Path:
     return folder
 
 
+def show_claim(script: ShellScript, build_dir: Path) -> Path:
+    folder = path_of(build_dir)
+    script.add("install", "-d", "-m", "700", folder.parent, folder)
+    script.add("touch", folder / locks.MARKER)
+    script.add("ln", "-sfn", build_dir, folder / _OWNER)
+    return folder
+
+
 def prune() -> None:
     """Remove the workspaces whose build folders are gone."""
     for folder in entries(_roots()[0]):
@@ -65,30 +77,47 @@ def fresh(folder: Path) -> Path:
     return folder
 
 
-def link(place: Path, target: Path) -> None:
+def _link(place: Path, target: Path) -> None:
     if not place.is_symlink() or Path(os.readlink(place)) != target:
         place.unlink(missing_ok=True)
         place.symlink_to(target)
 
 
-def link_entries(folder: Path, targets: Mapping[str, Path]) -> None:
+def _link_entries(folder: Path, targets: Mapping[str, Path]) -> None:
     """Make the folder's links exactly these. Its real files and folders stay."""
     folder.mkdir(parents=True, exist_ok=True)
     for stale in (path for path in entries(folder) if path.is_symlink() and path.name not in targets):
         stale.unlink()
     for name, target in targets.items():
-        link(folder / name, target)
+        _link(folder / name, target)
 
 
-def nested(top: Path, levels: int, name: str) -> Path:
-    return top.joinpath(*["_"] * (levels - 1), name)
+class Mirror(NamedTuple):
+    """A folder of links to what another holds, but for one name, and with some links of its own."""
+
+    folder: Path
+    original: Path
+    left_out: str = ""
+    own: Mapping[str, Path] = {}
+
+    def make(self) -> None:
+        mirrored = {path.name: path for path in entries(self.original) if path.name != self.left_out}
+        _link_entries(self.folder, {**mirrored, **self.own})
+
+    def show(self, script: ShellScript) -> None:
+        script.add("mkdir", "-p", self.folder)
+        if is_dir(self.original):
+            chosen = ("-mindepth", 1, "-maxdepth", 1, *(("!", "-name", self.left_out) if self.left_out else ()))
+            script.add("find", f"{self.original}/", *chosen, "-exec", "ln", "-sfn", "-t", self.folder, "{}", "+")
+        for name, target in self.own.items():
+            script.add("ln", "-sfn", target, self.folder / name)
 
 
-def mirror_parents(copy: Path, original: Path, levels: int) -> None:
-    """Make `../x` from the copy find what it finds from `original`, which need not exist, for so many levels."""
+def parent_mirrors(copy: Path, original: Path, levels: int) -> Iterator[Mirror]:
+    """With these, `../x` from the copy finds what it finds from `original`, which need not exist."""
     for _ in range(levels):
-        inner, copy, original = copy.name, copy.parent, original.parent
-        link_entries(copy, {path.name: path for path in entries(original) if path.name != inner})
+        yield Mirror(copy.parent, original.parent, left_out=copy.name)
+        copy, original = copy.parent, original.parent
 
 
 def synchronise(folder: Path, files: Mapping[str, Path]) -> None:

@@ -15,6 +15,7 @@ from ascrun.core.chips import Chip
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.model import Case, Refusal
 from ascrun.core.recipe import Argv, Recipe
+from ascrun.core.shell_script import ShellScript
 from ascrun.core.stages import Stages
 from ascrun.kinds.build_systems import BuildSystem, CMakeBuild
 from ascrun.launch.built import Built
@@ -72,8 +73,13 @@ class Backend:
         return case.build_dir / case.recipe.program_places.get(name, name)
 
     def expected_products(self, case: Case) -> Products:
-        names = [case.target] if case.target else case.recipe.executables
-        return Products({name: self.expected_program(case, name) for name in names})
+        recipe = case.recipe
+        names = [case.target] if case.target else recipe.executables
+        return Products(
+            programs={name: self.expected_program(case, name) for name in names},
+            libraries=[case.build_dir / place for place in recipe.library_places.values() if place],
+            sources=[path for name in (*names, *recipe.library_places) for path in recipe.target_sources.get(name, ())],
+        )
 
     def cmake_spec(self, case: Case, python: str | None) -> CMakeSpec:
         recipe = case.recipe
@@ -107,6 +113,12 @@ class Backend:
 
             stages.environment.update(installed.variables_for(case, stages.environment))
         return self.for_run(case, products)
+
+    def preview(
+        self, case: Case, environment: Mapping[str, str], python: str | None, script: ShellScript, *, launch: bool
+    ) -> Built:
+        """Write down what `build` does in an empty folder, and give what is expected of it. It changes nothing."""
+        return self.for_run(case, self.build_system(case, python).show(case, environment, script))
 
     # Instruments
 

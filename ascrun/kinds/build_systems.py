@@ -1,21 +1,25 @@
-"""The ways in which a project is compiled."""
+"""The ways in which a project is compiled. Each runs its commands, or shows the same ones."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from ascrun.cmake import folder
+from ascrun.cmake import ccache, commands, folder, locate, targets
 from ascrun.cmake.builder import Builder, checked_step
 from ascrun.cmake.spec import CMakeSpec
 from ascrun.cmake.targets import Products
+from ascrun.core.model import Case
 from ascrun.core.recipe import Argv
+from ascrun.core.shell_script import ShellScript
 from ascrun.core.stages import Stages
 
 
 class BuildSystem(Protocol):
     def run(self, stages: Stages, lock: int, fresh: bool) -> Products: ...
+
+    def show(self, case: Case, environment: Mapping[str, str], script: ShellScript) -> Products: ...
 
 
 class CMakeBuild(NamedTuple):
@@ -25,11 +29,27 @@ class CMakeBuild(NamedTuple):
     def run(self, stages: Stages, lock: int, fresh: bool) -> Products:
         return Builder(stages, self.spec, lock).build(fresh)
 
+    def show(self, case: Case, environment: Mapping[str, str], script: ShellScript) -> Products:
+        spec, cmake = self.spec, locate.find(environment)
+        if model := folder.known_model(case.build_dir):
+            names = targets.chosen(case, spec, model)
+            products = targets.products(case, model, names)
+        else:
+            names = [spec.target] if spec.target else sorted([*self.expected.programs, *case.recipe.library_places])
+            products = self.expected
+        script.export(ccache.variables(case, environment))
+        folder.show_claim(script, case.build_dir)
+        script.enter(case.build_dir)
+        steps = {"configure": commands.configure(case, spec, cmake), **commands.build(case, spec, cmake, names)}
+        for name, argv in steps.items():
+            script.stage(name, argv, case.build_dir)
+        return products
+
 
 class CommandBuild(NamedTuple):
     """Nothing is known of what such commands read, so they run every time, in an empty folder."""
 
-    commands: Sequence[Argv]
+    steps: Sequence[Argv]
     expected: Products
     folders: Sequence[Path] = ()  # made beforehand
 
@@ -38,6 +58,13 @@ class CommandBuild(NamedTuple):
         folder.State(build_dir).start_over()
         for path in (build_dir / folder.LOGS, *self.folders):
             path.mkdir(exist_ok=True)
-        for argv in self.commands:
+        for argv in self.steps:
             checked_step(stages, "build", argv, build_dir, lock)
         return self.expected.confirmed()
+
+    def show(self, case: Case, environment: Mapping[str, str], script: ShellScript) -> Products:
+        folder.show_claim(script, case.build_dir, *self.folders)
+        script.enter(case.build_dir)
+        for argv in self.steps:
+            script.stage("build", argv, case.build_dir)
+        return self.expected

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
+from ascrun.cann import tools
 from ascrun.cann.environment import prepend
+from ascrun.core.errors import HostError
+from ascrun.core.files import real
+from ascrun.core.model import Case
+from ascrun.core.shell_script import ShellScript, quoted
 from ascrun.core.stages import Stages
-from ascrun.deploy import callers, installed
+from ascrun.deploy import by_hand, callers, installed, package, workspace
 from ascrun.kinds.packaged import Packaged
 from ascrun.launch.built import Built
 
@@ -22,10 +29,44 @@ class Caller(Packaged):
         environment.update(prepend(environment, "LD_LIBRARY_PATH", libraries))
         packages = installed.variables([chosen], environment) if chosen else installed.variables_for(case, environment)
         environment.update(packages)
-        shadowed = {**environment, **callers.build_variables(case, chosen, libraries, environment)}
+        workspace.claim(case.build_dir)
+        for mirror in callers.shadow_mirrors(case, real(chosen.folder) if chosen else None, libraries, environment):
+            mirror.make()
+        shadowed = {**environment, **callers.shadow_variables(case, chosen is not None, environment)}
         products = self.build_system(case, python).run(replace(stages, environment=shadowed), lock, fresh)
         built = self.for_run(case, products)
         if chosen is None:
             return built
         check = partial(callers.confirm_loaded, chosen.folder)
         return replace(built, variables=callers.LOADER_VARIABLES, checks=[check])
+
+    def preview(
+        self, case: Case, environment: Mapping[str, str], python: str | None, script: ShellScript, *, launch: bool
+    ) -> Built:
+        vendor, libraries = _expected_package(case, environment, script), callers.shadow_home(case) / "lib64"
+        workspace.show_claim(script, case.build_dir)
+        for mirror in callers.shadow_mirrors(case, vendor, case.toolchain.home / "lib64", environment):
+            mirror.show(script)
+        if builder := tools.library_builder(case.toolchain.home):
+            script.lines.append(f'ln -sfn "$({quoted(builder)})" {quoted(libraries)}')
+        with script.subshell(
+            {**callers.shadow_variables(case, vendor is not None, {}), "LD_LIBRARY_PATH": str(libraries)}
+        ):
+            built = super().preview(case, environment, python, script, launch=launch)
+        own = [(vendor / package.LIBRARY).parent] if vendor else []
+        search_paths = {
+            "LD_LIBRARY_PATH": [*built.search_paths["LD_LIBRARY_PATH"], *own, libraries],
+            "ASCEND_CUSTOM_OPP_PATH": [vendor] if vendor else [],
+        }
+        return replace(built, search_paths=search_paths)
+
+
+def _expected_package(case: Case, environment: Mapping[str, str], script: ShellScript) -> Path | None:
+    if case.needs:
+        return by_hand.staged_package(case.needs[0])
+    try:
+        chosen = callers.package_for(case, environment)
+    except HostError as error:
+        script.comment(f"a real run would stop here: {error.message}")
+        return None
+    return chosen.folder if chosen else None

@@ -11,8 +11,9 @@ from ascrun.core.errors import BuildError, UsageError
 from ascrun.core.files import short_digest
 from ascrun.core.model import Case
 from ascrun.core.recipe import Argv
+from ascrun.core.shell_script import ShellScript
 from ascrun.core.stages import Stages
-from ascrun.deploy import installed, packaging, release
+from ascrun.deploy import by_hand, installed, packaging, release
 from ascrun.deploy.store import Store
 from ascrun.kinds.base import Flags
 from ascrun.kinds.packaged import Packaged
@@ -42,6 +43,12 @@ class Operator(Packaged):
         with release.staged(stages, lock, package, trial, record) as staged:
             live = trial.activate(staged, package, record, force=True)
         return Built(package=replace(package, installed=live.folder))
+
+    def preview(
+        self, case: Case, environment: Mapping[str, str], python: str | None, script: ShellScript, *, launch: bool
+    ) -> Built:
+        by_hand.show(case, environment, script, install=launch)
+        return Built()
 
     def mssanitizer_flags(self, case: Case, known: Mapping[str, Any]) -> Argv:
         return tuple(known["operator_flags"])

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ascrun.core.errors import UsageError
-from ascrun.core.model import Case, Result
+from ascrun.core.model import Case, Result, Status
 from ascrun.pipeline import deployment
+from ascrun.pipeline.deployment import DeployOptions
 from ascrun.pipeline.execute import execute
 from ascrun.pipeline.host import Host
 from ascrun.planning import linking, refusals
@@ -19,9 +21,11 @@ from ascrun.planning.request import Request
 PathLike = str | os.PathLike[str]
 
 
-def plan(*paths: PathLike, **options: Any) -> list[Case]:
+def plan(*paths: PathLike, arguments: Sequence[str] = (), force: bool = False, **options: Any) -> list[Case]:
     """Every case at or below the paths, as `ascrun list` shows them."""
-    return Planner(Request([Path(path) for path in paths or ["."]], options, whole_matrix=True)).cases()
+    places = [Path(path) for path in paths or ["."]]
+    request = Request(places, options, whole_matrix=True, force=force, arguments=tuple(arguments))
+    return [_with_callers(case, request) for case in linking.link(Planner(request).cases())]
 
 
 def build(what: PathLike | Case = ".", *, fresh: bool = False, force: bool = False, **options: Any) -> Result:
@@ -41,6 +45,11 @@ def run(
     return _execute(what, options, tuple(arguments), launch=True, fresh=fresh, force=force)
 
 
+def _with_callers(case: Case, request: Request) -> Case:
+    """They are planned now, while the options are at hand."""
+    return replace(case, callers=tuple(linking.plan_callers(case, request)))
+
+
 def _execute(
     what: PathLike | Case,
     options: Mapping[str, Any],
@@ -49,19 +58,49 @@ def _execute(
     fresh: bool,
     force: bool,
 ) -> Result:
-    planned = isinstance(what, Case)
     path = what.recipe.path if isinstance(what, Case) else Path(what)
-    if planned and (options or arguments or force):
-        raise UsageError("a planned case takes no options", "Give them to plan().")
     planner = Planner(Request([path], options, force=force, arguments=arguments))
-    cases = [what] if isinstance(what, Case) else planner.cases(one_project(planner))
+    case = _amended(what, planner.request) if isinstance(what, Case) else _only_case(planner)
+    operators = [] if case.refusal else [operator for operator in case.needs if not operator.refusal]
+    with Host(lambda: planner.survey).in_use() as host:
+        if operators:
+            results = [_against(operator, case, host, fresh, launch) for operator in operators]
+            return max(results, key=lambda it: (it.status.exit_code() > 0, it.status.exit_code(strict=True)))
+        if launch:
+            return deployment.run_with_callers([case, *case.callers], host, fresh)[0]
+        return execute(case, host, launch=False, fresh=fresh)
+
+
+def _only_case(planner: Planner) -> Case:
+    cases = planner.cases(one_project(planner))
     if len(cases) > 1:
         raise UsageError(
-            f"{path} has {len(cases)} cases for these options", "Run each of the cases that plan() returns."
+            f"{planner.request.paths[0]} has {len(cases)} cases for these options",
+            "Run each of the cases that plan() returns.",
         )
-    if not planned:
-        refusals.require_one_supported(cases)
-    with Host(lambda: planner.survey).in_use() as host:
-        if launch:
-            return deployment.run_with_callers(linking.with_callers(cases, planner.request), host, fresh)[0]
-        return execute(cases[0], host, launch=False, fresh=fresh)
+    refusals.require_one_supported(cases)
+    return _with_callers(cases[0], planner.request)
+
+
+def _amended(case: Case, request: Request) -> Case:
+    """Arguments and force make no other case of it, so they can be given late."""
+    if request.options:
+        raise UsageError(f"a planned case takes no options: {', '.join(request.options)}", "Give them to plan().")
+    if request.force:
+        needs = tuple(_amended(operator, request) for operator in case.needs)
+        case = replace(case, refusal=refusals.find(case, force=True), needs=needs)
+    callers = tuple(replace(caller, arguments=request.arguments or caller.arguments) for caller in case.callers)
+    return replace(case, arguments=request.arguments or case.arguments, callers=callers)
+
+
+def _against(operator: Case, caller: Case, host: Host, fresh: bool, launch: bool) -> Result:
+    """The caller's result. An operator that never came to it counts against it: a skip would look like success."""
+    whole, *tested = deployment.deploy(
+        operator, [caller], host, DeployOptions(go_live=False, fresh=fresh, launch=launch)
+    )
+    if tested:
+        return replace(tested[0], case=caller)
+    status = whole.status if whole.status.exit_code() else Status.ERROR
+    return replace(
+        whole, case=caller, status=status, reason=f"its operator {operator.id} is {whole.status}: {whole.reason}"
+    )

@@ -35,6 +35,7 @@ class DeployOptions:
     system: bool = False
     force: bool = False
     fresh: bool = False
+    launch: bool = True  # otherwise the callers are only built
 
 
 def plan(planner: Planner, target: Path) -> Case:
@@ -67,13 +68,13 @@ def deploy(case: Case, callers: Sequence[Case], host: Host, options: DeployOptio
 
 
 def run_with_callers(cases: Sequence[Case], host: Host, fresh: bool) -> list[Result]:
-    """Run linked cases. A caller whose operator is among them runs against that, and not a deployed copy."""
+    """Run the cases. A caller whose operator is among them runs against that, and not a deployed copy."""
     results = []
-    for case in cases:
-        if not kinds.backend(case.recipe).runs_program:
-            results += deploy(case, linking.callers_among(case, cases), host, DeployOptions(go_live=False, fresh=fresh))
-        elif not case.needs:
+    for case, callers in linking.in_running_order(cases):
+        if kinds.backend(case.recipe).runs_program:
             results.append(execute(case, host, launch=True, fresh=fresh))
+        else:
+            results += deploy(case, callers, host, DeployOptions(go_live=False, fresh=fresh))
     return results
 
 
@@ -99,7 +100,8 @@ class _Deployment:
         store = store_for(case, self._host, options)
         if options.go_live:
             store.check_writable()
-        self._check_device()
+        if options.launch:
+            self._check_device()
         self._result = self._build()
         package = self._result.package
         if self._result.status is not Status.BUILT or not isinstance(package, Inspected):
@@ -144,10 +146,10 @@ class _Deployment:
         return execute(self._case, self._host, launch=False, fresh=self._options.fresh, scheduling=scheduling)
 
     def _test(self, package: Inspected, staged: Path) -> tuple[Status, str]:
-        provided = operators.keys(package.operators)
+        options, provided = self._options, operators.keys(package.operators)
         for caller in (it for it in self._callers if operators.calls(it.recipe, package.operators)):
             self.tested.append(
-                execute(replace(caller, prefix=staged), self._host, launch=True, fresh=self._options.fresh)
+                execute(replace(caller, prefix=staged), self._host, launch=options.launch, fresh=options.fresh)
             )
         if bad := [it for it in self.tested if it.status.exit_code()]:
             first = min(bad, key=lambda it: it.status.exit_code())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +17,7 @@ _OF_THE_OPERATOR = ("defines", "scenario", "target", "arch", "vendor")
 
 
 def link(cases: Sequence[Case]) -> list[Case]:
-    """The cases, each caller with its `needs` among them. Call it again after changing or dropping any."""
+    """The cases, each caller with its `needs` among them."""
     offered = _operators_among(cases)
     return [replace(it, needs=_providers(it, offered)) if it.recipe.kind is Kind.CALLER else it for it in cases]
 
@@ -25,14 +25,14 @@ def link(cases: Sequence[Case]) -> list[Case]:
 def with_callers(cases: Sequence[Case], request: Request) -> list[Case]:
     """The cases, and then the callers of each operator that has none among them."""
     served = {operator.id for case in link(cases) for operator in case.needs}
-    lonely = [it for it in _operators_among(cases) if it.id not in served]
+    lonely = [it for it in _operators_among(cases) if it.id not in served and not it.refusal]
     added = {caller.id: caller for operator in lonely for caller in plan_callers(operator, request)}
     return link([*cases, *added.values()])
 
 
 def plan_callers(operator: Case, request: Request) -> list[Case]:
     """Every case of each caller, on the operator's chip and toolchain."""
-    if operator.refusal or not operator.recipe.callers:
+    if not operator.recipe.callers:
         return []
     options = {name: value for name, value in request.options.items() if name not in _OF_THE_OPERATOR}
     options.update(mode=operator.mode, soc=operator.chip.soc, arch=operator.arch)
@@ -40,9 +40,11 @@ def plan_callers(operator: Case, request: Request) -> list[Case]:
     return Planner(replace(asked, toolchain=operator.toolchain)).cases()
 
 
-def callers_among(operator: Case, cases: Sequence[Case]) -> list[Case]:
-    """Those of the linked cases that run against it."""
-    return [case for case in cases if any(needed.id == operator.id for needed in case.needs)]
+def in_running_order(cases: Sequence[Case]) -> Iterator[tuple[Case, list[Case]]]:
+    """Each case that needs no other, with the callers that run against it."""
+    linked = link(cases)
+    for case in (case for case in linked if not case.needs):
+        yield case, [replace(it, needs=(case,)) for it in linked if any(needed.id == case.id for needed in it.needs)]
 
 
 def _operators_among(cases: Sequence[Case]) -> list[Case]:

@@ -73,6 +73,8 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
         ),
         uses_asc_package=view.uses_asc,
         program_places={program.name: program.place for program in programs},
+        library_places={it.name: it.library_place for it in targets.values() if it.certain and not it.executable},
+        target_sources={target.name: target.sources for target in targets.values()},
         forwards_arch=view.forwards_arch,
         overridden={name: (setting.value, setting.origin) for name, setting in view.forced(switches).items()},
         reads_environment=view.environment,

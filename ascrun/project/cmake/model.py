@@ -35,7 +35,13 @@ class Target(NamedTuple):
     sources: tuple[Path, ...]
     origin: Origin
     certain: bool
-    place: str  # of its file, within the build folder
+    place: str  # of its file, within the build folder, without a library's prefix and suffix
+    shared: bool = False
+
+    @property
+    def library_place(self) -> str:
+        folder, name = os.path.split(self.place)
+        return os.path.join(folder, f"lib{name}.so") if self.shared else ""
 
 
 class Setting(NamedTuple):
@@ -250,7 +256,8 @@ class _Evaluator:
             sources = tuple(frame.folder / text for text in arguments[1:] if "." in text and UNKNOWN not in text)
             certain = self._certain and UNKNOWN not in first
             place = os.path.relpath(frame.folder / first, frame.variables["CMAKE_SOURCE_DIR"])
-            facts.targets[first] = Target(first, name == "add_executable", sources, origin, certain, place)
+            shared = "SHARED" in arguments or (name == "add_library" and "MODULE" in arguments)
+            facts.targets[first] = Target(first, name == "add_executable", sources, origin, certain, place, shared)
         elif name == "set_target_properties" and first in facts.targets and "OUTPUT_NAME" in arguments[:-1]:
             target, renamed = facts.targets[first], arguments[arguments.index("OUTPUT_NAME") + 1]
             facts.targets[first] = target._replace(place=os.path.join(os.path.dirname(target.place), renamed))

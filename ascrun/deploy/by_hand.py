@@ -1,0 +1,79 @@
+"""For `--dry-run`: an operator's stages, with the copying between them as shell commands."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ascrun.cmake import ccache, folder, locate
+from ascrun.core.files import is_dir
+from ascrun.core.model import Case
+from ascrun.core.shell_script import ShellScript, quoted
+from ascrun.deploy import outside_inputs, package, packaging, skeleton, workspace
+from ascrun.deploy.workspace import GENERATED, INSTALLED, OUT, TREE, UNPACKED
+from ascrun.project import operators
+
+
+def staged_package(operator: Case) -> Path:
+    """A link to the vendor folder that the script installs, whose own name is not known beforehand."""
+    return workspace.path_of(operator.build_dir) / INSTALLED / "customize"
+
+
+def show(case: Case, environment: Mapping[str, str], script: ShellScript, install: bool) -> None:
+    folder.show_claim(script, case.build_dir)
+    work = workspace.show_claim(script, case.build_dir)
+    parts = (work / name for name in (GENERATED, TREE, OUT, UNPACKED, INSTALLED))
+    # Without its record, ascrun trusts nothing of what the script leaves here.
+    script.add("rm", "-rf", case.build_dir / folder.STATE, *parts)
+    if case.recipe.path.suffix == ".run":
+        file = quoted(case.recipe.path)
+    else:
+        _build(case, environment, script, work)
+        file = f"{quoted(work / OUT)}/*.run"
+    _installer(script, "inspect", file, work / UNPACKED)
+    if install:
+        staging = work / INSTALLED / package.STAGING
+        _installer(script, "install", file, work / INSTALLED, staging)
+        script.lines.append(f"ln -s {quoted(staging)}/vendors/*/ {quoted(staged_package(case))}")
+
+
+def _build(case: Case, environment: Mapping[str, str], script: ShellScript, work: Path) -> None:
+    recipe, generated = case.recipe, work / GENERATED / skeleton.PROJECT
+    names = [entry["op"] for entry in skeleton.definitions(recipe)]
+    own = skeleton.own_files(recipe)
+    levels = outside_inputs.find(case, own, environment).levels
+    source = packaging.source_copy(work, levels)
+    script.add("install", "-d", "-m", "700", generated.parent, source, work / OUT)
+    if recipe.definition:
+        script.add("install", "-m", "600", recipe.definition, generated.parent / skeleton.DEFINITION)
+        for argv in skeleton.commands(case, environment, generated.parent, names, case.chip.soc):
+            script.stage("generate", argv, generated.parent, skeleton.layout_variables(own))
+        script.add("cp", "-R", f"{generated}/.", source)
+    for top in recipe.overlays if recipe.definition else [recipe.root]:
+        copied = dict.fromkeys(top / Path(name).parts[0] for name, path in own.items() if path == top / name)
+        if copied:
+            script.add("cp", "-RL", *copied, source)
+    for mirror in workspace.parent_mirrors(source, outside_inputs.home_of(case), levels):
+        mirror.show(script)
+
+    if operators.PRESETS in own:
+        preset = operators.preset(own[operators.PRESETS].parent)
+    else:
+        preset = operators.preset(generated) if recipe.definition else {}
+        if recipe.definition and not is_dir(generated):
+            script.comment(f"a real run also passes the values of the {operators.PRESETS} that msopgen writes")
+    script.export(ccache.variables(case, environment, work))
+    script.enter(work / OUT)
+    for name, argv in packaging.commands(
+        case, locate.find(environment), source, work / OUT, preset, environment
+    ).items():
+        script.stage(name, argv, work / OUT)
+
+
+def _installer(script: ShellScript, stage: str, file: str, scratch: Path, *folders: Path) -> None:
+    variables = package.installer_variables(scratch)
+    script.add("mkdir", "-p", *variables.values(), *folders)
+    script.lines.append(f"install -m 700 {file} {quoted(scratch / package.COPY)}")
+    with script.subshell(variables, unset=[package.HIDDEN_FROM_INSTALLER]):
+        script.enter(scratch)
+        script.stage(stage, package.installer_command(stage, scratch), scratch)
