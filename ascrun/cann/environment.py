@@ -14,9 +14,9 @@ from ascrun.cann import installs
 from ascrun.cann.choose import OTHER_INSTALL
 from ascrun.core import process
 from ascrun.core.errors import HostError
-from ascrun.core.files import decode, is_dir, read_fields, system_path
+from ascrun.core.files import is_dir, read_fields, system_path
 from ascrun.core.model import Toolchain
-from ascrun.core.text import printable
+from ascrun.core.text import decode, printable
 
 SEARCH_PATHS = (
     "PATH",

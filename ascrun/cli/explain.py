@@ -113,7 +113,7 @@ def _pieces(read: Read) -> Iterator[bytes]:
     from ascrun.core import logs
 
     # A log that was copied from a web page or a chat has no-break spaces.
-    pieces = (piece.replace("\xa0".encode(), b" ") for piece in logs.pieces(logs.without_bom(read)))
+    pieces = (piece.replace("\xa0".encode(), b" ") for piece in logs.saved_pieces(read))
     first, second = next(pieces, b""), next(pieces, b"")
     code = None if second else _BARE_CODE.fullmatch(first)
     yield from (b"error code " + code[1],) if code else (first, second)

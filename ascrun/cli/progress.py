@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from ascrun.cli import output
 from ascrun.core import events, process
-from ascrun.core.files import decode, read_tail, shorten
+from ascrun.core.files import shorten
+from ascrun.core.logs import read_tail
 from ascrun.core.model import Case, Hint, Result, Stage, Status
-from ascrun.core.text import printable
+from ascrun.core.text import decode, printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from ascrun.core.files import decode, read_tail
-from ascrun.core.text import printable
+from ascrun.core.logs import read_tail
+from ascrun.core.text import decode, printable
 
 _ERROR = re.compile(
     r"(?<![\w-])(?:fatal )?(?:error|错误)\s?[:：](?! In file included)|^CMake Error"

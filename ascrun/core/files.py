@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
 import stat
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ascrun.core.errors import UsageError
+from ascrun.core.text import decode
 
 MAX_TEXT_BYTES = 2 << 20
 MAX_SOURCE_BYTES = 32 << 20
@@ -19,34 +19,6 @@ MAX_SOURCE_BYTES = 32 << 20
 
 class UnreadableFile(UsageError):
     """A file that is missing, forbidden, not a regular file or over its size limit."""
-
-
-def decode(data: bytes) -> str:
-    """Text from UTF-8, UTF-16 with a BOM, or GBK, with Unix line ends."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        data = data.removeprefix(codecs.BOM_UTF8)
-        text = _first_decoding(data)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _first_decoding(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        pass
-    # Line by line, since one GBK comment is often pasted into a UTF-8 file.
-    lines = []
-    for line in data.split(b"\n"):
-        try:
-            lines.append(line.decode())
-        except UnicodeDecodeError:
-            try:
-                lines.append(line.decode("gb18030"))
-            except UnicodeDecodeError:
-                lines.append(line.decode(errors="replace"))
-    return "\n".join(lines)
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
@@ -68,17 +40,6 @@ def read_text_or_empty(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
         return read_text(path, limit)
     except UnreadableFile:
         return ""
-
-
-def read_tail(path: Path, size: int = 16384) -> str:
-    """The end of a log, starting at a whole line where there is one."""
-    try:
-        with path.open("rb") as file:
-            start = file.seek(max(0, os.fstat(file.fileno()).st_size - size))
-            data = file.read(size)
-    except OSError:
-        return ""
-    return decode((data.partition(b"\n")[2] or data) if start else data)
 
 
 def read_fields(path: Path) -> dict[str, str]:

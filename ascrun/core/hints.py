@@ -9,10 +9,9 @@ from functools import cache
 from typing import Any
 
 from ascrun.core import logs
-from ascrun.core.files import decode
 from ascrun.core.model import Hint
 from ascrun.core.resources import preset_data
-from ascrun.core.text import printable
+from ascrun.core.text import decode, printable
 
 RULE_FILES = ("hints_host", "hints")
 MAX_HINTS = 3
@@ -165,7 +164,7 @@ class Reader:
         ]
         self._by_code = {code: rule for rule in rules for code in rule.codes}
         self._code = _compiled(_CODE.format(words="|".join(data["code_words"])))
-        self._trouble_words = [word.encode(it) for word in data["trouble_words"] for it in ("utf-8", "gb18030")]
+        self._trouble_words = [it for word in data["trouble_words"] for it in logs.spellings(word)]
         self._found: dict[tuple[str, bool], Match] = {}
         self._telling: dict[bytes, Line] = {}
         self._harmless: set[bytes] = set()

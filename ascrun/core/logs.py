@@ -6,10 +6,10 @@ import codecs
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
-from ascrun.core.files import decode, read_tail
-from ascrun.core.text import printable
+from ascrun.core.text import decode, encoding_of, printable
 
 PIECE_BYTES = 1 << 18  # small enough to stay in the processor's cache while it is searched again and again
 CONTEXT = 500  # how much of an endless line is looked at on each side of a word
@@ -43,20 +43,13 @@ def _cleaned(piece: bytes) -> bytes:
     return piece.replace(b"\0", b"\n") if b"\0" in piece else piece
 
 
-def without_bom(read: Read) -> Read:
-    """Also turns UTF-16, which PowerShell's `>` writes, into UTF-8."""
-    start = read(len(codecs.BOM_UTF8))
-    is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    decoder = codecs.getincrementaldecoder("utf-16")("replace")
-    waiting = [start.removeprefix(codecs.BOM_UTF8)]
-
-    def converted(size: int) -> bytes:
-        while data := (waiting.pop() if waiting else b"") + read(size):
-            if data := decoder.decode(data).encode() if is_wide else data:
-                return data
-        return b""
-
-    return converted
+def saved_pieces(read: Read) -> Iterator[bytes]:
+    """Of a log that someone saved, perhaps in UTF-16 as PowerShell's `>` does. Other logs stay as their lines came."""
+    start = read(len(codecs.BOM_UTF16))
+    chunks: Iterator[bytes] = chain([start + read(PIECE_BYTES)], iter(lambda: read(PIECE_BYTES), b""))
+    if (encoding := encoding_of(start)) == "utf_16":
+        chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding, errors="replace"))
+    return pieces(lambda size: next(chunks, b"").removeprefix(codecs.BOM_UTF8))
 
 
 def ends(path: Path, size: int) -> Iterator[bytes]:
@@ -71,6 +64,11 @@ def ends(path: Path, size: int) -> Iterator[bytes]:
             yield from pieces(up_to(size))
             file.seek(total - size)
         yield from pieces(up_to(total))
+
+
+def spellings(text: str) -> list[bytes]:
+    """How a program may have printed it: as its source file was saved."""
+    return list(dict.fromkeys(text.encode(encoding, errors="replace") for encoding in ("utf_8", "gb18030")))
 
 
 def without_repeats(piece: bytes) -> bytes:
@@ -104,6 +102,18 @@ def lines_with(path: Path, *words: str) -> Iterator[str]:
         for piece in pieces(file.read):
             for start, end in spans(piece, [word.encode() for word in words]):
                 yield decode(piece[start:end])
+
+
+def read_tail(path: Path, size: int = 16384) -> str:
+    """The end of a log, starting at a whole line where there is one. Each line may be another program's."""
+    try:
+        with path.open("rb") as file:
+            start = file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+            data = file.read(size)
+    except OSError:
+        return ""
+    whole_lines = (data.partition(b"\n")[2] or data) if start else data
+    return "\n".join(map(decode, whole_lines.splitlines()))
 
 
 def last_lines(path: Path, count: int = 8) -> str:

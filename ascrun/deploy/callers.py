@@ -11,10 +11,10 @@ from ascrun.cann import tools
 from ascrun.cann.environment import prepend
 from ascrun.core import process
 from ascrun.core.errors import HostError
-from ascrun.core.files import decode, read_text_or_empty, real, shorten
+from ascrun.core.files import read_text_or_empty, real, shorten
 from ascrun.core.model import Case, Status
 from ascrun.core.stages import Stop
-from ascrun.core.text import printable
+from ascrun.core.text import decode, printable
 from ascrun.deploy import installed, package, workspace
 from ascrun.deploy.installed import Installed
 from ascrun.deploy.workspace import Mirror

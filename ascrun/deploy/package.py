@@ -14,11 +14,12 @@ from typing import Any
 from ascrun.cmake import folder as build_folder
 from ascrun.core import process
 from ascrun.core.errors import BuildError, HostError
-from ascrun.core.files import decode, digest, entries, is_dir, is_file, read_fields, read_json, read_tail, short_digest
+from ascrun.core.files import digest, entries, is_dir, is_file, read_fields, read_json, short_digest
+from ascrun.core.logs import read_tail
 from ascrun.core.model import Case, Package, Status
 from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stages, Stop, describe_exit
-from ascrun.core.text import printable
+from ascrun.core.text import decode, printable
 from ascrun.deploy import workspace
 from ascrun.project import operators
 

@@ -8,9 +8,9 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from ascrun.core import process
-from ascrun.core.files import decode
 from ascrun.core.model import Case
 from ascrun.core.stages import Stages
+from ascrun.core.text import decode
 from ascrun.deploy import package, workspace
 from ascrun.deploy.installed import Record
 from ascrun.deploy.package import Inspected

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ascrun.core.errors import HostError
 from ascrun.core.files import system_path
-from ascrun.core.text import printable
+from ascrun.core.text import decode, printable
 
 _WANTED_SECONDS = 1.0
 
@@ -85,7 +85,7 @@ def holder(name: str) -> str | None:
         fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
         return None
     except BlockingIOError:
-        return printable(os.pread(descriptor, 256, 0).decode(errors="replace").strip()) or "another ascrun"
+        return printable(decode(os.pread(descriptor, 256, 0)).strip()) or "another ascrun"
     finally:
         os.close(descriptor)
 

@@ -11,9 +11,9 @@ from typing import Any
 from ascrun.core import process
 from ascrun.core.chips import ChipTable
 from ascrun.core.errors import UsageError
-from ascrun.core.files import decode, system_path
+from ascrun.core.files import system_path
 from ascrun.core.resources import preset_data
-from ascrun.core.text import printable
+from ascrun.core.text import decode, printable
 from ascrun.devices import smi
 from ascrun.devices.presence import MASK_VARIABLE, device_nodes, find_smi, visible_ids
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ascrun.core import logs
-from ascrun.core.files import read_tail
+from ascrun.core.logs import read_tail
 from ascrun.core.model import Hint, Result, Status
 from ascrun.launch import run_folder
 

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from ascrun.core import process
 from ascrun.core.errors import HostError, UsageError
-from ascrun.core.files import decode, read_text_or_empty, real, signature, up_to_repository_root
+from ascrun.core.files import read_text_or_empty, real, signature, up_to_repository_root
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, Recipe
+from ascrun.core.text import decode
 from ascrun.suite.request import digest
 from ascrun.suite.source_files import EDITOR_LINK, source_files
 

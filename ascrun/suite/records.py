@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ascrun.core.files import read_tail
+from ascrun.core.logs import read_tail
 from ascrun.core.model import CacheUse, KernelTime, Result, Status
 from ascrun.core.text import printable
 from ascrun.suite.jobs import Job

@@ -17,7 +17,7 @@ PLOG = "[ERROR] RUNTIME(507015,demo):2026-03-02-10:11:12.107.001 [stream.cc:92]2
 def read(data, own=()):
     reader = hints.Reader(hints.rules(own))
     stream = io.BytesIO(data if isinstance(data, bytes) else data.encode())
-    reader.read(logs.pieces(logs.without_bom(stream.read)))
+    reader.read(logs.saved_pieces(stream.read))
     return reader
 
 

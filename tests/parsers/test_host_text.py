@@ -1,6 +1,7 @@
 """Properties of the parsers for what CANN, npu-smi, compilers and programs write."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -10,9 +11,9 @@ from hypothesis import strategies as st
 from ascrun.cann import version
 from ascrun.cmake import freshness
 from ascrun.core import logs
-from ascrun.core.files import decode
 from ascrun.core.recipe import Markers
 from ascrun.core.resources import preset_data
+from ascrun.core.text import decode
 from ascrun.devices import presence, smi
 from ascrun.verdict import compare, markers, outputs
 from tests.standins import npu_smi
@@ -27,7 +28,7 @@ VERDICTS = {
     "pass": [
         "[Success] Case accuracy verification passed.", "Validation passed", "Verification PASSED", "test pass",
         "AddCustom sample success.", "Accuracy verification passed.", "PASSED", "result: PASS",
-        "8 PASSED, 0 FAILED", "5/5 PASSED", "[1/5] PASSED", "PASSED: 3",
+        "8 PASSED, 0 FAILED", "5/5 PASSED", "[1/5] PASSED", "PASSED: 3", "test pass！", "test pass。",
         *(marker["sample"] for marker in preset_data("markers")["pass"]),
     ],
     "fail": [
@@ -138,6 +139,44 @@ def test_text_reads_back_in_every_encoding(text, encoding, line_end):
     # Two GBK bytes can be valid UTF-8 too, so each line gets one character that is not.
     text = text.replace("\n", "释\n") + "释"
     assert decode(text.replace("\n", line_end).encode(encoding)) == text
+
+
+@given(st.text(st.sampled_from("μ±✓🚀é验 a\x1b\0") | st.characters(codec="utf-8", exclude_characters="\r\ufeff")))
+def test_utf_8_is_never_taken_for_something_else(text):
+    assert decode(text.encode()) == text
+
+
+@pytest.mark.parametrize(
+    ("data", "kept"),
+    [
+        ("结果 ‘x’ ".encode() + b"\xff done", "结果 ‘x’ \ufffd done"),
+        ("\ufeffadd(x) # ".encode() + "注释".encode("gbk"), "add(x) # 注释"),
+        ('puts("验证通过！"); // '.encode() + "注释".encode("gbk"), 'puts("验证通过！"); // '),
+    ],
+)
+def test_stray_bytes_spoil_only_themselves(data, kept):
+    assert decode(data).startswith(kept)
+
+
+def test_each_line_at_the_end_of_a_log_has_its_own_encoding(tmp_path):
+    (tmp_path / "log").write_bytes("结果 3 μs\n".encode() + "形状错误\r\n".encode("gbk") + b"\xff end\n")
+    assert logs.last_lines(tmp_path / "log") == "结果 3 μs\n形状错误\n\ufffd end"
+
+
+@given(
+    st.sampled_from([b"\xff\xfe", b"\xfe\xff", b"\x81", b"\xe9\xaa", b""]),
+    st.sampled_from(["test failed!", "验证失败", "测试没有通过", "误差过大"]),
+    st.sampled_from(["utf-8", "gbk"]),
+    st.sampled_from([b"\xff", b" \x81", b" 3 \xce\xbcs", b""]),
+)
+def test_no_stray_byte_on_its_own_line_hides_a_failure(tmp_path, before, line, encoding, after):
+    (tmp_path / "log").write_bytes(b"test pass!\n" + before + line.encode(encoding) + after)
+    assert markers.Scanner(Markers(failing=("误差过大",))).scan(tmp_path / "log").failed
+
+
+def test_no_marker_has_chinese_where_only_single_bytes_can_stand():
+    regexes = [marker["regex"] for kind in ("pass", "fail", "decoys") for marker in preset_data("markers")[kind]]
+    assert [it for regex in regexes for it in re.findall(r"(?<!\\)\[[^\]]*\]", regex) if not it.isascii()] == []
 
 
 @given(st.lists(st.tuples(st.floats(width=32), st.floats(width=32)), min_size=1, max_size=40), st.booleans())

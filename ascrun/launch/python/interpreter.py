@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ascrun.core import process
 from ascrun.core.errors import HostError
+from ascrun.core.text import decode
 
 _PROBE = (
     "import sys, importlib.util as u; sys.path[:] = filter(None, sys.path); "
@@ -46,7 +47,7 @@ def preferred(configured: str | None, environment: Mapping[str, str]) -> str | N
 
 def _missing(program: str, modules: Sequence[str], environment: Mapping[str, str]) -> tuple[str, ...] | None:
     code, output = process.capture([program, "-c", _PROBE, *modules], environment, 60)
-    _, found, names = output.decode(errors="replace").rpartition("\nmissing:")
+    _, found, names = decode(output).rpartition("\nmissing:")
     return tuple(names.partition("\n")[0].split()) if code == 0 and found else None
 
 
