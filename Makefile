@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint snapshots bench test-cluster test-hardware
+.PHONY: demo test lint docs snapshots bench test-cluster test-hardware
 
 demo: $(VENV)/.installed
 	$(BIN)/ascrun run examples/reduce_max
@@ -15,6 +15,9 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.installed
+	$(BIN)/python docs/config_reference.py
 
 # After a change that is meant to alter what a kind of project gives. Read the diff.
 snapshots: $(VENV)/.installed

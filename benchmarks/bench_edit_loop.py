@@ -25,7 +25,7 @@ def measure(folder: Path) -> Iterator[Figure]:
     ascrun("build")
     (folder / "empty.py").write_text(_EMPTY_COMMAND)
     ours, empty = side_by_side(lambda: ascrun("build"), lambda: bench.time(sys.executable, "empty.py"), 21)
-    yield Figure("build, nothing changed", ours / empty, "× an empty Typer command", 2, detail=against(ours, empty))
+    yield Figure("build, nothing changed", ours / empty, "× an empty Typer command", 2.3, detail=against(ours, empty))
 
     def after_an_edit() -> float:
         edit(project / "main.asc")

@@ -1,4 +1,4 @@
-"""`ascrun run` on a program that prints 1 GB, against the same program redirected to a file."""
+"""`ascrun run` on a program that prints 1 GB: linear time, and bounded memory."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.figure import Figure
-from benchmarks.measuring import ASCRUN, usage
+from benchmarks.measuring import ASCRUN, Usage, usage
 
-_ROUNDS = 2
 _SOURCE = r"""
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 
 int main(int, char** argv)
@@ -21,7 +21,7 @@ int main(int, char** argv)
     const std::string style = argv[1], line = "the quick brown fox jumps over the lazy dog [block ";
     std::string block;
     while (block.size() < 65536) block += line + std::to_string(block.size()) + "]\n";
-    for (long bytes = 0, index = 0; bytes < 1000000000; ++index) {
+    for (long bytes = 0, index = 0, most = atol(argv[3]); bytes < most; ++index) {
         if (style == "values") bytes += printf("index %ld: expected %ld, actual 0, error %ld\n", index, index, index);
         if (style == "complaints") bytes += printf("compare failed at %ld: expected %ld, actual 0\n", index, index);
         if (style == "blocks") bytes += fwrite(block.data(), 1, block.size(), stdout);
@@ -48,20 +48,17 @@ def measure(folder: Path) -> Iterator[Figure]:
     (folder / "flood.asc").write_text(_SOURCE)
     project, answer = ["flood.asc", "--cann", "bundled", "--json"], folder / "answer.json"
     usage([ASCRUN, "build", *project], answer)
-    (program,) = _case(answer)["executables"]
+
+    def run(style: str, status: str, size: int) -> Usage:
+        used, case = usage([ASCRUN, "run", *project, "--", style, status, str(size)], answer), _case(answer)
+        shutil.rmtree(case["run_dir"])
+        if case["status"] != status:
+            raise RuntimeError(f"the run should have {status}: {case['reason']}")
+        return used
+
+    run("blocks", "passed", 1)  # the first run after a toolchain's first build compiles once more
     for title, style, status in _ROWS:
-        plain, ours = [], []
-        for _ in range(_ROUNDS):
-            plain.append(usage([program, style, status], folder / "redirected.log"))
-            (folder / "redirected.log").unlink()
-            ours.append(usage([ASCRUN, "run", *project, "--", style, status], answer))
-            case = _case(answer)
-            shutil.rmtree(case["run_dir"])
-            if case["status"] != status:
-                raise RuntimeError(f"the run should have {status}: {case['reason']}")
-        baseline, seconds = (min(it.seconds for it in runs) for runs in (plain, ours))
-        work = f"a program that prints 1 GB {title}"
-        yield Figure(
-            work, seconds / baseline, "× redirected", at_most=3, detail=f"{seconds:.1f} s against {baseline:.1f} s"
-        )
-        yield Figure(f"{work}, peak memory", max(it.megabytes for it in ours), "MB", at_most=100)
+        small, large = (run(style, status, size) for size in (10**8, 10**9))
+        work, times = f"a program that prints 1 GB {title}", f"{large.seconds:.1f} s against {small.seconds:.1f} s"
+        yield Figure(work, large.seconds / small.seconds, "× a tenth of it", at_most=12, detail=times)
+        yield Figure(f"{work}, peak memory", large.megabytes, "MB", at_most=100)

@@ -6,9 +6,10 @@ import pytest
 
 from ascrun.cli.main import _COMMANDS
 from ascrun.project import config, schema
+from docs import config_reference
 from tests.machine import CHECKOUT
 
-PAGES = [*CHECKOUT.glob("README*.md"), *CHECKOUT.glob("docs/*.md")]
+PAGES = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]
 
 
 def anchors(page):
@@ -28,6 +29,12 @@ def test_links_and_config_examples(page):
 def test_every_page_is_in_both_readmes():
     for readme in CHECKOUT.glob("README*.md"):
         assert [page.name for page in CHECKOUT.glob("docs/*.md") if f"docs/{page.name}" not in readme.read_text()] == []
+
+
+def test_the_options_in_the_manual_are_those_of_the_settings():
+    page = config_reference.PAGE.read_text()
+    stale = page.replace("| `device_count` |", "| `cards` |")
+    assert page == config_reference.updated(stale) != stale, "run `make docs`"
 
 
 def test_every_key_and_command_is_documented():
