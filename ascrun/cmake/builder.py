@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ascrun.cann import tools
 from ascrun.cmake import (
     ccache,
     commands,
-    diagnose,
     file_api,
     folder,
     freshness,
@@ -86,7 +84,7 @@ class Builder:
         case = self._case
         read_variables = (*case.recipe.reads_environment, *case.environment)
         request = [
-            commands.defines(case, replace(self._spec, may_add_arch=False)),
+            commands.defines(case, self._spec._replace(may_add_arch=False)),
             # A variable may hold a secret, so its value is not stored.
             {name: short_digest(self._stages.environment.get(name)) for name in read_variables if name != "PATH"},
         ]
@@ -197,6 +195,8 @@ class Builder:
 def checked_step(stages: Stages, name: str, argv: Argv, place: Path, lock: int) -> None:
     stage = stages.run(name, argv, place, stages.case.build_dir / folder.LOGS, inherit=(lock,))
     if stage.exit_code != 0 and stage.log:
+        from ascrun.cmake import diagnose
+
         error = diagnose.first_error(stage.log)
         reason = f"{name} failed: {diagnose.headline(error)}" if error else describe_exit(stage)
         raise Stop(Status.BUILD_FAILED, reason, detail=error, log=stage.log)

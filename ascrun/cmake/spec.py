@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class CMakeSpec:
+class CMakeSpec(NamedTuple):
     source: Path
     switches: Mapping[str, str]  # the mode, arch and SoC. Always passed, since CMake remembers the last ones
     defines: Mapping[str, str]

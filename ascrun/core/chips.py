@@ -15,6 +15,8 @@ FALLBACK_ARCH = "dav-2201"  # when neither a flag, a device nor the project name
 
 @dataclass(frozen=True)
 class Chip:
+    """One SoC, as a row of presets/chips.toml describes it."""
+
     soc: str
     arch: str
     compute_unit: str = ""

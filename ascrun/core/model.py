@@ -90,6 +90,8 @@ class Instrument:
 
 @dataclass(frozen=True)
 class Case:
+    """One project in one mode, on one chip and toolchain, with all that was decided for it."""
+
     id: str
     recipe: Recipe
     toolchain: Toolchain
@@ -135,6 +137,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Stage:
+    """One command of a case, planned or run."""
+
     name: str
     command: Argv
     exit_code: int | None = None  # negative: the signal that ended it; None: not run, or out of time
@@ -149,6 +153,8 @@ class Stage:
 
 @dataclass(frozen=True)
 class Hint:
+    """A likely cause of a failure, and what to try."""
+
     id: str
     cause: str
     fix: str
@@ -199,8 +205,10 @@ class Package:
         return {**asdict(self), "file": str(self.file), "installed": _text(self.installed)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
+    """What came of a case. A failure is a result too."""
+
     case: Case
     status: Status
     reason: str = ""

@@ -68,6 +68,8 @@ class Markers:
 
 @dataclass(frozen=True)
 class Comparison:
+    """A [[compare]] table of the config."""
+
     output: str
     golden: str
     dtype: str | None = None

@@ -13,7 +13,7 @@ from ascrun.core.model import CacheUse, Case, Stage, Status
 from ascrun.core.recipe import Argv
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Stop(Exception):
     """Ends a case with a status other than a pass."""
 
@@ -24,8 +24,10 @@ class Stop(Exception):
     log: Path | None = None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Stages:
+    """Starts a case's commands in its environment, and records each."""
+
     case: Case
     environment: dict[str, str]
     listener: Listener

@@ -38,7 +38,7 @@ class Caller(Packaged):
         if chosen is None:
             return built
         check = partial(callers.confirm_loaded, chosen.folder)
-        return replace(built, variables=callers.LOADER_VARIABLES, checks=[check])
+        return built._replace(variables=callers.LOADER_VARIABLES, checks=[check])
 
     def preview(
         self, case: Case, environment: Mapping[str, str], python: str | None, script: ShellScript, *, launch: bool
@@ -58,7 +58,7 @@ class Caller(Packaged):
             "LD_LIBRARY_PATH": [*built.search_paths["LD_LIBRARY_PATH"], *own, libraries],
             "ASCEND_CUSTOM_OPP_PATH": [vendor] if vendor else [],
         }
-        return replace(built, search_paths=search_paths)
+        return built._replace(search_paths=search_paths)
 
 
 def _expected_package(case: Case, environment: Mapping[str, str], script: ShellScript) -> Path | None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from ascrun.cmake.spec import CMakeSpec
 from ascrun.cmake.targets import Products
 from ascrun.core.model import Case
@@ -13,8 +11,8 @@ from ascrun.launch.built import Built
 
 class Leaf(Backend):
     def cmake_spec(self, case: Case, python: str | None) -> CMakeSpec:
-        return replace(super().cmake_spec(case, python), targets_in=case.recipe.folder)
+        return super().cmake_spec(case, python)._replace(targets_in=case.recipe.folder)
 
     def for_run(self, case: Case, products: Products) -> Built:
         # Such a program is written to run where the tree installs it, and may write beside its own binary.
-        return replace(super().for_run(case, products), runs_from_copy=True)
+        return super().for_run(case, products)._replace(runs_from_copy=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -45,8 +44,8 @@ class LegacyProject(Backend):
             "ASCEND_CANN_PACKAGE_PATH": str(case.toolchain.home),
             "CMAKE_INSTALL_PREFIX": str(installed),
         }
-        return replace(
-            spec, switches=switches, defines=defines, install_to=installed, has_sub_builds=True, may_add_arch=False
+        return spec._replace(
+            switches=switches, defines=defines, install_to=installed, has_sub_builds=True, may_add_arch=False
         )
 
     def for_run(self, case: Case, products: Products) -> Built:
@@ -58,7 +57,7 @@ class LegacyProject(Backend):
         on_cpu = [own_tools / "tikicpulib/lib", own_tools / "tikicpulib/lib" / soc]
         of_mode = {Mode.NPU: [], Mode.SIM: simulator, Mode.CPU: on_cpu + simulator}[case.mode]
         folders = [*built.search_paths["LD_LIBRARY_PATH"], *installed, *of_mode]
-        return replace(built, search_paths={"LD_LIBRARY_PATH": folders})
+        return built._replace(search_paths={"LD_LIBRARY_PATH": folders})
 
     def mssanitizer_flags(self, case: Case, known: Mapping[str, Any]) -> Argv:
         # Its own link step does not bring in the sanitizer's stubs.

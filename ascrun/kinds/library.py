@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from ascrun.cmake.spec import CMakeSpec
 from ascrun.cmake.targets import Products
 from ascrun.core.model import Case
@@ -18,12 +16,11 @@ class Library(Backend):
         spec = super().cmake_spec(case, python)
         pythons = dict.fromkeys(("Python3_EXECUTABLE", "Python_EXECUTABLE"), python) if python else {}
         # The test finds a library where the project puts it.
-        return replace(spec, defines={**pythons, **spec.defines}, may_move_outputs=False)
+        return spec._replace(defines={**pythons, **spec.defines}, may_move_outputs=False)
 
     def for_run(self, case: Case, products: Products) -> Built:
         built = super().for_run(case, products)
-        return replace(
-            built,
+        return built._replace(
             search_paths={"PYTHONPATH": built.search_paths["LD_LIBRARY_PATH"], **built.search_paths},
             files={library: library.name for library in products.libraries},
         )

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ascrun.core.errors import UsageError
 from ascrun.core.model import Case, Package
@@ -14,15 +13,14 @@ if TYPE_CHECKING:
     from ascrun.verdict.run import Check
 
 
-@dataclass(frozen=True)
-class Built:
-    programs: Mapping[str, Path] = field(default_factory=dict)
+class Built(NamedTuple):
+    programs: Mapping[str, Path] = {}
     sources: Sequence[Path] = ()  # of the programs, where their verdict lines are looked for
     include_dirs: Sequence[Path] = ()
     package: Package | None = None
-    search_paths: Mapping[str, Sequence[Path]] = field(default_factory=dict)  # put in front, for the program
-    variables: Mapping[str, str] = field(default_factory=dict)  # for the program; {run} in them is the run folder
-    files: Mapping[Path, str] = field(default_factory=dict)  # copied into the run folder, to the given place
+    search_paths: Mapping[str, Sequence[Path]] = {}  # put in front, for the program
+    variables: Mapping[str, str] = {}  # for the program; {run} in them is the run folder
+    files: Mapping[Path, str] = {}  # copied into the run folder, to the given place
     runs_from_copy: bool = False  # the program too is copied there
     checks: Sequence[Check] = ()
 

@@ -16,6 +16,7 @@ from ascrun.launch.built import Built
 from ascrun.launch.layout import Layout, Step
 from ascrun.launch.python.warm import WarmPythons
 from ascrun.verdict import judge
+from ascrun.verdict.markers import Scanner
 from ascrun.verdict.run import Run
 
 
@@ -45,6 +46,7 @@ class Launcher:
         self._python = layout.placeholders.get("python")
         self._warm = warm
         self._hold_devices = hold_devices
+        self._scanner = Scanner(self._case.markers)
         self._variables = variables.for_scripts(layout.folder)
         self._wrapper = instruments.wrapper_for(self._case, stages.environment, layout.folder)
 
@@ -81,7 +83,7 @@ class Launcher:
             replay.restore(self._case.replay, self._folder)
             return
         for step in self._layout.data:
-            judge.data_step(self._case, self._start(step), self._python)
+            judge.data_step(self._scanner, self._start(step), self._python)
 
     def _start(self, step: Step) -> Stage:
         stages, added = self._stages, self._variables
@@ -112,6 +114,7 @@ class Launcher:
         layout, after = self._layout, run_folder.contents(self._folder)
         return Run(
             self._case,
+            self._scanner,
             self._folder,
             layout.placeholders,
             data=[step.argv for step in layout.data],

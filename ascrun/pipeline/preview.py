@@ -52,7 +52,7 @@ def preview(case: Case, host: Host, launch: bool) -> Preview:
 
 def _show_run(case: Case, built: Built, python: str | None, script: ShellScript) -> Path:
     if not built.programs:  # only configuring will tell
-        built = replace(built, programs={"PROGRAM": case.build_dir / "PROGRAM"})
+        built = built._replace(programs={"PROGRAM": case.build_dir / "PROGRAM"})
     run_dir = run_folder.next_path(case.build_dir / folder.RUNS)
     layout = lay_out(case, built, run_dir, python)
     folders = [run_dir / name for name in ("input", "output", *(["sim_log"] if case.mode is Mode.SIM else []))]

@@ -64,7 +64,7 @@ class ProjectCases:
                 raise UsageError(f"-D {name}={values[0]} contradicts --{key}", f"Give only --{key}.")
             if stated_in is None or ranked.index(defined_in) <= ranked.index(stated_in):
                 taken[key] = value
-        return replace(settings, defines=defines, **taken)
+        return settings._replace(defines=defines, **taken)
 
     def cases(self) -> Iterator[Case]:
         settings = self._settings

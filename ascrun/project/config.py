@@ -58,8 +58,10 @@ def parse(text: str, file: Path) -> Config:
         raise unchecked.invalid(error.problem, *error.key, hint=error.hint) from None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Configs:
+    """Reads each folder's config once."""
+
     _by_folder: dict[Path, Config | None] = field(default_factory=dict)
 
     def own(self, folder: Path) -> Config | None:

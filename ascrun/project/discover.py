@@ -24,8 +24,10 @@ _ASCEND_BUILD = r"\bASC\b|ascendc|tikicpulib|\bnpu_op_|\bopbuild\b|cust_opapi|nn
 _ASCEND_SCRIPT = re.compile(r"(?m)^[^#\n]*\b(bisheng|ccec|atc)\s+-")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Finder:
+    """Remembers what it has read, so that the projects of one tree share the work."""
+
     chips: ChipTable
     configs: config.Configs
     start: Path  # of relative paths

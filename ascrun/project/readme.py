@@ -24,8 +24,10 @@ _UNSUPPORTED = re.compile(r"(?i)不支持|not supported|unsupported|[×✗❌]|\
 _VERSION = re.compile(r"(?i)(>=?|≥)\s*(?:CANN\s*)(\d+\.\d+[\w.-]*\w|\d+\.\d+)")
 
 
-@dataclass
+@dataclass(eq=False)
 class Readme:
+    """Empty for a project that has none."""
+
     commands: list[ShellCommand] = field(default_factory=list)
     prose: list[tuple[str, Origin]] = field(default_factory=list)  # the lines outside code blocks
     products: dict[str, tuple[str, Origin]] = field(default_factory=dict)  # arch: minimum CANN version, or ""

@@ -27,8 +27,10 @@ class Parameter(NamedTuple):
         return not self.names[0].startswith("-")
 
 
-@dataclass
+@dataclass(eq=False)
 class Script:
+    """What one Python file takes and needs."""
+
     path: Path
     parameters: list[Parameter] = field(default_factory=list)
     argv_count: int = 0  # the highest sys.argv index that it reads

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -38,8 +37,7 @@ class Option(NamedTuple):
 
 
 def options_of(settings: type[Any]) -> dict[str, Option]:
-    annotations: dict[str, Any] = {it.name: it.type for it in fields(settings)}
-    return {key: annotation.__metadata__[0] for key, annotation in annotations.items()}
+    return {key: annotation.__metadata__[0] for key, annotation in settings.__annotations__.items()}
 
 
 def checks_of(settings: type[Any]) -> dict[str, Check]:
@@ -92,8 +90,9 @@ class Matrix(NamedTuple):
         return cls(**{**_merged(tables), "defines": _merged([it.get("defines", {}) for it in tables])})
 
 
-@dataclass(frozen=True)
-class SuiteSettings:
+class SuiteSettings(NamedTuple):
+    """The [test] table."""
+
     retries: Annotated[int, Option(natural, "How often a wrong result is tried again. A pass is then `flaky`")] = 0
     max_failures: Annotated[int | None, Option(positive, "No more cases start after so many failures")] = None
     card_faults: Annotated[int, Option(positive, "So many faults in a row take a card out of the run")] = 2
@@ -104,8 +103,7 @@ class SuiteSettings:
     fail_on_slowdown: Annotated[bool, Option(switch, "A slowdown fails its case")] = False
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """What holds for one project, once flags, variables, presets and configs are combined."""
 
     cann: Annotated[
@@ -163,7 +161,7 @@ class Settings:
             "A table for [nightly runs](nightly.md#settings), with the keys below",
             combine=lambda tables: SuiteSettings(**_merged(tables)),
         ),
-    ] = field(default_factory=SuiteSettings)
+    ] = SuiteSettings()
     tags: Annotated[
         tuple[str, ...],
         Option(many(text, commas=True), "For `ascrun test --tag`. Those of all configs count", combine=_added_up),
@@ -172,7 +170,7 @@ class Settings:
     defines: Annotated[
         Mapping[str, tuple[str, ...]],
         Option(mapping(scalar, CMAKE_VARIABLE), "A table of CMake variables", combine=_merged),
-    ] = field(default_factory=dict)
+    ] = {}
     env: Annotated[
         Mapping[str, str],
         Option(
@@ -180,7 +178,7 @@ class Settings:
             "Variables for every stage. `$NAME` is the variable's own earlier value",
             combine=_merged,
         ),
-    ] = field(default_factory=dict)
+    ] = {}
     timeouts: Annotated[
         Mapping[str, float],
         Option(
@@ -188,7 +186,7 @@ class Settings:
             f"Seconds by stage: {', '.join(f'`{stage}`' for stage in STAGES)}. `device` is the wait for a card",
             combine=_merged,
         ),
-    ] = field(default_factory=dict)
+    ] = {}
     markers: Annotated[
         Markers,
         Option(
@@ -197,7 +195,7 @@ class Settings:
             "`by_exit_code = true` takes exit 0 for a pass",
             combine=_markers,
         ),
-    ] = field(default_factory=Markers)
+    ] = Markers()
     matrix: Annotated[
         Matrix,
         Option(
@@ -212,4 +210,4 @@ class Settings:
             "Lists under `cann`, `modes`, `archs` and `defines.NAME`. A plain `run` takes the first of each",
             combine=Matrix.combined,
         ),
-    ] = field(default_factory=Matrix)
+    ] = Matrix()

@@ -31,8 +31,10 @@ _OUR_SWITCHES = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Steps:
+    """The commands are templates, as in a recipe."""
+
     data: tuple[Argv, ...] = ()
     run: Argv = ("{program}",)
     verify: tuple[Argv, ...] = ()

@@ -28,8 +28,10 @@ _ONLY_FOR = re.compile(
 Stated = tuple[tuple[str, ...], Origin]
 
 
-@dataclass
+@dataclass(eq=False)
 class Support:
+    """Where `archs` or `modes` is empty, the project does not say."""
+
     scenario_variable: str | None = None
     scenarios: tuple[str, ...] = ()
     default_scenario: str | None = None

@@ -27,8 +27,10 @@ _DTYPE_ALIASES = {"float": "float32", "fp32": "float32", "half": "float16", "fp1
 Check = Callable[[Any], Any]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Invalid(Exception):
+    """A wrong value. Its `key` grows as it passes up through the tables."""
+
     problem: str
     hint: str = ""
     key: tuple[str, ...] = ()

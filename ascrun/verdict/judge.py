@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ascrun.core.logs import last_lines
-from ascrun.core.model import Case, Stage, Status
+from ascrun.core.model import Stage, Status
 from ascrun.core.stages import Stop, describe_exit
 from ascrun.project import scripts
 from ascrun.verdict import outputs
@@ -19,19 +19,19 @@ from ascrun.verdict.run import Check, Run
 CHECKS: tuple[Check, ...] = (outputs.run_comparisons, outputs.reject_nan)
 
 
-def data_step(case: Case, stage: Stage, python: str | None) -> None:
+def data_step(scanner: Scanner, stage: Stage, python: str | None) -> None:
     """Its pass line, if it prints one, says nothing of the result."""
-    _pass_line(case, stage, python, is_due=False)
+    _pass_line(scanner, stage, python, is_due=False)
 
 
 def program(run: Run, stage: Stage) -> str | None:
-    is_due = _promises_verdict(run.case, [*run.scripts_in(run.program), *run.scripts_of_program], run.literals)
-    return _pass_line(run.case, stage, run.placeholders.get("python"), is_due)
+    is_due = _promises_verdict(run.scanner, [*run.scripts_in(run.program), *run.scripts_of_program], run.literals)
+    return _pass_line(run.scanner, stage, run.placeholders.get("python"), is_due)
 
 
 def verify_step(run: Run, stage: Stage) -> str | None:
-    is_due = _promises_verdict(run.case, run.scripts_in(stage.command))
-    line = _pass_line(run.case, stage, run.placeholders.get("python"), is_due)
+    is_due = _promises_verdict(run.scanner, run.scripts_in(stage.command))
+    line = _pass_line(run.scanner, stage, run.placeholders.get("python"), is_due)
     _require_fresh_output(run, stage)
     return line
 
@@ -41,7 +41,7 @@ def conclude(run: Run, said: Sequence[str | None], more: Sequence[Check] = ()) -
     passes = [line for line in (*said, *(check(run) for check in (*CHECKS, *more))) if line]
     if passes:
         return Status.PASSED, passes[-1]
-    if _promises_verdict(run.case, run.scripts_in(*run.data), tests_count=False):
+    if _promises_verdict(run.scanner, run.scripts_in(*run.data), tests_count=False):
         raise Stop(Status.FAILED, "no verdict: the data script has a pass line, but no check of the output gave one")
     if run.case.markers.by_exit_code:
         return Status.PASSED, "every stage exited 0, which markers.by_exit_code takes for a pass"
@@ -50,10 +50,10 @@ def conclude(run: Run, said: Sequence[str | None], more: Sequence[Check] = ()) -
     return Status.UNCHECKED, "it ran cleanly, but nothing checks its result"
 
 
-def _pass_line(case: Case, stage: Stage, python: str | None, is_due: bool) -> str | None:
+def _pass_line(scanner: Scanner, stage: Stage, python: str | None, is_due: bool) -> str | None:
     """The stage's pass line, if it gave one and nothing speaks against it."""
     assert stage.log is not None and stage.exit_code is not None
-    found = Scanner(case.markers).scan(stage.log)
+    found = scanner.scan(stage.log)
     summary = python_test_summary(stage.log) if python in stage.command else Findings()
     failed, passed = found.failed or summary.failed, found.passed or summary.passed
     if stage.exit_code == 0 and not failed and (passed or not is_due):
@@ -77,13 +77,13 @@ def _after_failing_exit(stage: Stage, tail: str) -> tuple[Status, str]:
 
 
 def _promises_verdict(
-    case: Case, paths: Sequence[Path], literals: Sequence[str] = (), tests_count: bool = True
+    scanner: Scanner, paths: Sequence[Path], literals: Sequence[str] = (), tests_count: bool = True
 ) -> bool:
     """Whether this code holds a pass line or tests, so that silence means that it never got there."""
     parts = [part for path in paths for part in scripts.with_helpers(path)]
     if tests_count and any(part.test_functions for part in parts):
         return True
-    return Scanner(case.markers).holds_pass_line([*literals, *(text for part in parts for text in part.strings)])
+    return scanner.holds_pass_line([*literals, *(text for part in parts for text in part.strings)])
 
 
 def _require_fresh_output(run: Run, verifier: Stage) -> None:

@@ -33,10 +33,11 @@ class Findings:
 def _compiled(regex: str) -> re.Pattern[bytes]:
     """It matches a line's bytes, so that no guess at an encoding, and no stray byte, can hide a failure."""
 
-    def alternatives(character: str) -> bytes:
-        return b"(?:%b)" % b"|".join(map(re.escape, logs.spellings(character)))
+    def either_spelling(character: re.Match[str]) -> str:
+        spellings = ("".join(f"\\x{byte:02x}" for byte in it) for it in logs.spellings(character[0]))
+        return f"(?:{'|'.join(spellings)})"
 
-    return re.compile(b"".join(it.encode() if it.isascii() else alternatives(it) for it in regex))
+    return re.compile(re.sub(r"[^\x00-\x7f]", either_spelling, regex).encode())
 
 
 class Scanner:

@@ -10,11 +10,13 @@ from pathlib import Path
 
 from ascrun.core.model import Case
 from ascrun.core.recipe import Argv
+from ascrun.verdict.markers import Scanner
 
 
 @dataclass(frozen=True)
 class Run:
     case: Case
+    scanner: Scanner
     folder: Path
     placeholders: Mapping[str, str]
     data: Sequence[Argv]

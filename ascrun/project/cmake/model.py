@@ -50,7 +50,7 @@ class Setting(NamedTuple):
     description: str = ""
 
 
-@dataclass
+@dataclass(eq=False)
 class Folder:
     """What one directory's CMakeLists.txt, with all that it includes and calls, was seen to do."""
 
@@ -66,7 +66,7 @@ class Folder:
     installs: list[tuple[list[str], Origin]] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Frame:
     folder: Path
     file: Path

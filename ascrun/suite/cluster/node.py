@@ -151,7 +151,7 @@ def worker(planner: Planner, head_address: str, name: str | None, address: str |
     if presence.npu_sign() and not planner.survey.devices:
         raise HostError(f"no NPU device: {planner.survey.fault}", "`ascrun doctor` checks the driver.")
     cards = [card for card in planner.survey.devices if card.visible]
-    jobs = planner.settings().jobs or budget.default_jobs(SuiteSettings.memory_per_job_mb)
+    jobs = planner.settings().jobs or budget.default_jobs(SuiteSettings().memory_per_job_mb)
     labels = {
         HOST: name or os.uname().nodename,
         ASCRUN: VERSION,
