@@ -47,7 +47,7 @@ class RayEngine:
         self._planner = planner
         self._emit = emit
         self._keepers: dict[str, Any] = {}
-        self._offers: dict[str, HostPlan] = {}
+        self._host_plans: dict[str, HostPlan] = {}
         self._jobs: dict[str, dict[str, Job]] = defaultdict(dict)  # by case, then by each node that can serve it
 
     def close(self) -> None:
@@ -62,13 +62,13 @@ class RayEngine:
             self._emit(Notice(f"{member.name} had joined the cluster, but is gone"))
         broken = self._prepare(alive)
         proposals: dict[str, list[tuple[HostPlan, Job]]] = defaultdict(list)
-        any_cards = any(offer.site.survey.devices for offer in self._offers.values())
-        for node_id, offer in self._offers.items():
-            for job in offer.jobs:
+        any_cards = any(host_plan.host.survey.devices for host_plan in self._host_plans.values())
+        for node_id, host_plan in self._host_plans.items():
+            for job in host_plan.jobs:
                 # A host with no card can only guess an arch. It may build what the others ask for.
-                if offer.site.survey.devices or job.case.mode is not Mode.NPU or not any_cards:
-                    proposals[job.id].append((offer, job))
-                if job.id not in offer.cannot:
+                if host_plan.host.survey.devices or job.case.mode is not Mode.NPU or not any_cards:
+                    proposals[job.id].append((host_plan, job))
+                if job.id not in host_plan.cannot:
                     self._jobs[job.id][node_id] = job
         planned = [self._agreed(proposed) for proposed in proposals.values()]
         planned.sort(key=lambda job: job.project)
@@ -96,14 +96,14 @@ class RayEngine:
                 answers[member] = keeper.plan.remote(_as_seen_from_copy(request), limit)
         for member, answer in answers.items():
             with _blaming(member, broken):
-                offer = ray.get(answer, timeout=_PREPARE_SECONDS)
-                if isinstance(offer, AscrunError):
-                    raise offer
-                self._offers[member.node_id] = replace(
-                    offer, site=replace(offer.site, keeper=self._keepers[member.node_id])
+                host_plan = ray.get(answer, timeout=_PREPARE_SECONDS)
+                if isinstance(host_plan, AscrunError):
+                    raise host_plan
+                self._host_plans[member.node_id] = replace(
+                    host_plan, host=replace(host_plan.host, keeper=self._keepers[member.node_id])
                 )
         for name, error in broken.items():
-            if not self._offers:
+            if not self._host_plans:
                 raise HostError(f"{name}: {error.message}", error.hint)
             self._emit(Notice(f"{name} takes no part: {error.message}"))
         # --cann picks the hosts that have that version.
@@ -115,69 +115,69 @@ class RayEngine:
             return next(iter(able.values()))
         if all(job.settled for _, job in proposed):
             return next((job for _, job in proposed if job.settled and job.settled.status is Status.SKIPPED), first)
-        reasons = "; ".join(f"{offer.site.name}: {offer.cannot[first.id]}" for offer, _ in proposed[:4])
+        reasons = "; ".join(f"{host_plan.host.name}: {host_plan.cannot[first.id]}" for host_plan, _ in proposed[:4])
         return _settled(first, f"no host can serve it ({reasons})", _SEE_HOSTS)
 
     def hosts(self, chosen: Sequence[Job]) -> dict[str, Any]:
-        return {offer.site.name: offer.facts for offer in self._offers.values()}
+        return {host_plan.host.name: host_plan.facts for host_plan in self._host_plans.values()}
 
     def run(
         self, planned: Sequence[Job], run: Run, history: History, goes_on: Callable[[], bool]
     ) -> Generator[list[Record], None, None]:
-        units = self._units(planned)
-        yield [record for unit in units if not unit.nodes for record in _unserved(unit, "no one host can serve it")]
+        groups = self._groups(planned)
+        yield [record for group in groups if not group.nodes for record in _unserved(group, "no one host can serve it")]
         inbox: queue.SimpleQueue[tuple[JobGroup, Future[Any]]] = queue.SimpleQueue()
         pending: set[JobGroup] = set()
         task = ray.remote(worker.run_task)
         try:
-            sites = {name: offer.site for name, offer in self._offers.items()}
-            for unit, options in placement.options([unit for unit in units if unit.nodes], sites, history).items():
-                unit.task = task.options(**options).remote(self._by_node(unit))
-                pending.add(unit)
-                unit.task.future().add_done_callback(partial(_post, inbox, unit))
+            hosts = {name: host_plan.host for name, host_plan in self._host_plans.items()}
+            for group, options in placement.options([group for group in groups if group.nodes], hosts, history).items():
+                group.task = task.options(**options).remote(self._by_node(group))
+                pending.add(group)
+                group.task.future().add_done_callback(partial(_post, inbox, group))
             yield from self._collect(pending, inbox, run, goes_on)
         finally:
-            for unit in pending:
-                ray.cancel(unit.task)
+            for group in pending:
+                ray.cancel(group.task)
             if pending:
-                ray.wait([unit.task for unit in pending], num_returns=len(pending), timeout=_CLOSE_SECONDS)
+                ray.wait([group.task for group in pending], num_returns=len(pending), timeout=_CLOSE_SECONDS)
 
-    def _units(self, planned: Sequence[Job]) -> list[JobGroup]:
+    def _groups(self, planned: Sequence[Job]) -> list[JobGroup]:
         """The longest first, since Ray starts tasks in about the order given."""
-        ranks, groups = local.ranks(planned), defaultdict(list)
+        ranks, together = local.ranks(planned), defaultdict(list)
         for job in sorted(planned, key=lambda job: -ranks[job.id]):
             # A caller that cannot run is reported at once. A skipped operator is still what its callers wait for.
             is_apart = job.settled and kinds.backend(job.case.recipe).runs_program
-            groups[job.id if is_apart else job.group or job.id].append(job)
-        units = []
-        for jobs in groups.values():
+            together[job.id if is_apart else job.group or job.id].append(job)
+        groups = []
+        for jobs in together.values():
             able = [self._jobs[job.id].keys() for job in jobs if not job.settled]
-            nodes = [name for name in self._offers if able and all(name in nodes for nodes in able)]
-            units.append(JobGroup(sorted(jobs, key=lambda job: bool(job.needs)), nodes))
-        return units
+            nodes = [name for name in self._host_plans if able and all(name in nodes for nodes in able)]
+            groups.append(JobGroup(sorted(jobs, key=lambda job: bool(job.needs)), nodes))
+        return groups
 
-    def _by_node(self, unit: JobGroup) -> dict[str, tuple[WorkerHost, list[Job]]]:
+    def _by_node(self, group: JobGroup) -> dict[str, tuple[WorkerHost, list[Job]]]:
         def as_planned_on(name: str, job: Job) -> Job:
             return job if job.settled else replace(self._jobs[job.id][name], slow_above=job.slow_above)
 
-        return {it: (self._offers[it].site, [as_planned_on(it, job) for job in unit.jobs]) for it in unit.nodes}
+        return {it: (self._host_plans[it].host, [as_planned_on(it, job) for job in group.jobs]) for it in group.nodes}
 
     def _collect(
         self, pending: set[JobGroup], inbox: queue.SimpleQueue[Any], run: Run, goes_on: Callable[[], bool]
     ) -> Iterator[list[Record]]:
-        alive, looked, news = set(self._offers), time.monotonic(), list[Any]()
+        alive, looked, news = set(self._host_plans), time.monotonic(), list[Any]()
         while pending and goes_on():
             finished, stop = [], None
-            for unit, future in local.drain(inbox):
-                if unit in pending:
-                    pending.remove(unit)
-                    answer, unit.task = future.exception() or future.result(), None
+            for group, future in local.drain(inbox):
+                if group in pending:
+                    pending.remove(group)
+                    answer, group.task = future.exception() or future.result(), None
                     if isinstance(answer, TaskResult):
                         finished += self._take_in(answer, run)
                     elif isinstance(answer, AscrunError):
                         stop = answer
                     else:
-                        finished += _unserved(unit, f"its task was lost: {_last_line(answer)}")
+                        finished += _unserved(group, f"its task was lost: {_last_line(answer)}")
             if time.monotonic() - looked > _LOOK_SECONDS:
                 looked = time.monotonic()
                 finished += self._without_host(pending, alive)
@@ -193,39 +193,39 @@ class RayEngine:
         alive -= lost
         for name in lost:
             self._keepers.pop(name)
-            self._emit(Notice(f"{self._offers[name].site.name} was lost; its cases go to the other hosts"))
-        for unit in [unit for unit in pending if lost and alive.isdisjoint(unit.nodes)]:
-            pending.remove(unit)
-            ray.cancel(unit.task)
-            yield from _unserved(unit, "every host that could serve it was lost")
+            self._emit(Notice(f"{self._host_plans[name].host.name} was lost; its cases go to the other hosts"))
+        for group in [group for group in pending if lost and alive.isdisjoint(group.nodes)]:
+            pending.remove(group)
+            ray.cancel(group.task)
+            yield from _unserved(group, "every host that could serve it was lost")
 
     def _pass_on(self, asked: list[Any], alive: set[str], pending: set[JobGroup]) -> list[Any]:
         """What the hosts were doing when last asked. Nothing waits for an answer."""
-        under_way = {job.id for unit in pending for job in unit.jobs}
+        under_way = {job.id for group in pending for job in group.jobs}
         for answer in ray.wait(asked, num_returns=len(asked), timeout=0)[0] if asked else ():
             with contextlib.suppress(RayError):
                 for doing in (doing for doing in ray.get(answer) if doing.case_id in under_way):
                     self._emit(doing)
         return [self._keepers[name].news.remote() for name in alive]
 
-    def _take_in(self, outcome: TaskResult, run: Run) -> list[Record]:
-        for notice in outcome.notices:
+    def _take_in(self, task_result: TaskResult, run: Run) -> list[Record]:
+        for notice in task_result.notices:
             self._emit(notice)
-        for name, data in outcome.files.items():
+        for name, data in task_result.files.items():
             path = Path(os.path.normpath(run.folder / name))
             if path.is_relative_to(run.folder):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
-        for record in outcome.records:
+        for record in task_result.records:
             places = [(record, "log"), (record, "run_dir"), *((stage, "log") for stage in record["stages"])]
             for table, key in places:
-                table[key] = _moved(table[key], outcome.scratch, run.folder)
-            record["path"] = _moved(record["path"], outcome.copy, self._request.tree)
-        return outcome.records
+                table[key] = _moved(table[key], task_result.scratch, run.folder)
+            record["path"] = _moved(record["path"], task_result.copy, self._request.tree)
+        return task_result.records
 
 
-def _post(inbox: queue.SimpleQueue[Any], unit: JobGroup, future: Future[Any]) -> None:
-    inbox.put((unit, future))
+def _post(inbox: queue.SimpleQueue[Any], group: JobGroup, future: Future[Any]) -> None:
+    inbox.put((group, future))
 
 
 def _moved(path: str | None, there: str, here: Path) -> str | None:
@@ -267,10 +267,10 @@ def _host_error(like: Job, name: str, error: AscrunError) -> Job:
     return _settled(job, error.message, error.hint)
 
 
-def _unserved(unit: JobGroup, reason: str) -> list[Record]:
-    skipped = {job.id: job.settled for job in unit.jobs if job.settled}
+def _unserved(group: JobGroup, reason: str) -> list[Record]:
+    skipped = {job.id: job.settled for job in group.jobs if job.settled}
     results = []
-    for job in unit.jobs:
+    for job in group.jobs:
         lacking = next((name for name in job.needs if name in skipped), None)
         instead = lacking and Result(job.case, Status.SKIPPED, f"its operator {lacking} is {skipped[lacking].status}")
         result = job.settled or instead or _settled(job, reason, _SEE_HOSTS).settled

@@ -54,7 +54,7 @@ class WorkerHost:
 class HostPlan:
     """The cases as one host plans them, with its own CANN and cards."""
 
-    site: WorkerHost
+    host: WorkerHost
     jobs: list[Job]
     cannot: dict[str, str]  # why, by case
     facts: dict[str, Any]
@@ -108,8 +108,8 @@ class SourceKeeper:
         except AscrunError as error:
             return error
         cannot = {job.id: why for job in planned if (why := _obstacle(job, planner.survey))}
-        site = WorkerHost(self._name, self._copy, self._scratch, self._label, planner.survey, self._jobs, card_faults)
-        return HostPlan(site, planned, cannot, about)
+        host = WorkerHost(self._name, self._copy, self._scratch, self._label, planner.survey, self._jobs, card_faults)
+        return HostPlan(host, planned, cannot, about)
 
     def note(self, doing: CaseActivity) -> None:
         self._doing[doing.case_id] = doing
@@ -138,10 +138,10 @@ def _obstacle(job: Job, survey: Survey) -> str:
 class _Lane(Cores):
     """The tasks of a host are separate processes, so its budget is a set of lock files."""
 
-    def __init__(self, site: WorkerHost, most: int) -> None:
-        self._files = [site.scratch / f"lane-{number}" for number in range(node.lanes(site.jobs))]
+    def __init__(self, host: WorkerHost, most: int) -> None:
+        self._files = [host.scratch / f"lane-{number}" for number in range(node.lanes(host.jobs))]
         self._held: int | None = None
-        self.number = min(most, site.jobs // len(self._files))
+        self.number = min(most, host.jobs // len(self._files))
 
     def acquire(self) -> None:
         while self._held is None:
@@ -161,58 +161,58 @@ class _Lane(Cores):
 
 
 @cache
-def _host(site: WorkerHost) -> Host:
+def _pipeline_host(host: WorkerHost) -> Host:
     """One for each worker process, so that CANN's environment is loaded once in it."""
-    supervisor = Supervisor(site.label)
+    supervisor = Supervisor(host.label)
     supervisor.adopt_orphans()
-    return Host(lambda: site.survey, supervisor=supervisor)
+    return Host(lambda: host.survey, supervisor=supervisor)
 
 
 def run_task(by_node: Mapping[str, tuple[WorkerHost, Sequence[Job]]]) -> TaskResult | AscrunError:
     """One case, or an operator and then its callers, as the host that Ray chose has planned them."""
-    site, unit = by_node[ray.get_runtime_context().get_node_id()]
-    outcome = TaskResult(scratch=str(site.scratch), copy=str(site.copy))
+    host, group = by_node[ray.get_runtime_context().get_node_id()]
+    task_result = TaskResult(scratch=str(host.scratch), copy=str(host.copy))
 
     def emit(event: Event) -> None:
         if isinstance(event, CaseActivity):
-            site.keeper.note.remote(replace(event, cards=tuple(f"{site.name}:{card}" for card in event.cards)))
+            host.keeper.note.remote(replace(event, cards=tuple(f"{host.name}:{card}" for card in event.cards)))
         elif isinstance(event, Notice) and not event.text.startswith("waiting"):
-            out = tuple(f"{site.name}:{card}" for card in event.cards_out)
-            outcome.notices.append(Notice(f"{site.name}: {event.text}", out))
+            out = tuple(f"{host.name}:{card}" for card in event.cards_out)
+            task_result.notices.append(Notice(f"{host.name}: {event.text}", out))
 
     context = attempts.JobContext(
-        _host(site), site.scratch, CardFaults(site.scratch / "faults", site.card_faults), emit
+        _pipeline_host(host), host.scratch, CardFaults(host.scratch / "faults", host.card_faults), emit
     )
     done: dict[str, Record] = {}
-    for job in unit:
-        lane = _Lane(site, job.case.jobs)
+    for job in group:
+        lane = _Lane(host, job.case.jobs)
         try:
             done[job.id] = attempts.run_job(job, context, lane, 0, done)
-            _pack(done[job.id], site, outcome)
+            _pack(done[job.id], host, task_result)
         except AscrunError as error:
-            return HostError(f"{site.name}: {error.message}", error.hint)
+            return HostError(f"{host.name}: {error.message}", error.hint)
         except OSError as error:
-            return HostError(f"{site.name}: {describe(error)}", "Mend that, then `ascrun test --resume`.")
+            return HostError(f"{host.name}: {describe(error)}", "Mend that, then `ascrun test --resume`.")
         finally:
             lane.release()
-    return outcome
+    return task_result
 
 
-def _pack(record: Record, site: WorkerHost, outcome: TaskResult) -> None:
+def _pack(record: Record, host: WorkerHost, task_result: TaskResult) -> None:
     for attempt in record["attempts"]:
-        attempt["host"] = site.name
-        for log in (site.scratch / attempt["logs"]).glob("*"):
-            outcome.files[str(log.relative_to(site.scratch))] = log.read_bytes()
+        attempt["host"] = host.name
+        for log in (host.scratch / attempt["logs"]).glob("*"):
+            task_result.files[str(log.relative_to(host.scratch))] = log.read_bytes()
             log.unlink()
-    record["host"] = site.name
+    record["host"] = host.name
     if store.is_bad(record) and record["run_dir"]:
         run_dir, place, room = Path(record["run_dir"]), f"{record['attempts'][-1]['logs']}/run", MAX_RUN_FOLDER_BYTES
         files = [path for path in run_dir.rglob("*") if path.is_file() and not path.is_symlink()]
         for path in sorted(files, key=lambda path: (run_dir / "input" not in path.parents, path.stat().st_size)):
             if path.stat().st_size > room:
-                outcome.notices.append(Notice(f"{site.name}: {path} is too large to bring back"))
+                task_result.notices.append(Notice(f"{host.name}: {path} is too large to bring back"))
                 continue
             room -= path.stat().st_size
-            outcome.files[f"{place}/{path.relative_to(run_dir)}"] = path.read_bytes()
-        record["run_dir"] = str(site.scratch / place)
-    outcome.records.append(record)
+            task_result.files[f"{place}/{path.relative_to(run_dir)}"] = path.read_bytes()
+        record["run_dir"] = str(host.scratch / place)
+    task_result.records.append(record)
