@@ -48,7 +48,7 @@ def deploy(
     for note in (*planner.notes, *(f"unsure: {doubt}" for doubt in case.recipe.doubts)):
         output.note(note)
     wanted = deployment.DeployOptions(test=not no_test, system=system, force=flags["force"], fresh=fresh)
-    callers = [] if no_test or case.refusal else linking.plan_callers(case, planner.request)
+    callers = [] if no_test else linking.plan_callers(case, planner.request)
     with (
         Progress(verbose) as progress,
         Host(lambda: planner.survey, progress.listener).in_use(adopt_orphans=True) as host,

@@ -15,7 +15,7 @@ from ascrun.core.mode import MODES
 from ascrun.core.resources import preset_data
 
 if TYPE_CHECKING:
-    from ascrun.planning.request import Request
+    from ascrun.core.request import Request
 
 Flags = dict[str, Any]
 
@@ -126,7 +126,7 @@ def _defines(given: Sequence[str]) -> dict[str, str]:
 def request(
     paths: Sequence[Path], flags: Flags, whole_matrix: bool = False, arguments: tuple[str, ...] = ()
 ) -> Request:
-    from ascrun.planning.request import Request
+    from ascrun.core.request import Request
 
     options = {name: value for name, value in flags.items() if name not in _NOT_SETTINGS and value is not False}
     options["defines"] = _defines(options.get("defines") or ()) or None

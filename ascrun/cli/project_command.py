@@ -15,7 +15,7 @@ from ascrun.core.model import Case, Result, Status
 from ascrun.core.recipe import Argv
 
 if TYPE_CHECKING:
-    from ascrun.planning.request import Request
+    from ascrun.core.request import Request
 
 
 class ProjectCommand:

@@ -10,7 +10,7 @@ from ascrun.cli import output
 from ascrun.cli.project_command import ProjectCommand
 from ascrun.core.errors import AscrunError
 from ascrun.core.files import shorten
-from ascrun.planning.request import Request
+from ascrun.core.request import Request
 from ascrun.services.watch import Watcher
 
 

@@ -13,6 +13,7 @@ from ascrun.core.text import decode, encoding_of, printable
 
 PIECE_BYTES = 1 << 18  # small enough to stay in the processor's cache while it is searched again and again
 CONTEXT = 500  # how much of an endless line is looked at on each side of a word
+_OF_SOURCES = ("utf_8", "gb18030")  # a program prints its texts as its source was saved
 _COLOUR = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])")
 _UPPER = bytes(range(ord("A"), ord("Z") + 1))
 _FOLD = bytes.maketrans(_UPPER + b"123456789", _UPPER.lower() + b"0" * 9)
@@ -67,8 +68,14 @@ def ends(path: Path, size: int) -> Iterator[bytes]:
 
 
 def spellings(text: str) -> list[bytes]:
-    """How a program may have printed it: as its source file was saved."""
-    return list(dict.fromkeys(text.encode(encoding, errors="replace") for encoding in ("utf_8", "gb18030")))
+    """How a program may have printed it."""
+    return list(dict.fromkeys(text.encode(encoding, errors="replace") for encoding in _OF_SOURCES))
+
+
+def readings(line: bytes) -> list[str]:
+    """For a verdict, no guess will do: a stray byte and the letter after it can pass for GBK, and hide a word."""
+    encodings = ["utf_8"] if encoding_of(line) == "utf_8" else _OF_SOURCES
+    return [line.decode(encoding, errors="replace") for encoding in encodings]
 
 
 def without_repeats(piece: bytes) -> bytes:
@@ -105,15 +112,14 @@ def lines_with(path: Path, *words: str) -> Iterator[str]:
 
 
 def read_tail(path: Path, size: int = 16384) -> str:
-    """The end of a log, starting at a whole line where there is one. Each line may be another program's."""
+    """The end of a log, starting at a whole line where there is one."""
     try:
         with path.open("rb") as file:
             start = file.seek(max(0, os.fstat(file.fileno()).st_size - size))
             data = file.read(size)
     except OSError:
         return ""
-    whole_lines = (data.partition(b"\n")[2] or data) if start else data
-    return "\n".join(map(decode, whole_lines.splitlines()))
+    return decode((data.partition(b"\n")[2] or data) if start else data)
 
 
 def last_lines(path: Path, count: int = 8) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from ascrun.core.chips import Chip
 from ascrun.core.mode import MODES, Mode
 from ascrun.core.recipe import Argv, Comparison, Markers, Recipe
+from ascrun.core.request import Request
 from ascrun.core.text import count
 
 SCHEMA = 1
@@ -121,7 +122,8 @@ class Case:
     instrument: Instrument | None = None
     replay: Path | None = None  # an earlier run folder, whose inputs take the place of the data steps
     warm_python: bool = True
-    callers: tuple[Case, ...] = ()  # of an operator from the API: its callers, planned with the same options
+    # Of an operator from the API: its callers are planned with the same, when it runs.
+    request: Request | None = field(default=None, compare=False)
     needs: tuple[Case, ...] = ()  # of a caller: the operator cases whose packages it runs against
 
     def __post_init__(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import select
 import shutil
 import signal
@@ -17,6 +18,7 @@ from typing import IO, NamedTuple
 from ascrun.core import process_tree
 from ascrun.core.errors import HostError
 from ascrun.core.fork_server import Fork, Forker, ForkServer
+from ascrun.core.text import decode
 
 _INTERRUPTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 _POLL_SECONDS = 0.05
@@ -61,6 +63,11 @@ def run(
         outcome = _supervise(command, sink, forward)
         while on_output is not None and source.tell() < os.fstat(source.fileno()).st_size:
             forward()
+        if command.line_buffered and outcome.code in (126, 127):
+            # stdbuf is what starts the program, so this is how we hear that it could not be started.
+            complaint = re.match(rb"\S*stdbuf: (.*)", os.pread(source.fileno(), _CHUNK_BYTES, 0))
+            if complaint:
+                raise HostError(f"cannot start {command.argv[0]}: {decode(complaint[1]).rpartition(': ')[2]}")
         return outcome
 
 

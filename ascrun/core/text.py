@@ -7,22 +7,27 @@ import math
 import re
 
 ENCODINGS = ("utf_8", "gb18030", "utf_16")  # the likeliest first
+_NOT_ASCII_LINE = re.compile(rb"(?m)^([^\n\x80-\xff]*[\x80-\xff].*)")
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def encoding_of(data: bytes) -> str:
+def encoding_of(data: bytes) -> str | None:
     """By our order among those that fit: the library's own ranking takes short UTF-8, such as `3 μs`, for GBK."""
     from charset_normalizer import from_bytes
 
     fitting = from_bytes(data, steps=1, threshold=math.inf, cp_isolation=list(ENCODINGS), preemptive_behaviour=False)
-    return min((match.encoding for match in fitting), key=ENCODINGS.index, default=ENCODINGS[0])
+    return min((match.encoding for match in fitting), key=ENCODINGS.index, default=None)
 
 
 def decode(data: bytes) -> str:
     """With Unix line ends. Stray bytes become U+FFFD."""
     data = data.removeprefix(codecs.BOM_UTF8)
-    return data.decode(encoding_of(data), errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    if (encoding := encoding_of(data)) in ("utf_8", "utf_16"):
+        text = data.decode(encoding, "replace")
+    else:  # line by line: one GBK comment in a UTF-8 file must not garble its pass line or its markers
+        text = "".join(part.decode(encoding_of(part) or "utf_8", "replace") for part in _NOT_ASCII_LINE.split(data))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def without_colour(text: str) -> str:

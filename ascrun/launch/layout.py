@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ascrun.core.errors import UsageError
 from ascrun.core.model import Case
 from ascrun.core.recipe import Argv, fill
 from ascrun.launch import variables
@@ -34,6 +35,10 @@ class Layout(NamedTuple):
 
 def lay_out(case: Case, built: Built, folder: Path, python: str | None) -> Layout:
     recipe, program = case.recipe, built.program_for(case)
+    if not recipe.run:
+        raise UsageError(
+            "the project has no command to run", "Use `ascrun build`, or give commands.run in ascrun.toml."
+        )
     literals = [text for source in sources.with_headers(built.sources, built.include_dirs) for text in source.strings]
     # A program that opens ../input is meant to be started one folder down.
     start_in = folder / "bin" if any(text.startswith(("../input", "../output")) for text in literals) else folder

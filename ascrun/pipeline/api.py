@@ -10,13 +10,13 @@ from typing import Any
 
 from ascrun.core.errors import UsageError
 from ascrun.core.model import Case, Result, Status
+from ascrun.core.request import Request
 from ascrun.pipeline import deployment
 from ascrun.pipeline.deployment import DeployOptions
 from ascrun.pipeline.execute import execute
 from ascrun.pipeline.host import Host
 from ascrun.planning import linking, refusals
 from ascrun.planning.planner import Planner, one_project
-from ascrun.planning.request import Request
 
 PathLike = str | os.PathLike[str]
 
@@ -25,7 +25,7 @@ def plan(*paths: PathLike, arguments: Sequence[str] = (), force: bool = False, *
     """Every case at or below the paths, as `ascrun list` shows them."""
     places = [Path(path) for path in paths or ["."]]
     request = Request(places, options, whole_matrix=True, force=force, arguments=tuple(arguments))
-    return [_with_callers(case, request) for case in linking.link(Planner(request).cases())]
+    return [_remembering(case, request) for case in linking.link(Planner(request).cases())]
 
 
 def build(what: PathLike | Case = ".", *, fresh: bool = False, force: bool = False, **options: Any) -> Result:
@@ -45,9 +45,8 @@ def run(
     return _execute(what, options, tuple(arguments), launch=True, fresh=fresh, force=force)
 
 
-def _with_callers(case: Case, request: Request) -> Case:
-    """They are planned now, while the options are at hand."""
-    return replace(case, callers=tuple(linking.plan_callers(case, request)))
+def _remembering(case: Case, request: Request) -> Case:
+    return replace(case, request=request) if case.recipe.callers else case
 
 
 def _execute(
@@ -67,7 +66,8 @@ def _execute(
             results = [_against(operator, case, host, fresh, launch) for operator in operators]
             return max(results, key=lambda it: (it.status.exit_code() > 0, it.status.exit_code(strict=True)))
         if launch:
-            return deployment.run_with_callers([case, *case.callers], host, fresh)[0]
+            request = replace(case.request or planner.request, arguments=case.arguments)
+            return deployment.run_with_callers(linking.with_callers([case], request), host, fresh)[0]
         return execute(case, host, launch=False, fresh=fresh)
 
 
@@ -79,7 +79,7 @@ def _only_case(planner: Planner) -> Case:
             "Run each of the cases that plan() returns.",
         )
     refusals.require_one_supported(cases)
-    return _with_callers(cases[0], planner.request)
+    return _remembering(cases[0], planner.request)
 
 
 def _amended(case: Case, request: Request) -> Case:
@@ -89,8 +89,7 @@ def _amended(case: Case, request: Request) -> Case:
     if request.force:
         needs = tuple(_amended(operator, request) for operator in case.needs)
         case = replace(case, refusal=refusals.find(case, force=True), needs=needs)
-    callers = tuple(replace(caller, arguments=request.arguments or caller.arguments) for caller in case.callers)
-    return replace(case, arguments=request.arguments or case.arguments, callers=callers)
+    return replace(case, arguments=request.arguments or case.arguments)
 
 
 def _against(operator: Case, caller: Case, host: Host, fresh: bool, launch: bool) -> Result:

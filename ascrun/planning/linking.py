@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ascrun.core.model import Case
 from ascrun.core.recipe import Kind
+from ascrun.core.request import Request
 from ascrun.planning.planner import Planner
-from ascrun.planning.request import Request
 from ascrun.project import operators
 
 _OF_THE_OPERATOR = ("defines", "scenario", "target", "arch", "vendor")
@@ -25,14 +25,14 @@ def link(cases: Sequence[Case]) -> list[Case]:
 def with_callers(cases: Sequence[Case], request: Request) -> list[Case]:
     """The cases, and then the callers of each operator that has none among them."""
     served = {operator.id for case in link(cases) for operator in case.needs}
-    lonely = [it for it in _operators_among(cases) if it.id not in served and not it.refusal]
+    lonely = [it for it in _operators_among(cases) if it.id not in served]
     added = {caller.id: caller for operator in lonely for caller in plan_callers(operator, request)}
     return link([*cases, *added.values()])
 
 
 def plan_callers(operator: Case, request: Request) -> list[Case]:
     """Every case of each caller, on the operator's chip and toolchain."""
-    if not operator.recipe.callers:
+    if operator.refusal or not operator.recipe.callers:
         return []
     options = {name: value for name, value in request.options.items() if name not in _OF_THE_OPERATOR}
     options.update(mode=operator.mode, soc=operator.chip.soc, arch=operator.arch)

@@ -16,9 +16,9 @@ from ascrun.core.errors import NothingFound, UsageError
 from ascrun.core.files import is_dir, is_file, shorten
 from ascrun.core.model import Case, Toolchain
 from ascrun.core.recipe import Recipe
+from ascrun.core.request import Request
 from ascrun.devices import presence, select
 from ascrun.planning.project_cases import ProjectCases
-from ascrun.planning.request import Request
 from ascrun.project import layers
 from ascrun.project.config import Configs
 from ascrun.project.discover import Finder
@@ -36,7 +36,7 @@ class Planner:
         self.request = request
         self._given = (
             layers.of_flags(request.options, request.folder),
-            layers.of_environment(request.environment, request.folder),
+            layers.of_environment(request.variables, request.folder),
         )
         self._configs = Configs({ignoring_config_in: None} if ignoring_config_in else {})
         self._layers: dict[tuple[Path, ...], Layers] = {}

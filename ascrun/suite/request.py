@@ -14,7 +14,7 @@ from typing import Any
 
 from ascrun.core.errors import UsageError
 from ascrun.core.files import is_dir, up_to_repository_root
-from ascrun.planning.request import Request
+from ascrun.core.request import Request, own_variables
 
 # The options that decide which cases there are. The others only say how to carry them out.
 _DEFINING = ("mode", "arch", "soc", "scenario", "target", "defines", "cann", "preset")
@@ -46,14 +46,16 @@ class SuiteRequest:
     @property
     def plan_request(self) -> Request:
         """With the stored variables: those of a resume or a worker would plan other cases."""
-        own = {name: value for name, value in os.environ.items() if name not in _VARIABLES or name == "ASCRUN_CANN"}
+        own = {
+            name: value for name, value in own_variables().items() if name not in _VARIABLES or name == "ASCRUN_CANN"
+        }
         return Request(
             [Path(path) for path in self.paths],
             self.options,
             whole_matrix=True,
             force=self.force,
             folder=Path(self.folder),
-            environment={**own, **self.variables},
+            variables={**own, **self.variables},
         )
 
     @property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from ascrun.core import logs
 from ascrun.core.logs import read_tail
 from ascrun.core.recipe import Markers
 from ascrun.core.resources import preset_data
-from ascrun.core.text import decode, printable, without_colour
+from ascrun.core.text import printable, without_colour
 
 _SAMPLE_BYTES = 4096
 _FLOOD = 8  # so many words in the sample mean that most lines hold one
@@ -30,27 +30,18 @@ class Findings:
     failed: str | None = None
 
 
-def _compiled(regex: str) -> re.Pattern[bytes]:
-    """It matches a line's bytes, so that no guess at an encoding, and no stray byte, can hide a failure."""
-
-    def either_spelling(character: re.Match[str]) -> str:
-        spellings = ("".join(f"\\x{byte:02x}" for byte in it) for it in logs.spellings(character[0]))
-        return f"(?:{'|'.join(spellings)})"
-
-    return re.compile(re.sub(r"[^\x00-\x7f]", either_spelling, regex).encode())
-
-
 class Scanner:
     def __init__(self, own: Markers) -> None:
         known = preset_data("markers")
 
-        def patterns(kind: str, texts: Iterable[str]) -> list[re.Pattern[bytes]]:
-            return list(map(_compiled, (*(marker["regex"] for marker in known[kind]), *map(re.escape, texts))))
+        def patterns(kind: str, texts: Iterable[str]) -> list[re.Pattern[str]]:
+            regexes = [*(marker["regex"] for marker in known[kind]), *map(re.escape, texts)]
+            return [re.compile(text, re.ASCII) for text in regexes]
 
         self._passing = patterns("pass", own.passing)
         self._failing = patterns("fail", own.failing)
         self._decoys = patterns("decoys", ())
-        self._ignored = [spelling for text in own.ignored for spelling in logs.spellings(text)]
+        self._ignored = own.ignored
         texts = {"pass": own.passing, "fail": own.failing}
         self._without_numbers = {
             kind: patterns(kind, (re.sub("[1-9]", "0", text) for text in texts[kind])) for kind in texts
@@ -64,12 +55,12 @@ class Scanner:
             for kind in texts
         }
 
-    def classify(self, line: bytes) -> str | None:
+    def classify(self, line: str) -> str | None:
         """`pass`, `fail`, or None for a line that is no verdict."""
         if any(text in line for text in self._ignored):
             return None
         for decoy in self._decoys:
-            line = decoy.sub(b" ", line)
+            line = decoy.sub(" ", line)
         if any(pattern.search(line) for pattern in self._failing):
             return "fail"
         return "pass" if any(pattern.search(line) for pattern in self._passing) else None
@@ -77,9 +68,7 @@ class Scanner:
     def holds_pass_line(self, strings: Iterable[str]) -> bool:
         """Whether code with these string literals can print a pass. A lone "pass" is a line put together later."""
         lines = (line[: logs.CONTEXT] for text in strings for line in without_colour(text).splitlines())
-        return any(
-            _ASSEMBLED_PASS.fullmatch(it) or self.classify(it.encode(errors="replace")) == "pass" for it in lines
-        )
+        return any(_ASSEMBLED_PASS.fullmatch(it) or self.classify(it) == "pass" for it in lines)
 
     def scan(self, log: Path) -> Findings:
         """Reads a log of any size in bounded memory."""
@@ -89,18 +78,19 @@ class Scanner:
                 for line in self._candidates(piece, ("fail",) if found.passed else ("fail", "pass")):
                     kind = self.classify(line)
                     if kind == "fail":
-                        return Findings(found.passed, printable(decode(line).strip()))
+                        return Findings(found.passed, printable(line.strip()))
                     if kind == "pass" and found.passed is None:
-                        found.passed = printable(decode(line).strip())
+                        found.passed = printable(line.strip())
         return found
 
-    def _candidates(self, piece: bytes, kinds: tuple[str, ...]) -> Iterable[bytes]:
+    def _candidates(self, piece: bytes, kinds: tuple[str, ...]) -> Iterator[str]:
         """The lines that hold some marker's word, in order and each wording once."""
         lowered = piece.lower()
         present = [word for word in set().union(*(self._words[kind] for kind in kinds)) if word in lowered]
         if sum(lowered.count(word, 0, _SAMPLE_BYTES) for word in present) > _FLOOD and self._is_idle(piece, kinds):
-            return ()
-        return dict.fromkeys(piece[start:end] for start, end in logs.spans(lowered, present))
+            return
+        for line in dict.fromkeys(piece[start:end] for start, end in logs.spans(lowered, present)):
+            yield from logs.readings(line)
 
     def _is_idle(self, piece: bytes, kinds: tuple[str, ...]) -> bool:
         """Whether a flood of lines that differ only in their numbers holds no verdict, whatever the numbers."""
@@ -108,7 +98,7 @@ class Scanner:
         patterns = [*self._decoys, *(pattern for kind in kinds for pattern in self._without_numbers[kind])]
         if len(wordings) > _MAX_WORDINGS or any(len(it) > logs.CONTEXT or not it.isascii() for it in wordings):
             return False
-        return not any(pattern.search(wording) for wording in wordings for pattern in patterns)
+        return not any(pattern.search(text) for text in map(bytes.decode, wordings) for pattern in patterns)
 
 
 def python_test_summary(log: Path) -> Findings:

@@ -50,6 +50,17 @@ print(ascrun.build(caller).status, result.status, result.case == caller, [it.id 
     assert "answer 2" in bare("run", folder / "Caller").log()
 
 
+def test_an_operators_callers_are_planned_only_when_it_runs_and_follow_its_chip(bare):
+    folder = equip(bare, files={"Caller/ascrun.toml": "commands.run = '{program} {N}'"})
+    script = """import dataclasses
+operator, caller = ascrun.plan('op', defines={'N': 4})
+print(ascrun.build(operator).status)
+os.remove('op/Caller/ascrun.toml')
+print(ascrun.run(dataclasses.replace(operator, chip=dataclasses.replace(operator.chip, soc='Ascend910B4'))).status)"""
+    assert printed(bare, script) == ["built", "passed"]
+    assert '"soc": "Ascend910B4"' in next(folder.glob("Caller/build/*/_runs/*/result.json")).read_text()
+
+
 def test_arguments_go_to_the_plan_or_to_the_run(host):
     host.project({"main.asc": program("puts(argv[1]);")})
     script = """(case,) = ascrun.plan('sample', mode='cpu', arguments=['test failed!'])

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.machine import is_alive, lists, program, wait_for
+from tests.machine import is_alive, lists, program, wait_for, write_tree
 
 # Starts a child that ignores TERM, and a daemon that leaves the session and drops its environment and files.
 SPAWNER = program(
@@ -76,3 +76,18 @@ def test_every_stage_has_a_deadline(host, stage):
 def test_a_program_that_reads_its_input_gets_none(host):
     project = host.project({"main.asc": program('puts(getchar() == EOF ? "test pass!" : "test failed!");')})
     assert host.bash(f"yes | ascrun run {project} -m cpu --json").outcome == ("passed", 0)
+
+
+def test_a_program_that_cannot_be_started_is_no_wrong_result(host):
+    config = '[commands]\nrun = "{source}/start.sh"\n[[expected_failures]]\nreason = "not yet"'
+    project = write_tree(host.work / "crlf", {"ascrun.toml": config, "start.sh": "#!/bin/sh\r\nexit 127\r\n"})
+    (project / "start.sh").chmod(0o755)
+    reply = host("run", project, "-m", "cpu")
+    assert reply.outcome == ("error", 3) and "cannot start" in reply.case["reason"]
+    (project / "start.sh").write_text("#!/bin/sh\nexit 127\n")
+    assert host("run", project, "-m", "cpu").outcome == ("expected-failure", 0)
+
+
+def test_a_project_that_only_builds_is_told_what_a_run_needs(host):
+    reply = host("run", write_tree(host.work / "built", {"ascrun.toml": "commands.build = 'true'"}), "-m", "cpu")
+    assert reply.code == 2 and "commands.run" in reply.error

@@ -1,7 +1,6 @@
 """Properties of the parsers for what CANN, npu-smi, compilers and programs write."""
 
 import itertools
-import re
 
 import numpy as np
 import pytest
@@ -151,7 +150,7 @@ def test_utf_8_is_never_taken_for_something_else(text):
     [
         ("结果 ‘x’ ".encode() + b"\xff done", "结果 ‘x’ \ufffd done"),
         ("\ufeffadd(x) # ".encode() + "注释".encode("gbk"), "add(x) # 注释"),
-        ('puts("验证通过！"); // '.encode() + "注释".encode("gbk"), 'puts("验证通过！"); // '),
+        ('puts("测试通过");\n// '.encode() + b"\xb5s", 'puts("测试通过");\n// '),
     ],
 )
 def test_stray_bytes_spoil_only_themselves(data, kept):
@@ -170,13 +169,33 @@ def test_each_line_at_the_end_of_a_log_has_its_own_encoding(tmp_path):
     st.sampled_from([b"\xff", b" \x81", b" 3 \xce\xbcs", b""]),
 )
 def test_no_stray_byte_on_its_own_line_hides_a_failure(tmp_path, before, line, encoding, after):
+    before += b" " * (encoding == "gbk" and not line.isascii())  # or it would be half of the first character
     (tmp_path / "log").write_bytes(b"test pass!\n" + before + line.encode(encoding) + after)
     assert markers.Scanner(Markers(failing=("误差过大",))).scan(tmp_path / "log").failed
 
 
-def test_no_marker_has_chinese_where_only_single_bytes_can_stand():
-    regexes = [marker["regex"] for kind in ("pass", "fail", "decoys") for marker in preset_data("markers")[kind]]
-    assert [it for regex in regexes for it in re.findall(r"(?<!\\)\[[^\]]*\]", regex) if not it.isascii()] == []
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [
+        ("驗證FAILED", "fail"),  # in GBK, the last byte of 證 is the letter C
+        ("使错误 test failed", "fail"),  # in UTF-8 it holds the GBK bytes of 块
+        (f"CompareResult {'误差' * 35} failed", "fail"),
+        (f"Data {'数据' * 12} completed successfully!", None),
+    ],
+)
+def test_markers_are_held_against_characters_and_not_bytes(tmp_path, line, kind, encoding):
+    (tmp_path / "log").write_bytes(line.encode(encoding))
+    found = markers.Scanner(Markers(ignored=("块",))).scan(tmp_path / "log")
+    assert ("fail" if found.failed else "pass" if found.passed else None) == kind
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["测试通过", "结果错误", "# 配置项", "x = 1", ""]), st.booleans()), min_size=1)
+)
+def test_lines_that_were_pasted_in_another_encoding_spoil_no_other(lines):
+    data = b"\n".join(text.encode("gbk" if is_gbk else "utf-8") for text, is_gbk in lines)
+    assert decode(data + b"\n# \xff").split("\n")[:-1] == decode(data).split("\n") == [text for text, _ in lines]
 
 
 @given(st.lists(st.tuples(st.floats(width=32), st.floats(width=32)), min_size=1, max_size=40), st.booleans())

@@ -6,10 +6,16 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ascrun.core.files import real
-from ascrun.core.model import Toolchain
+
+if TYPE_CHECKING:
+    from ascrun.core.model import Toolchain
+
+
+def own_variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.startswith("ASCRUN_")}
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,15 @@ class Request:
     toolchain: Toolchain | None = None  # one that is already chosen, whatever the options say
     # Where it was made. A resumed run and a cluster's host plan for another place than their own.
     folder: Path = field(default_factory=Path.cwd)
-    environment: Mapping[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
+    variables: Mapping[str, str] = field(default_factory=own_variables)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """This process's, with the request's variables for its own."""
+        return {
+            **{name: value for name, value in os.environ.items() if not name.startswith("ASCRUN_")},
+            **self.variables,
+        }
 
     @property
     def places(self) -> list[Path]:
