@@ -128,7 +128,8 @@ def test_a_stopped_driver_is_resumed(lab, driver, number):
     process = driver.start("test", "--ray", lab.address, "--arch", 2201, command=("env", "--default-signal", "ascrun"))
     wait_for(lambda: recorded(driver) and len(launches(driver)) == len(recorded(driver)) + 3)
     process.send_signal(number)
-    assert driver.finish(process).code == (130 if number == signal.SIGINT else -number)
+    stopped = driver.finish(process)
+    assert stopped.code == (130 if number == signal.SIGINT else -number), stopped.err
     assert number == signal.SIGKILL or not programs(lab)
     before = recorded(driver)
     started = len(launches(driver))

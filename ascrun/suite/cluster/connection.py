@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -35,21 +35,10 @@ def connected(address: str) -> Iterator[None]:
     node.require_ray()
     node.require_listening(address)
     node.require_token()
-    with _while_set(node.variables()), _session(address):
+    # Ray takes its switches from the environment alone. They stay, since its threads and exit hooks outlive a session.
+    os.environ.update(node.variables())
+    with _session(address):
         yield
-
-
-@contextmanager
-def _while_set(variables: Mapping[str, str]) -> Iterator[None]:
-    """Ray takes these switches from the environment alone."""
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            os.environ.pop(name, None)
-        os.environ.update(before)
 
 
 @contextmanager
