@@ -37,12 +37,6 @@ def connected(address: str) -> Iterator[None]:
     node.require_token()
     # Ray takes its switches from the environment alone. They stay, since its threads and exit hooks outlive a session.
     os.environ.update(node.variables())
-    with _session(address):
-        yield
-
-
-@contextmanager
-def _session(address: str) -> Iterator[None]:
     import ray
 
     failures: list[BaseException] = []
