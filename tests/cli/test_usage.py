@@ -1,5 +1,6 @@
 """Mistakes on the command line, and odd terminals."""
 
+import os
 import re
 import subprocess
 
@@ -120,8 +121,7 @@ def test_a_long_stage_shows_its_latest_line(host):
     assert re.search(r"run +\d\.\d s  half way", shown) and "passed (CANN 9.1.0): test pass!" in shown
 
 
-def loaded_by_a_second_build(host, wrapper=""):
-    assert host("build", host.project()).code == 0
+def loaded_by_another_build(host, wrapper=""):
     shown = in_a_terminal(host, f"{wrapper} ascrun build sample", "TERM=xterm PYTHONPROFILEIMPORTTIME=1")
     imported = set(re.findall(r"(?m)^import time:.*\| +([\w.]+)\r?$", shown))
     assert "ascrun.cmake.builder" in imported and re.search(r"built\b", shown)
@@ -129,18 +129,19 @@ def loaded_by_a_second_build(host, wrapper=""):
 
 
 def test_a_build_with_nothing_to_do_loads_nothing_heavy(host):
-    imported = loaded_by_a_second_build(host)
-    assert not {"numpy", "jinja2", "ray", "ascrun.deploy", "ascrun.suite"} & imported
-    # On a busy machine even this build can last long enough for the live line.
-    assert "rich" not in imported or "rich.live" in imported
+    assert host("build", host.project()).code == 0
+    assert not {"numpy", "jinja2", "ray", "ascrun.deploy", "ascrun.suite"} & loaded_by_another_build(host)
+    # On a busy machine a build can last long enough for the live line. A needless import shows in every one.
+    assert any("rich" not in loaded_by_another_build(host) for _ in range(10))
 
 
 def test_a_build_on_a_quiet_host_does_without_psutil(host):
     """Any process that starts during a stage is looked at, so the other tests must be out of sight."""
     alone = "unshare -rpf --mount-proc"
     if subprocess.run([*alone.split(), "true"], check=False).returncode:
-        pytest.skip("no PID namespace can be made here")
-    assert "psutil" not in loaded_by_a_second_build(host, alone)
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no PID namespace can be made here")
+    assert host("build", host.project()).code == 0
+    assert "psutil" not in loaded_by_another_build(host, alone)
 
 
 def test_a_run_loads_only_what_it_needs(host):
