@@ -1,12 +1,12 @@
 """Mistakes on the command line, and odd terminals."""
 
-import os
 import re
 import subprocess
 
 import pytest
 
 from tests.machine import program
+from tests.prerequisites import skip_outside_ci
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_a_build_on_a_quiet_host_does_without_psutil(host):
     """Any process that starts during a stage is looked at, so the other tests must be out of sight."""
     alone = "unshare -rpf --mount-proc"
     if subprocess.run([*alone.split(), "true"], check=False).returncode:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("no PID namespace can be made here")
+        skip_outside_ci("no PID namespace can be made here")
     assert host("build", host.project()).code == 0
     assert "psutil" not in loaded_by_another_build(host, alone)
 

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 import sysconfig
@@ -6,6 +5,7 @@ import sysconfig
 import pytest
 
 from tests.machine import CHECKOUT
+from tests.prerequisites import skip_outside_ci
 
 RELEASED = "4d507b6"
 
@@ -17,8 +17,7 @@ def released_python(tmp_path_factory):
     parts = ("ascrun", "presets", "toolchain", "examples")
     archive = subprocess.run(["git", "-C", CHECKOUT, "archive", RELEASED, *parts], capture_output=True, check=False)
     if archive.returncode:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"this checkout lacks commit {RELEASED}: git fetch --unshallow")
+        skip_outside_ci(f"this checkout lacks commit {RELEASED}: git fetch --unshallow")
     subprocess.run(["tar", "-xC", folder], input=archive.stdout, check=True)
     # -S, or the hook of the checkout's editable install would win over any path.
     python = ("env", f"PYTHONPATH={folder}:{sysconfig.get_path('purelib')}", sys.executable, "-S")

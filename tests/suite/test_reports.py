@@ -1,7 +1,6 @@
 """What a run says in the morning, in each format."""
 
 import json
-import os
 import shutil
 import sys
 from xml.etree import ElementTree
@@ -16,6 +15,7 @@ from ascrun.report import markdown
 from ascrun.suite import store
 from tests.machine import Machine
 from tests.nights import CARD_FAULT, FAIL, PASS, commit, run_folders, scripted
+from tests.prerequisites import skip_outside_ci
 from tests.standins import cann
 from tests.standins.npu_smi import cards
 
@@ -126,7 +126,7 @@ def browser():
 
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+        skip_outside_ci("Chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND"])
 
