@@ -9,12 +9,12 @@ import pytest
 
 from tests.cli.test_deploy import KERNEL, equip, verdict
 from tests.machine import lists, program, write_tree
+from tests.prerequisites import needs_ccache
 from tests.standins import cann
 from tests.standins.operators import kernel
 
 PRINTS = program('printf("%s %d\\n", BUILT_FOR, ANSWER);', head='#include "answer.h"')
 FILES = {"main.asc": PRINTS, "answer.h": "#define ANSWER 1"}
-needs_ccache = pytest.mark.skipif(not shutil.which("ccache") and not os.environ.get("CI"), reason="no ccache")
 
 
 def hits(reply):
