@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.machine import Machine
+from tests.prerequisites import skip_outside_ci
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -34,3 +35,9 @@ def host(bare):
     """A machine with CANN 9.1.0 and no NPU."""
     bare.add_cann()
     return bare
+
+
+@pytest.fixture
+def ccache():
+    if not shutil.which("ccache"):
+        skip_outside_ci("ccache is not installed")

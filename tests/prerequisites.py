@@ -1,11 +1,8 @@
 """What becomes of a test on a machine that lacks something it needs."""
 
 import os
-import shutil
 
 import pytest
-
-needs_ccache = pytest.mark.skipif(not shutil.which("ccache") and not os.environ.get("CI"), reason="no ccache")
 
 
 def skip_outside_ci(reason):

@@ -9,7 +9,6 @@ import pytest
 
 from tests.cli.test_deploy import KERNEL, equip, verdict
 from tests.machine import lists, program, write_tree
-from tests.prerequisites import needs_ccache
 from tests.standins import cann
 from tests.standins.operators import kernel
 
@@ -71,7 +70,7 @@ def test_a_project_with_rules_of_its_own_always_gets_make(host, rule):
     assert host("run", project, "-m", "cpu").log().split()[-1] == "2"
 
 
-@needs_ccache
+@pytest.mark.usefixtures("ccache")
 def test_ccache_serves_another_checkout_and_misses_on_every_change(host):
     def build(name, *options, files=FILES):
         project = host.project({**files, ".git/HEAD": ""}, name=name)
@@ -89,7 +88,7 @@ def test_ccache_serves_another_checkout_and_misses_on_every_change(host):
     assert build("fourth")[0] == (0, 1)
 
 
-@needs_ccache
+@pytest.mark.usefixtures("ccache")
 def test_a_night_adds_up_its_hits_and_keeps_ccache_out_of_the_runs(host):
     source = program('printf("%s %d\\n", BUILT_FOR, getenv("CCACHE_STATSLOG") ? 0 : VALUE); puts("test pass!");')
     for name in "abc":
@@ -103,7 +102,7 @@ def test_a_night_adds_up_its_hits_and_keeps_ccache_out_of_the_runs(host):
     assert "ccache" not in host.plain("test", "-m", "cpu", "--ccache").out
 
 
-@needs_ccache
+@pytest.mark.usefixtures("ccache")
 def test_ccache_with_the_bundled_toolchain(bare):
     replies = []
     for name in ("one", "two"):
@@ -113,7 +112,7 @@ def test_ccache_with_the_bundled_toolchain(bare):
     assert [(reply.outcome, hits(reply)) for reply in replies] == [(("passed", 0), (0, 1)), (("passed", 0), (1, 1))]
 
 
-@needs_ccache
+@pytest.mark.usefixtures("ccache")
 def test_ccache_for_an_operators_kernels(bare):
     folder, env = equip(bare), {"CCACHE_DIR": bare.home / "ccache"}
     assert hits(bare("build", folder, "--ccache", env=env)) == (0, 1)

@@ -9,7 +9,6 @@ import pytest
 from tests.cli.test_deploy import KERNEL, equip
 from tests.machine import Machine, program, write_tree
 from tests.nights import FAIL, commit, scripted
-from tests.prerequisites import needs_ccache
 from tests.standins import tools
 from tests.standins.operators import kernel
 
@@ -106,7 +105,7 @@ def test_no_flag_and_nothing_of_the_api_is_gone(host):
     assert sorted(DECLARATIONS - declared(host, [sys.executable])) == []
 
 
-@needs_ccache
+@pytest.mark.usefixtures("ccache")
 def test_no_field_is_gone_and_no_exit_code_has_changed(bare):
     assert sorted(ANSWERS - answered(bare)) == []
 
@@ -122,7 +121,7 @@ def test_a_removal_is_noticed(host, removal, missed):
     assert missed in DECLARATIONS - declared(host, [sys.executable], removal)
 
 
-@needs_ccache
+@pytest.mark.usefixtures("ccache")
 def test_the_list_is_what_the_released_commit_offers(tmp_path, released, released_python):
     first, second = Machine(tmp_path / "first"), Machine(tmp_path / "second")
     first.add_cann()
