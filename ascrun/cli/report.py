@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import os
+import re
 import stat
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +23,12 @@ if TYPE_CHECKING:
 
 _PANEL = "Reports"
 _LISTED = 20
+# How the file of each kind of report begins.
+_BEGINNINGS = {
+    "junit": rb"(<\?xml[^>]*>)?\s*<testsuite",
+    "html": rb"(?s)\s*<!DOCTYPE html>.*ascrun</title>",
+    "markdown": rb"## ascrun: ",
+}
 _TONES = {"Fixed": "green", "Flaky": "yellow", "Slower": "yellow", "Missing": "yellow", "New": "blue"}
 
 JUnit = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML.", rich_help_panel=_PANEL)]
@@ -51,6 +59,9 @@ class ReportFiles:
             can_write = os.access(path, os.W_OK) or (nearest.is_dir() and os.access(nearest, os.W_OK))
             if os.path.isdir(path) or not can_write:
                 raise UsageError(f"--{kind}: {path} cannot be written as a file")
+            _require_replaceable(kind, path)
+        if len(set(paths.values())) < len(paths) and not all(map(_is_stream, paths.values())):
+            raise UsageError("two reports would be written to one file", "Give each a name of its own.")
         return cls(paths)
 
     def discard(self) -> None:
@@ -68,6 +79,8 @@ class ReportFiles:
         texts: dict[str, str] = {}
         for kind, path in (*self.paths.items(), *own):
             try:
+                if path in self.paths.values():
+                    _require_replaceable(kind, path)  # a night has passed since it was named
                 if kind not in texts:
                     texts[kind] = importlib.import_module(f"ascrun.report.{kind}").render(summary)
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -79,6 +92,24 @@ class ReportFiles:
                 raise HostError(f"cannot write {path}: {error.strerror}", "`ascrun report` writes it again.") from None
         for kind, path in {**dict(own), **self.paths}.items():
             output.say((f"{kind}: ", "cyan"), shorten(path))
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as /dev/stdout, which may lead to a file that the shell has opened for us."""
+    return re.fullmatch(r"/dev/(std\w+|null|tty|fd/\d+)|/proc/\w+/fd/\d+", str(path)) is not None
+
+
+def _require_replaceable(kind: str, path: Path) -> None:
+    """`ascrun test --junit add.asc` is an easy slip, for one who takes --junit for a switch."""
+    if _is_stream(path) or not os.path.isfile(path) or not os.path.getsize(path):
+        return
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        if re.match(_BEGINNINGS[kind], file.read(4096)):
+            return
+    raise UsageError(
+        f"--{kind}: {path} exists and is not such a report, so it is left alone",
+        f"--{kind} takes the name of the file to write. Give another, or delete that one.",
+    )
 
 
 def _is_plain_file(path: Path) -> bool:

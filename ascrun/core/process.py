@@ -18,6 +18,7 @@ from typing import IO, NamedTuple
 from ascrun.core import process_tree
 from ascrun.core.errors import HostError
 from ascrun.core.fork_server import Fork, Forker, ForkServer
+from ascrun.core.relay import Relay
 from ascrun.core.text import decode
 
 _INTERRUPTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
@@ -32,8 +33,9 @@ class Command(NamedTuple):
     timeout: float
     folder: Path | None = None
     inherit: tuple[int, ...] = ()
-    # C's stdout is held back in 4 KB blocks when it goes to a file, and lost in a crash or a hang.
-    line_buffered: bool = False
+    # Its log is evidence, and no line may be missing: it is line-buffered, and relayed into the file by us.
+    # C's stdout is otherwise held back in 4 KB blocks, and lost in a crash or a hang.
+    is_witness: bool = False
     forker: Forker | None = None  # starts it in our place
 
 
@@ -45,9 +47,9 @@ class Exit(NamedTuple):
 def run(
     command: Command, log: Path, on_output: Callable[[bytes], None] | None = None, whole_output: bool = False
 ) -> Exit:
-    """Run with stdout and stderr in the log. The child writes the file itself, so no pipe can fill or be held."""
+    """Run with stdout and stderr in the log. Nobody waits for the end of a pipe, which a daemon could hold."""
     log.unlink(missing_ok=True)
-    with log.open("ab") as sink, log.open("rb") as source:
+    with log.open("ab", buffering=0) as sink, log.open("rb") as source:
 
         def forward() -> None:
             if on_output is None:
@@ -60,10 +62,14 @@ def run(
                 if data := source.read(_CHUNK_BYTES):
                     on_output(data)
 
-        outcome = _supervise(command, sink, forward)
+        if command.is_witness:
+            with Relay(sink) as relay:
+                outcome = _supervise(command, relay.inlet, forward, relay)
+        else:
+            outcome = _supervise(command, sink, forward)
         while on_output is not None and source.tell() < os.fstat(source.fileno()).st_size:
             forward()
-        if command.line_buffered and outcome.code in (126, 127):
+        if command.is_witness and outcome.code in (126, 127):
             # stdbuf is what starts the program, so this is how we hear that it could not be started.
             complaint = re.match(rb"\S*stdbuf: (.*)", os.pread(source.fileno(), _CHUNK_BYTES, 0))
             if complaint:
@@ -136,7 +142,7 @@ def signal_name(number: int) -> str:
         return f"signal {number}"
 
 
-def _supervise(command: Command, sink: IO[bytes], tick: Callable[[], None]) -> Exit:
+def _supervise(command: Command, sink: IO[bytes], tick: Callable[[], None], relay: Relay | None = None) -> Exit:
     forker = command.forker
     tree = process_tree.Tree(os.fstat(sink.fileno()), forker.server.tag if forker else None)
     started = time.monotonic()
@@ -149,7 +155,7 @@ def _supervise(command: Command, sink: IO[bytes], tick: Callable[[], None]) -> E
         else:
             child = _start(command, sink, tag)
         tree.follow(child.pid)
-        finished = _wait(child, started + command.timeout, tick)
+        finished = _wait(child, started + command.timeout, tick, relay)
         seconds = time.monotonic() - started
     finally:
         with signals_held():
@@ -164,7 +170,7 @@ def _start(command: Command, sink: IO[bytes], tag: Mapping[str, str]) -> subproc
     if which(program, environment) is None:
         state = "is not executable" if os.sep in program and os.path.exists(program) else "was not found"
         raise HostError(f"{argv[0]} {state}", "`ascrun doctor` shows the tools that are missing.")
-    if command.line_buffered and (stdbuf := shutil.which("stdbuf", path=os.defpath)):
+    if command.is_witness and (stdbuf := shutil.which("stdbuf", path=os.defpath)):
         argv = [stdbuf, "-oL", *argv]
         # stdbuf preloads a library, which AddressSanitizer refuses by default.
         environment["ASAN_OPTIONS"] = "verify_asan_link_order=0:" + environment.get("ASAN_OPTIONS", "")
@@ -185,7 +191,7 @@ def _start(command: Command, sink: IO[bytes], tag: Mapping[str, str]) -> subproc
         raise HostError(f"cannot start {command.argv[0]}: {error}") from None
 
 
-def _wait(child: subprocess.Popen[bytes] | Fork, deadline: float, tick: Callable[[], None]) -> bool:
+def _wait(child: subprocess.Popen[bytes] | Fork, deadline: float, tick: Callable[[], None], relay: Relay | None) -> bool:
     with contextlib.ExitStack() as stack:
         exited, pause = select.poll(), 0.005
         # A pidfd wakes us the moment the child ends. Kernels before 5.3, common on NPU hosts, have none.
@@ -194,13 +200,20 @@ def _wait(child: subprocess.Popen[bytes] | Fork, deadline: float, tick: Callable
             stack.callback(os.close, descriptor)
             exited.register(descriptor, select.POLLIN)
             pause = _POLL_SECONDS
+        if relay:
+            exited.register(relay.outlet, select.POLLIN)
+        next_tick = 0.0
         while child.poll() is None:
             if isinstance(child, Fork):
                 child.server.require_alive()
             if time.monotonic() >= deadline:
                 return False
             exited.poll(1000 * pause)
-            tick()
+            if relay:
+                relay.pass_on()
+            if time.monotonic() >= next_tick:
+                next_tick = time.monotonic() + _POLL_SECONDS / 2
+                tick()
     return True
 
 

@@ -46,6 +46,7 @@ class Supervisor:
         self.trees: set[Tree] = set()
         self.servers: set[int] = set()  # they belong to no command
         self.is_adopting = False
+        self.owns_every_orphan = False
         self.is_stopped = False
         self._was_subreaper = False
 
@@ -61,10 +62,12 @@ class Supervisor:
     def adopt_orphans(self) -> None:
         """Become the parent of orphaned descendants, so that even a daemon that dropped every trace of us is found.
 
-        Only while the process starts nothing but this one's commands: any other child would be taken for an orphan.
+        Only while the process starts nothing but this one's commands. Others' orphans come to it too if it is PID 1,
+        or has children from before an `exec`; one with no trace of us is then left alone.
         """
         self._was_subreaper = _is_subreaper()
         self.is_adopting = _set_subreaper(True)
+        self.owns_every_orphan = self.is_adopting and os.getpid() != 1 and not _has_children()
 
     def close(self) -> None:
         if self.is_adopting:
@@ -80,6 +83,14 @@ class Supervisor:
                 with contextlib.suppress(OSError):
                     os.killpg(leader, signal.SIGKILL if waited > _GRACE_SECONDS else signal.SIGTERM)
             time.sleep(0.05)
+
+
+def _has_children() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
 
 
 def _is_subreaper() -> bool:
@@ -252,7 +263,8 @@ class Tree:
         if self.tag in tags:
             return True
         # An orphan with no trace is ended by the last of the commands that could have started it.
-        if not tags and self._is_orphan(state) and all(it._ending or pid in it._earlier for it in others):
+        is_traceless = not tags and self._supervisor.owns_every_orphan and self._is_orphan(state)
+        if is_traceless and all(it._ending or pid in it._earlier for it in others):
             return True
         for number in (1, 2):
             with contextlib.suppress(OSError):

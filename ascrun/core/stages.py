@@ -46,7 +46,7 @@ class Stages:
         *,
         variables: Mapping[str, str] | None = None,
         inherit: tuple[int, ...] = (),
-        line_buffered: bool = False,
+        is_witness: bool = False,
         forker: Forker | None = None,
     ) -> Stage:
         """Run one stage. Judging its exit code is the caller's job; a missed deadline stops the case."""
@@ -55,7 +55,7 @@ class Stages:
         started = Stage(name, argv, log=log, folder=folder)
         timeout = self.case.timeouts[name]
         environment = {**self.environment, **(variables or {})}
-        command = process.Command(argv, environment, timeout, folder, inherit, line_buffered, forker)
+        command = process.Command(argv, environment, timeout, folder, inherit, is_witness, forker)
         self.records.append(started)
         self.listener.emit(StageStarted(started))
         outcome = process.run(

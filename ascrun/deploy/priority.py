@@ -36,9 +36,11 @@ def write(vendors: Path, names: Sequence[str]) -> None:
     model = (file if exists else vendors).stat()
     try:
         partial.write_text(render(read_text(file) if exists else "", names))
-        partial.chmod(model.st_mode & (0o777 if exists else 0o644))
-        with contextlib.suppress(PermissionError):
-            os.chown(partial, model.st_uid, model.st_gid)
+        partial.chmod(model.st_mode & (0o777 if exists else 0o664))
+        # Apart: a member of the group can keep the group, and only root the owner.
+        for owner in ((-1, model.st_gid), (model.st_uid, -1)):
+            with contextlib.suppress(PermissionError):
+                os.chown(partial, *owner)
         partial.replace(file)
     finally:
         partial.unlink(missing_ok=True)

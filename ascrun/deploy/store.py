@@ -12,7 +12,8 @@ import ctypes
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Iterator
+import stat
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -50,7 +51,12 @@ class Store:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         self.check_writable()
+        if not is_dir(self._vendors):
+            self._vendors.mkdir(parents=True, exist_ok=True)
+            if self.prefix.stat().st_mode & stat.S_IWGRP:
+                _share(self.prefix, [self._vendors])
         with locks.locked(self._releases, _LOCK_SECONDS):
+            _share(self._vendors, [self._releases, self._releases / locks.MARKER])
             self._finish_interrupted_swaps()
             yield
             if not any(map(is_dir, entries(self._releases))):
@@ -101,6 +107,7 @@ class Store:
                     number = max((int(path.name) for path in self._numbered(vendor)), default=0) + 1
                     release = self._releases / vendor / f"{number:04}"
                     held.enter_context(locks.locked(release, 0))
+                    self._open_up(release)
                 self._fill(release, written, record)
                 yield release
         finally:
@@ -110,7 +117,10 @@ class Store:
 
     def _fill(self, release: Path, written: Path, record: Record) -> None:
         copy, live = release / "vendors" / written.name, self._vendors / written.name
-        shutil.copytree(written, copy, symlinks=True, copy_function=_copy_durably, ignore=_installer_scripts(written))
+        copy.mkdir(parents=True)
+        # Its uninstall.sh would remove the files from under our link.
+        for path in (path for path in entries(written) if path.name not in ("bin", "scripts")):
+            _copy_durably(path, copy / path.name)
         # The installer's own has the staging folder's path in it.
         (copy / "bin").mkdir(exist_ok=True)
         folders = {"ASCEND_CUSTOM_OPP_PATH": live, "LD_LIBRARY_PATH": (live / package.LIBRARY).parent}
@@ -122,20 +132,9 @@ class Store:
         self._open_up(release)
 
     def _open_up(self, release: Path) -> None:
-        """As readable as the vendors folder is. The installer's 750 would lock out all but the owner's group."""
-        model = self._vendors.stat()
-        allowed = model.st_mode & 0o755 | 0o700
+        """The installer's 750 would lock out all but the owner's group."""
         inside = [Path(top, name) for top, folders, files in os.walk(release) for name in (*folders, *files)]
-        for path in (self._releases, release.parent, release, *inside):
-            status = path.lstat()
-            mode = allowed if status.st_mode & 0o100 else allowed & 0o644
-            # Only where it differs: to a caller's build, even a chmod that changes nothing is an edited header.
-            if not path.is_symlink() and status.st_uid == os.getuid():
-                if status.st_mode & 0o777 != mode:
-                    path.chmod(mode | status.st_mode & 0o2000)
-                if status.st_gid != model.st_gid:
-                    with contextlib.suppress(PermissionError):
-                        os.chown(path, -1, model.st_gid)
+        _share(self._vendors, [release.parent, release, *inside])
 
     def activate(self, release: Path, new: Inspected, record: Record, force: bool) -> Installed:
         with self._locked():
@@ -232,17 +231,34 @@ def _is_our_link(path: Path) -> bool:
     return path.is_symlink() and os.readlink(path).startswith(f"{installed.RELEASES}/")
 
 
-def _installer_scripts(top: Path) -> Callable[[str, list[str]], list[str]]:
-    """Its uninstall.sh would remove the files from under our link, and both folders may be read-only."""
-    return lambda folder, names: ["bin", "scripts"] if Path(folder) == top else []
+def _share(folder: Path, paths: Iterable[Path]) -> None:
+    """Make ours among the paths as readable as the folder is, and as writable for its group."""
+    model = folder.stat()
+    allowed = model.st_mode & 0o775 | 0o700
+    for path in paths:
+        status = path.lstat()
+        mode = allowed if status.st_mode & 0o100 else allowed & 0o664
+        if not path.is_symlink() and status.st_uid == os.getuid():
+            if status.st_mode & 0o777 != mode:
+                path.chmod(mode | status.st_mode & stat.S_ISGID)
+            if status.st_gid != model.st_gid:
+                with contextlib.suppress(PermissionError):
+                    os.chown(path, -1, model.st_gid)
 
 
-def _copy_durably(source: str, target: str) -> None:
-    with open(source, "rb") as reading, open(target, "wb") as writing:
-        shutil.copyfileobj(reading, writing)
-        writing.flush()
-        os.fsync(writing.fileno())
-    shutil.copymode(source, target)
+def _copy_durably(source: Path, target: Path) -> None:
+    """Not shutil.copytree, which goes on after an error, and then reports a list of them all."""
+    if source.is_symlink():
+        target.symlink_to(os.readlink(source))
+    elif source.is_dir():
+        target.mkdir()
+        for path in entries(source):
+            _copy_durably(path, target / path.name)
+    else:
+        shutil.copyfile(source, target)
+        with target.open("rb") as written:
+            os.fsync(written.fileno())
+        shutil.copymode(source, target)
 
 
 def _swap(kept: Path, place: Path) -> None:

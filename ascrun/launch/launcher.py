@@ -107,7 +107,7 @@ class Launcher:
                 self._folder,
                 variables=added,
                 inherit=held.descriptors,
-                line_buffered=True,
+                is_witness=True,
             )
 
     def _describe(self, stage: Stage, made: Mapping[Path, str]) -> Run:

@@ -100,7 +100,9 @@ class LocalEngine:
     ) -> Generator[list[Record], None, None]:
         """The records as they come. Closing it early ends whatever is running."""
         host = Host(
-            lambda: self._planner.survey, supervisor=Supervisor(run.id), environment=self._planner.request.environment
+            lambda: self._planner.survey,
+            supervisor=Supervisor(run.process_label),
+            environment=self._planner.request.environment,
         )
         tally = card_faults.CardFaults(run.folder / "faults", self._settings.test.card_faults)
         with host.in_use(adopt_orphans=True):
