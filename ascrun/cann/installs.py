@@ -33,6 +33,7 @@ def bundled() -> Toolchain:
         modes=(Mode.CPU, Mode.SIM),
         archs=("dav-2201", "dav-3510"),
         variables={"ASCRUN_TOOLCHAIN_PYTHON": sys.executable},
+        damaging_variables={"ASCRUN_DAMAGE_RESULTS": "1"},
     )
 
 

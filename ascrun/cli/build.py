@@ -38,7 +38,7 @@ def build(
     return command.conclude(command.preview(launch=False) if dry_run else command.execute(False, fresh, verbose))
 
 
-@options.shared(*options.BUILDING, "strict")
+@options.shared(*options.BUILDING, "strict", "audit")
 def run(
     context: typer.Context,
     flags: Flags,

@@ -16,7 +16,7 @@ System = Annotated[bool, typer.Option("--system", help="In CANN's own opp/vendor
 _SHARED = ("mode", "arch", "soc", "defines", "cann", "preset", "device", "build_root", "jobs", "timeout", "python")
 
 
-@options.shared(*_SHARED, "ccache", "vendor", "prefix", "strict", "force")
+@options.shared(*_SHARED, "ccache", "vendor", "prefix", "strict", "audit", "force")
 def deploy(
     flags: Flags,
     target: Annotated[
@@ -45,7 +45,7 @@ def deploy(
     planner = Planner(options.request([target], flags))
     case = deployment.plan(planner, target)
     refusals.require_one_supported([case])
-    for note in (*planner.notes, *(f"unsure: {doubt}" for doubt in case.recipe.doubts)):
+    for note in (*planner.notes, *(f"unsure: {doubt}" for doubt in case.recipe.doubts if dry_run)):
         output.note(note)
     wanted = deployment.DeployOptions(test=not no_test, system=system, force=flags["force"], fresh=fresh)
     callers = [] if no_test else linking.plan_callers(case, planner.request)

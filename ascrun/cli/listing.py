@@ -86,6 +86,10 @@ def _facts(recipe: Recipe) -> Iterator[tuple[str, str, str]]:
         "data": "; ".join(map(_shown, recipe.data)),
         "run": _shown(recipe.run),
         "verify": "; ".join(map(_shown, recipe.verify)),
+        **{
+            f"round {number}": "; ".join(map(_shown, (*it.data, it.run, *it.verify)))
+            for number, it in enumerate(recipe.later_rounds, 2)
+        },
         "files": ", ".join(path.name for path in recipe.files),
         **{f"module {name}": name for name in recipe.modules},
     }
@@ -105,7 +109,7 @@ def _shown(command: tuple[str, ...]) -> str:
 
 def _as_json(recipe: Recipe) -> dict[str, Any]:
     plain = ("executables", "archs", "modes", "default_arch", "scenario_variable", "scenarios", "default_scenario")
-    commands = ("build", "data", "run", "verify", "modules", "doubts")
+    commands = ("build", "data", "run", "verify", "later_rounds", "modules", "doubts")
     tables = ("min_cann", "scenario_archs", "scenario_modes")
     return {
         **{name: getattr(recipe, name) for name in (*plain, *commands, *tables)},

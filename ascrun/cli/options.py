@@ -86,6 +86,7 @@ _OPTIONS: dict[str, Any] = {
         _TEXT, "--prefix", metavar="DIR", help="Where operator packages are. Default: your own prefix.", panel=_HOW
     ),
     "vendor": _option(_TEXT, "--vendor", metavar="NAME", help="The package's vendor name.", panel=_HOW),
+    "audit": _option(bool, "--audit", help="Prove that a check inside the program can fail.", panel=_HOW),
     "strict": _option(bool, "--strict", help="Exit 1 when nothing checked the result.", panel=_HOW),
 }
 SELECTION = ("mode", "arch", "soc", "scenario", "target", "defines", "cann", "preset", "force", "device", "build_root")

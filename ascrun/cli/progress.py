@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import shlex
+import sys
 import threading
 import time
 from typing import TYPE_CHECKING
@@ -141,10 +142,15 @@ class Progress:
     def _conclude(self, result: Result) -> None:
         if result.ccache:
             output.note(f"ccache: {result.ccache}")
+        for warning in result.warnings:
+            if warning not in self._shown:
+                output.say(("warning: ", "yellow"), warning, file=sys.stderr)
         if result.status is Status.BUILT:
             reason = ", ".join(map(shorten, result.executables)) or shorten(result.case.build_dir)
         else:
             reason = result.reason
+        if result.package and result.run_dir and result.package.installed:
+            output.say((f"  package: {shorten(result.package.installed)}", "dim"))
         device = f" on device {','.join(map(str, result.devices))}" if result.devices else ""
         output.say(status_part(result.status), f" ({result.case.toolchain.label}{device}): ", reason)
         for line in result.detail.splitlines():

@@ -76,7 +76,7 @@ class ProjectCommand:
         from ascrun.cli.progress import Progress
         from ascrun.pipeline.execute import execute
 
-        self._remark()
+        self._remark(with_doubts=False)  # each result has them
         runs_operators = launch and self._add_callers()
         # Under a tool, the end of the program's log is the tool's own talk.
         with (
@@ -94,15 +94,18 @@ class ProjectCommand:
         from ascrun.cli.previews import show
         from ascrun.pipeline import preview
 
-        self._remark()
+        self._remark(with_doubts=True)
         if not launch:
             return show(preview.preview(case, self._host, launch=False) for case in self.cases)
         self._add_callers()
         return show(preview.with_callers(self.cases, self._host))
 
-    def _remark(self) -> None:
+    def _remark(self, with_doubts: bool) -> None:
         cases = self.cases
-        remarks = [*self._planner.notes, *(f"unsure: {doubt}" for case in cases for doubt in case.recipe.doubts)]
+        remarks = [
+            *self._planner.notes,
+            *(f"unsure: {doubt}" for case in cases for doubt in case.recipe.doubts if with_doubts),
+        ]
         first, scenarios = cases[0], cases[0].recipe.scenarios
         is_one = len({case.scenario for case in cases}) == 1
         if len(scenarios) > 1 and is_one and not self._request.options.get("scenario"):

@@ -16,6 +16,7 @@ import typer
 from ascrun.cli import output
 from ascrun.cli.options import Json
 from ascrun.core.errors import HostError, NothingFound, UsageError
+from ascrun.core.text import count
 
 if TYPE_CHECKING:
     from ascrun.report.summary import RunSummary
@@ -133,8 +134,11 @@ def summarise(summary: RunSummary) -> None:
     style = "bold red" if summary.exit_code else "bold green" if "passed" in summary.counts else "bold"
     output.say((summary.verdict, style), f": {summary.tally}" if len(summary.counts) > 1 or summary.exit_code else "")
     output.say((", ".join(facts[name] for name in ("Took", "Toolchain") if name in facts), "dim"))
-    if "ccache" in facts:
-        output.say((f"ccache: {facts['ccache']}", "dim"))
+    for name in ("ccache", "Checks"):
+        if name in facts:
+            output.say((f"{name.lower()}: {facts[name]}", "dim"))
+    if summary.warned:
+        output.say((f"warnings in {count(len(summary.warned), 'case')}", "yellow"))
 
 
 def results_here(named: str | None) -> Results:
@@ -193,6 +197,9 @@ def report(
     output.say((f"run {summary.header['id']}", "bold"), (f"  {summary.header['command']}", "dim"))
     for text in summary.header.get("notices", ()):
         output.note(text)
+    for case in summary.warned[:_LISTED]:
+        for text in summaries.warnings_of(case):
+            output.say(("warning: ", "yellow"), f"{case['id']}: {text}")
     summarise(summary)
     files.write(summary)
     output.document(summary.to_json())

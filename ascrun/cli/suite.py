@@ -52,7 +52,7 @@ FailOnSlowdown = Annotated[bool, _how("--fail-on-slowdown", None, "A slowdown fa
 Ray = Annotated[str | None, _how("--ray", "ADDRESS", "Run on a cluster; see `ascrun cluster`.")]
 
 
-@options.shared(*options.SELECTION, "jobs", "timeout", "python", "ccache", "strict")
+@options.shared(*options.SELECTION, "jobs", "timeout", "python", "ccache", "strict", "audit")
 def test(
     flags: Flags,
     paths: Paths = None,

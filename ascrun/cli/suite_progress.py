@@ -102,6 +102,7 @@ class SuiteProgress:
             (f"  {facts}" if facts else "", "dim"),
         )
         story = [("", reason)] if reason and status is not Status.SKIPPED else []
+        story += [("warning: ", text) for text in case["warnings"]]
         if is_bad(case):
             detail = case["detail"] if case["detail"] not in reason else ""
             story += [("| ", line) for line in detail.splitlines()[:_DETAIL_LINES]]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,10 +49,19 @@ def variables(case: Case, environment: Mapping[str, str], sources: Path | None =
 
 
 @contextmanager
-def counted(stages: Stages, sources: Path | None = None) -> Iterator[None]:
-    """Sets ccache up for the stages that run inside, and counts its hits."""
+def counted(stages: Stages, sources: Path | None = None, visible: Iterable[str] = ()) -> Iterator[None]:
+    """Sets ccache up for the stages that run inside, and counts its hits.
+
+    ccache checks only the headers that an earlier compile read, and misses a new one that hides them. So a hit also
+    takes the same `visible` files.
+    """
     log, before = stages.case.build_dir / _LOG, stages.environment
-    stages.environment = {**before, **variables(stages.case, before, sources)}
+    added = variables(stages.case, before, sources)
+    if added:
+        base = f"{added.get('CCACHE_BASEDIR') or before['CCACHE_BASEDIR']}/"
+        names = sorted(name.removeprefix(f"{stages.case.build_dir}/").removeprefix(base) for name in visible)
+        added["CCACHE_NAMESPACE"] = before.get("CCACHE_NAMESPACE", "ascrun") + short_digest(names)
+    stages.environment = {**before, **added}
     log.unlink(missing_ok=True)
     try:
         yield

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from ascrun.cmake import ccache
+from ascrun.cmake import ccache, trace
 from ascrun.cmake.locate import CMake
 from ascrun.cmake.spec import CMakeSpec
 from ascrun.core.model import Case
@@ -35,7 +35,8 @@ def configure(
     if cmake.generator == "Ninja":
         values["CMAKE_MAKE_PROGRAM"] = cmake.build_program
     places = ("-S", str(spec.source), "-B", str(case.build_dir), "-G", cmake.generator)
-    return (cmake.program, *places, *(f"-D{name}={value}" for name, value in values.items()), "--no-warn-unused-cli")
+    options = ("--no-warn-unused-cli", *(trace.options(case.build_dir) if cmake.can_trace else ()))
+    return (cmake.program, *places, *(f"-D{name}={value}" for name, value in values.items()), *options)
 
 
 def build(case: Case, spec: CMakeSpec, cmake: CMake, targets: Sequence[str], verbose: bool = False) -> dict[str, Argv]:

@@ -19,7 +19,7 @@ from ascrun.core.shell_script import ShellScript
 LOGS = "_logs"
 RUNS = "_runs"
 STATE = ".ascrun-state.json"
-_STATE_VERSION = 1
+_STATE_VERSION = 2
 _COMPILE_COMMANDS = "compile_commands.json"
 _IGNORE_LINK = f"# Made by ascrun.\n/{_COMPILE_COMMANDS}\n/.gitignore\n"
 

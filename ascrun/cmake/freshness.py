@@ -12,10 +12,8 @@ from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 
 from ascrun.cmake.file_api import Target
-from ascrun.core.files import MAX_SOURCE_BYTES, entries, read_text_or_empty, signature
+from ascrun.core.files import MAX_SOURCE_BYTES, digest, read_text_or_empty, signature
 from ascrun.core.locks import MARKER
-from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
-from ascrun.core.walking import walk
 
 Snapshot = dict[str, str]
 
@@ -23,7 +21,7 @@ _TOUCHED_DURING_BUILD = "unsettled"
 _WORD = re.compile(r"(?:\\[ #]|[^\s])+")
 _RULE = re.compile(r"([^\s#.%$][^=]*?|\.\./.*?) ?:(?: |$)(.*)")
 _IDLE_RULE = re.compile(r"^cmake_force$|\.[is]$|\.dir/(build|clean|depend)$")
-_BUILD_INPUTS = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".cmake", "CMakeLists.txt", ".in")
+_IN_PACKAGE = "/opp/vendors/"
 
 
 def clock(folder: Path) -> int:
@@ -32,17 +30,24 @@ def clock(folder: Path) -> int:
     return (folder / MARKER).stat().st_ctime_ns
 
 
-def snapshot(paths: Iterable[str], started: int) -> Snapshot:
-    """Files changed since `started` may have been read before the change, and count as changed next time."""
-    signatures = {path: signature(path) for path in paths}
-    changed_at = {path: int(text.rpartition(":")[2]) for path, text in signatures.items() if ":" in text}
-    return {
-        path: _TOUCHED_DURING_BUILD if changed_at.get(path, 0) > started else text for path, text in signatures.items()
-    }
+def stamp(path: str) -> str:
+    """An operator package is installed anew for each night, so its files are known by their contents."""
+    return digest(Path(path)) if _IN_PACKAGE in path and os.path.isfile(path) else signature(path)
+
+
+def changed_since(paths: Iterable[str], started: int) -> Snapshot:
+    """These may have been read before the change, and count as changed next time."""
+    times = ((path, signature(path).rpartition(":")[2]) for path in paths)
+    return {path: _TOUCHED_DURING_BUILD for path, time in times if time.isdigit() and int(time) > started}
+
+
+def snapshot(paths: Iterable[str], started: int | None) -> Snapshot:
+    stamps = {path: stamp(path) for path in paths}
+    return stamps if started is None else stamps | changed_since(stamps, started)
 
 
 def is_current(recorded: Mapping[str, str]) -> bool:
-    return all(signature(path) == text for path, text in recorded.items())
+    return all(stamp(path) == text for path, text in recorded.items())
 
 
 def dependencies(text: str) -> list[str]:
@@ -87,19 +92,3 @@ def prerequisites(build_dir: Path, targets: Iterable[Target]) -> set[str] | None
                 return None
             files.update((made, *needed))
     return files
-
-
-def project_files(folder: Path) -> list[str]:
-    """Every file of a project that a build might read, leaving out build folders."""
-    found = []
-    for top, folders, files in walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [os.path.join(top, name) for name in files if name.endswith(_BUILD_INPUTS)]
-    return sorted(found)
-
-
-def source_names(folders: Iterable[str]) -> list[str]:
-    """What file(GLOB) would see: CMake does not notice a new file by itself."""
-    return [
-        str(path) for folder in sorted(set(folders)) for path in entries(Path(folder)) if path.suffix in SOURCE_SUFFIXES
-    ]

@@ -29,6 +29,10 @@ class CMake(NamedTuple):
         """Before 3.20, CMake does not read the dependency files of a language that it does not know."""
         return self.version >= (3, 20)
 
+    @property
+    def can_trace(self) -> bool:
+        return self.version >= (3, 17)
+
 
 def _own_scripts() -> Path:
     return Path(sysconfig.get_path("scripts"))

@@ -2,61 +2,143 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from ascrun.cmake import freshness
+from ascrun.cann import installs
+from ascrun.cmake import trace as traces
 from ascrun.cmake.file_api import Model, Target
-from ascrun.core.files import MAX_SOURCE_BYTES, is_file, read_text_or_empty
+from ascrun.cmake.spec import CMakeSpec
+from ascrun.cmake.watch import ANY_VARIABLE, Watch
+from ascrun.core.files import is_dir, is_file, own_folder, read_text_or_empty, real, up_to_repository_root
+from ascrun.core.model import Case
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
+from ascrun.project import reach, sources
 
-_SEEN_BY_MAKE = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".a", ".so")
-_PATH = re.compile(r"(?<![\w.+-])/?[\w.+-]+(?:/[\w.+-]+)*")
-_READING_CALL = re.compile(r"(?i)\b(?:file\s*\(\s*(?!GLOB)|execute_process\s*\()[^)]*")
-_LINK_RECIPE = re.compile(r"(?m)^\S.*link\.txt\n((?:\t.*\n)+)")
-_PLAIN_LINK_STEP = re.compile(r"cmake_echo_color|cmake_link_script|cmake_clean_target|cmake_symlink_")
-
-
-def read_by_cmake(model: Model, root: Path) -> set[str]:
-    """The files that the CMake files name, such as a version that file(READ) takes."""
-    found = set()
-    for file in (Path(name) for name in model.inputs if name.startswith(f"{root}/")):
-        text = re.sub(r"\$\{\w+\}/", " ", read_text_or_empty(file))
-        words = {word for word in _PATH.findall(text) if not word.endswith(_SEEN_BY_MAKE)}
-        words.update(word for call in _READING_CALL.findall(text) for word in _PATH.findall(call))
-        found |= {str(path) for word in words for top in {file.parent, root} if is_file(path := top / word)}
-    return found
+_SYSTEM = ("/usr/include", "/usr/lib", "/usr/lib64", "/usr/share", "/usr/bin", "/usr/local/bin", "/etc")
+_NO_FILES = ("/dev/", "/proc/", "/sys/")
+_NAMED_VARIABLE = re.compile(r"ENV\{([^}]*)\}|\$\((\w+)\)")  # make expands the second form
+_OF_COMPILERS = (r"CMAKE_\w+", "LIBRARY_PATH", "LD_RUN_PATH", "C_INCLUDE_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX")
+_OF_SEARCHES = (r"\w*PATH", r"\w+_(ROOT|DIR|HOME|PREFIX)", "VIRTUAL_ENV", "LIB", "INCLUDE")
+_HEADER_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH")
+_HEADER_OPTION = re.compile(r"-(?:I|isystem|iquote|idirafter)(.*)")
 
 
-def listing(model: Model, root: Path, build_dir: Path) -> list[str]:
-    """A new file may match a glob, satisfy an if(EXISTS), or hide a header of the same name."""
-    folders = {os.path.dirname(entry.source) for target in model.targets.values() for entry in target.compiles}
-    beside_sources = freshness.source_names(path for path in folders if not Path(path).is_relative_to(build_dir))
-    return sorted({*beside_sources, *freshness.project_files(root)})
+def of_configuring(case: Case, spec: CMakeSpec, model: Model, is_incremental: bool) -> Watch:
+    """Without `is_incremental` no compile tells what it read, so every source counts."""
+    own_files = {name for name in model.inputs if not _is_toolchains(name, case)}
+    trace = traces.read(case.build_dir, own_files, spec.source)
+    # Callers keep their CMake project in src/, and their headers beside it.
+    root = str(case.recipe.folder if spec.source.is_relative_to(case.recipe.folder) else spec.source)
+    repository = up_to_repository_root(Path(root))[-1]
+
+    def outside(paths: Iterable[str]) -> list[str]:
+        """Those that are not watched as part of the project, and are neither ours nor the system's."""
+        found = (it for it in paths if not Path(it).is_relative_to(root) or is_file(Path(it)))
+        return sorted(it for it in set(found) if _may_be_input(it, case))
+
+    named = [name for name in trace.named if os.path.exists(name)] if not is_incremental else []
+    code = [Path(name) for name in named if name.endswith((*SOURCE_SUFFIXES, *HEADER_SUFFIXES))]
+    included = [
+        str(it.path) for it in sources.with_headers(code, [Path(it) for it in outside(named) if is_dir(Path(it))])
+    ]
+    read = {*trace.read, *(str(place) for name in trace.read for place in reach.of_script(Path(name)))}
+    read.update([str(repository / ".git" / name) for name in ("HEAD", "logs/HEAD")] * trace.uses_git)
+    texts = (read_text_or_empty(Path(name)) for name in model.inputs)
+    names = {first or second for text in texts for first, second in _NAMED_VARIABLE.findall(text)}
+    names.update(trace.variables, case.recipe.reads_environment, case.environment)
+    reads_any = trace.is_opaque or any("$" in name for name in names)
+    return Watch(
+        present=sorted(path for path in trace.tested if not path.startswith(f"{case.build_dir}/")),
+        names=[root, *outside(trace.listed)],
+        sources=[*model.inputs, *([root, *outside([*named, *included])] if not is_incremental else ())],
+        everything=[root, *outside(read)] if trace.is_opaque else [],
+        variables=[
+            *sorted(name for name in names if name.isidentifier()),
+            *_OF_COMPILERS,
+            *_OF_SEARCHES * trace.searches,
+            *[ANY_VARIABLE] * reads_any,
+        ],
+    )
 
 
-def linked_by_name(targets: Iterable[Target]) -> set[str]:
-    """The libraries that -l finds in a folder given by -L."""
-    found = set()
+def _is_toolchains(path: str, case: Case) -> bool:
+    return real(Path(path)).is_relative_to(installs.identity(case.toolchain.home)) or path.startswith(
+        f"{case.toolchain.home}/"
+    )
+
+
+def _may_be_input(name: str, case: Case) -> bool:
+    path = Path(name)
+    if path.is_relative_to(case.build_dir) or name.startswith(_NO_FILES):
+        return False
+    if not is_dir(path):
+        return True
+    # Named as a place to work or to search in, not as something to read whole.
+    is_wide = len(path.parts) <= 2 or path == Path.home() or name in ("/usr/local", str(case.build_dir.parent))
+    is_fixed = any(path.is_relative_to(place) for place in (*_SYSTEM, own_folder("cache")))
+    return not is_wide and not is_fixed and not _is_toolchains(name, case)
+
+
+def compiled(case: Case, targets: Iterable[Target], environment: Mapping[str, str]) -> tuple[list[str], Watch]:
+    """The sources and the user's headers, and the places where a new file would hide one or satisfy __has_include."""
+    targets = list(targets)
+    searched = [folder for name in _HEADER_VARIABLES for folder in environment.get(name, "").split(":") if folder]
     for target in targets:
-        try:
-            words = shlex.split(target.link)
-        except ValueError:
-            words = target.link.split()
-        ran_in = target.rules.rpartition("/CMakeFiles/")[0]
-        folders = [os.path.join(ran_in, word[2:]) for word in words if word.startswith("-L")]
-        names = [f"lib{word[2:]}{suffix}" for word in words if word.startswith("-l") for suffix in (".so", ".a")]
-        found |= {path for top in folders for name in names if os.path.isfile(path := os.path.join(top, name))}
-    return found
+        searched += target.include_dirs
+        for words in (_words(text) for text in {entry.command for entry in target.compiles}):
+            options = ((_HEADER_OPTION.fullmatch(word), after) for word, after in itertools.pairwise([*words, ""]))
+            searched += [os.path.join(_working_folder(target), it[1] or after) for it, after in options if it]
+    folders = [
+        Path(it) for it in dict.fromkeys(searched) if not it.startswith(_SYSTEM) and not _is_toolchains(it, case)
+    ]
+    found = sources.with_headers((Path(entry.source) for target in targets for entry in target.compiles), folders)
+    places = {str(top / name) for it in found for name in it.includes for top in (it.path.parent, *folders)}
+    # The assembler's .incbin leaves no trace in a dependency file.
+    embeds = any("incbin" in it.code.lower() for it in found)
+    texts = {part for it in found for text in it.strings for part in text.split('"') if part} if embeds else ()
+    tops = {*folders, *(it.path.parent for it in found)}
+    embedded = [str(top / text) for text in texts for top in tops if "\0" not in text and is_file(top / text)]
+    generated = f"{case.build_dir}/"
+    return [str(it.path) for it in found], Watch(
+        present=sorted(path for path in places if not path.startswith(generated)), sources=sorted(embedded)
+    )
 
 
-def has_steps_after_link(target: Target) -> bool:
-    """POST_BUILD and the like run only with the link, whatever they read."""
-    recipe = _LINK_RECIPE.search(read_text_or_empty(Path(target.rules), MAX_SOURCE_BYTES))
-    return recipe is not None and not all(_PLAIN_LINK_STEP.search(line) for line in recipe[1].splitlines())
+def named_in_commands(targets: Iterable[Target], environment: Mapping[str, str]) -> tuple[set[str], set[str]]:
+    """The files that compiles and links are given, in any option, and the places where -l would find another."""
+    files, absent = set[str](), set[str]()
+    for target in targets:
+        texts = {target.link, *(entry.command for entry in target.compiles)}
+        words = [part for text in texts for word in _words(text) for part in word.split(",")]
+        start = _working_folder(target)
+        folders = [word[2:] or after for word, after in itertools.pairwise([*words, ""]) if word[:2] == "-L"]
+        folders += filter(None, environment.get("LIBRARY_PATH", "").split(":"))
+        libraries = [name for word in words if word.startswith("-l") for name in _library_names(word[2:])]
+        for path in (os.path.join(start, top, name) for top in folders for name in libraries):
+            (files if os.path.isfile(path) else absent).add(path)
+        given = (os.path.join(start, re.sub(r"^(@|-T|-[^=/]*=)", "", word)) for word in words)
+        files.update(os.path.normpath(path) for path in given if os.path.isfile(path))
+    return files, absent
+
+
+def _library_names(name: str) -> Iterator[str]:
+    yield from [name[1:]] if name.startswith(":") else (f"lib{name}.so", f"lib{name}.a")
+
+
+def _words(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError:
+        return command.split()
+
+
+def _working_folder(target: Target) -> str:
+    return target.rules.rpartition("/CMakeFiles/")[0]
 
 
 def written_outside(targets: Iterable[Target], build_dir: Path) -> list[Target]:

@@ -50,8 +50,8 @@ class Terminated(BaseException):
 
 def describe(error: OSError) -> str:
     """The system's reason, and the file if it names one."""
-    place = f": {error.filename}" if error.filename else ""
-    return f"{error.strerror or error}{place}"
+    file = error.filename2 or error.filename  # of a copy, the one that is written
+    return f"{error.strerror or error}{f': {file}' if file else ''}"
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

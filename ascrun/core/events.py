@@ -35,6 +35,7 @@ class DevicesHeld(NamedTuple):
 
 class Note(NamedTuple):
     text: str
+    is_routine: bool = False  # not worth a line among hundreds of cases
 
 
 class CaseFinished(NamedTuple):

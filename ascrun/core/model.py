@@ -44,6 +44,21 @@ class Status(str, Enum):
         return {Status.ERROR: 3, Status.BUILD_FAILED: 4}.get(self, 0)
 
 
+class Proof(str, Enum):
+    """How far the check behind a pass is known to be able to fail. The weakest comes first."""
+
+    UNPROVEN = "unproven"  # it lies inside the program, and was not audited
+    VOUCHED = "vouched"
+    PROVEN = "proven"
+
+    def __str__(self) -> str:
+        return self.value
+
+    @staticmethod
+    def weakest(proofs: Iterable[Proof | None]) -> Proof | None:
+        return min(filter(None, proofs), key=list(Proof).index, default=None)
+
+
 @dataclass(frozen=True)
 class Toolchain:
     """A CANN install, or the bundled toolchain, described by what it can do."""
@@ -58,6 +73,8 @@ class Toolchain:
     cann_version: str = ""  # what a project's minimum version is held against; empty: not comparable
     variables: Mapping[str, str] = field(default_factory=dict)
     problem: str = ""
+    # With these variables set, its runtime spoils all that a program copies back from the device.
+    damaging_variables: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -122,6 +139,9 @@ class Case:
     instrument: Instrument | None = None
     replay: Path | None = None  # an earlier run folder, whose inputs take the place of the data steps
     warm_python: bool = True
+    audit: bool = False
+    vouch: str = ""  # why the user trusts the project's check
+    ignored_outputs: tuple[str, ...] = ()  # patterns
     # Of an operator from the API: its callers are planned with the same, when it runs.
     request: Request | None = field(default=None, compare=False)
     needs: tuple[Case, ...] = ()  # of a caller: the operator cases whose packages it runs against
@@ -227,6 +247,9 @@ class Result:
     unsupported: bool = False  # an error that only says that this toolchain lacks an API; a suite skips it
     host: str = field(default_factory=lambda: os.uname().nodename)
     ccache: CacheUse | None = None
+    warnings: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()  # within the run folder
+    proof: Proof | None = None  # of a pass
 
     def __repr__(self) -> str:
         """Short, since a failed assert prints it."""
@@ -235,7 +258,7 @@ class Result:
 
     @property
     def program_log(self) -> Path | None:
-        return next((stage.log for stage in self.stages if stage.name == "run"), None)
+        return next((stage.log for stage in reversed(self.stages) if stage.name == "run"), None)
 
     def to_json(self) -> dict[str, Any]:
         case = self.case
@@ -254,6 +277,9 @@ class Result:
             "replay": _text(case.replay),
             "status": self.status.value,
             "reason": self.reason,
+            "proof": self.proof and self.proof.value,
+            "warnings": list(self.warnings),
+            "outputs": list(self.outputs),
             "hints": [asdict(hint) for hint in self.hints],
             "detail": self.detail,
             "log": _text(self.log),

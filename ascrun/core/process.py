@@ -191,7 +191,9 @@ def _start(command: Command, sink: IO[bytes], tag: Mapping[str, str]) -> subproc
         raise HostError(f"cannot start {command.argv[0]}: {error}") from None
 
 
-def _wait(child: subprocess.Popen[bytes] | Fork, deadline: float, tick: Callable[[], None], relay: Relay | None) -> bool:
+def _wait(
+    child: subprocess.Popen[bytes] | Fork, deadline: float, tick: Callable[[], None], relay: Relay | None
+) -> bool:
     with contextlib.ExitStack() as stack:
         exited, pause = select.poll(), 0.005
         # A pidfd wakes us the moment the child ends. Kernels before 5.3, common on NPU hosts, have none.

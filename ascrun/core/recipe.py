@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
+from typing import NamedTuple
 
 from ascrun.core.mode import Mode
 
@@ -78,6 +79,14 @@ class Comparison:
     atol: float | None = None
 
 
+class Round(NamedTuple):
+    """One start of the program, with the commands before and after it."""
+
+    data: tuple[Argv, ...]
+    run: Argv
+    verify: tuple[Argv, ...]
+
+
 @dataclass(frozen=True)
 class Recipe:
     """Commands are templates: `{source}`, `{scenario}` and the like are filled in for each case."""
@@ -110,6 +119,9 @@ class Recipe:
     data: tuple[Argv, ...] = ()
     run: Argv = ("{program}",)
     verify: tuple[Argv, ...] = ()
+    later_rounds: tuple[Round, ...] = ()  # of a project that starts its program several times
+    guessed: tuple[Argv, ...] = ()  # the verify commands that no README or script shows, and that may be wrong
+    unrun_checks: tuple[str, ...] = ()  # why each is not run. Any rules a pass out
     files: Mapping[Path, str] = field(default_factory=dict)  # copied into the run folder, to the given place
     modules: tuple[str, ...] = ()
 
@@ -133,6 +145,15 @@ class Recipe:
     needs: str = ""  # why ascrun cannot carry this project out as it stands
     doubts: tuple[str, ...] = ()
     origins: Mapping[str, Origin] = field(default_factory=dict)
+
+    @property
+    def rounds(self) -> tuple[Round, ...]:
+        return (Round(self.data, self.run, self.verify), *self.later_rounds)
+
+    @property
+    def steps(self) -> tuple[Argv, ...]:
+        """Every command of a run."""
+        return tuple(step for it in self.rounds for step in (*it.data, it.run, *it.verify))
 
     def archs_for(self, scenario: str | None) -> tuple[str, ...]:
         return self.scenario_archs.get(scenario or "", self.archs)

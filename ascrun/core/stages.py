@@ -33,9 +33,10 @@ class Stages:
     listener: Listener
     records: list[Stage] = field(default_factory=list)
     cache_uses: list[CacheUse] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # for the result
 
-    def note(self, text: str) -> None:
-        self.listener.emit(Note(text))
+    def note(self, text: str, is_routine: bool = False) -> None:
+        self.listener.emit(Note(text, is_routine))
 
     def run(
         self,

@@ -99,6 +99,7 @@ def shadow_variables(case: Case, has_package: bool, environment: Mapping[str, st
         variables["ASCEND_CUSTOM_OPP_PATH"] = str(alias)
         variables.update(prepend(environment, "CPATH", alias / "op_api/include"))
         variables.update(prepend(environment, "LIBRARY_PATH", alias / "op_api/lib"))
+        variables.update(prepend(environment, "LD_LIBRARY_PATH", alias / "op_api/lib"))
     return variables
 
 

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from ascrun.cann.environment import prepend
 from ascrun.core.errors import UsageError
-from ascrun.core.files import entries, is_dir, own_folder, read_json, real, write_json
-from ascrun.core.model import Case, Toolchain
+from ascrun.core.files import digest, entries, is_dir, is_file, own_folder, read_json, real, short_digest, write_json
+from ascrun.core.model import Case, Package, Toolchain
+from ascrun.core.source_files import is_by_product
 from ascrun.deploy import package, priority
+from ascrun.project import operators
 
 RECORD = "record.json"
 RELEASES = ".ascrun-releases"
@@ -33,6 +37,7 @@ class Record:
     date: str = ""
     status: str = ""  # passed or unchecked; empty until it has been live
     previous: str = ""  # the release that it replaced
+    sources_digest: str = ""  # empty for a ready package, and in a record from before there was one
 
     def save(self, release: Path) -> None:
         write_json(release / RECORD, {"version": _VERSION, **asdict(self)})
@@ -69,8 +74,35 @@ class Installed(NamedTuple):
         return self.record is not None and package.contents_digest(self.folder) != self.record.contents_digest
 
     @property
+    def has_newer_sources(self) -> bool:
+        """Whether its project is still there, and was edited since."""
+        record = self.record
+        if not record or not (files := sources_of(Path(record.project))):
+            return False
+        if record.sources_digest:
+            return record.sources_digest != sources_digest(files)
+        with contextlib.suppress(ValueError):
+            return max(path.stat().st_mtime for path in files) > datetime.fromisoformat(record.date).timestamp() + 1
+        return False
+
+    def as_package(self) -> Package:
+        """Its `.run` file is not kept, so the folder stands for it."""
+        return Package(self.folder, self.vendor, self.operators, tuple(self.units), self.folder)
+
+    @property
     def operators(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for names in self.units.values() for name in names))
+
+
+def sources_of(project: Path) -> list[Path]:
+    """The host and kernel code of a record's project, and its JSON."""
+    tops = operators.overlays_of(project, operators.names_in(project)) if is_file(project) else [project]
+    files = (path for top in tops for part in ("op_host", "op_kernel") for path in operators.files_of(top / part))
+    return [*[project] * is_file(project), *(path for path in files if not is_by_product(str(path)))]
+
+
+def sources_digest(files: Sequence[Path]) -> str:
+    return short_digest([(path.name, digest(path)) for path in files]) if files else ""
 
 
 def release_of(folder: Path) -> Path | None:

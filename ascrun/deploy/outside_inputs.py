@@ -12,16 +12,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ascrun.cann import installs
-from ascrun.cmake import freshness
-from ascrun.core.files import is_dir, is_file, read_text_or_empty, real, short_digest, up_to_repository_root
+from ascrun.cmake import watch
+from ascrun.core.files import is_dir, read_text_or_empty, real, up_to_repository_root
 from ascrun.core.model import Case
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
-from ascrun.project import operators, sources
+from ascrun.project import operators, reach, sources
 
 _CMAKE = ("CMakeLists.txt", ".cmake", "CMakePresets.json")
 _UPWARD = re.compile(r"(?<![\w.])\.\.(?:/[^\s\"'<>();$]*|(?![\w.]))")
 _ABSOLUTE = re.compile(r"(?:^|[\s\"(=;]|-I)(/[^\s\"'<>();$]+)", re.MULTILINE)
-_VARIABLE = re.compile(r"\$(?:ENV|env|penv)\{(\w+)\}")
+_VARIABLE = re.compile(r"(?:ENV|\$env|\$penv)\{(\w+)\}")
 _SEARCH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 _SYSTEM = ("/usr/include", "/usr/lib", "/usr/bin", "/bin", "/etc", "/dev", "/proc")
 
@@ -30,7 +30,7 @@ _SYSTEM = ("/usr/include", "/usr/lib", "/usr/bin", "/bin", "/etc", "/dev", "/pro
 class OutsideInputs:
     levels: int  # how many folders above the project it may look into
     files: list[str]
-    variables: dict[str, str]  # digests, since a value may be a secret
+    environment: str  # a digest
 
 
 def home_of(case: Case) -> Path:
@@ -55,6 +55,7 @@ def find(case: Case, own: Mapping[str, Path], environment: Mapping[str, str]) ->
     whole = [part for value in values for part in re.split("[:;]", value) if os.path.isabs(part)]
     named = {*upward, *(Path(text) for text in (*absolute, *whole) if not text.startswith(_SYSTEM))}
     outside = [path for path in named if _matters(path, home, case)]
+    outside += [it for path in outside for it in reach.of_script(path) if _matters(it, home, case)]
     files = {file for path in outside for file in _files_at(path)}
     # Whatever those and the project's own files include, by any suffix and any relative path.
     code = [
@@ -63,9 +64,10 @@ def find(case: Case, own: Mapping[str, Path], environment: Mapping[str, str]) ->
     included = sources.with_headers(code, [path for path in outside if is_dir(path)])
     ours = set(own.values())
     files.update(str(source.path) for source in included if source.path not in ours)
-    return OutsideInputs(
-        _levels(home, upward), sorted(files), {name: short_digest(environment.get(name)) for name in names}
-    )
+    files.update(str(it.path.parent / name) for it in included for name in it.includes if name.startswith("../"))
+    # Its build is a chain of scripts, which may read any variable.
+    variables = watch.environment_digest(environment, [*names, watch.ANY_VARIABLE])
+    return OutsideInputs(_levels(home, upward), sorted(files), variables)
 
 
 def _upward(home: Path, texts: Mapping[str, str]) -> Iterator[Path]:
@@ -84,7 +86,7 @@ def _matters(path: Path, home: Path, case: Case) -> bool:
 
 
 def _files_at(path: Path) -> Iterable[str]:
-    return freshness.project_files(path) if is_dir(path) else [str(path)] * is_file(path)
+    return watch.files_in([str(path)], compiled_only=False)
 
 
 def _levels(home: Path, upward: Iterable[Path]) -> int:

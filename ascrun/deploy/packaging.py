@@ -124,7 +124,8 @@ class Packager:
             "the chip has changed": case.chip.soc,
             "the operator's definition has changed": [json.dumps(definitions), skeleton.layout_variables(own)],
             "msopgen has changed": signature(tools.msopgen(case.toolchain.home, environment) or ""),
-            "the project's surroundings have changed": [outside.levels, outside.variables],
+            "the project's surroundings have changed": outside.levels,
+            "the environment has changed": outside.environment,
         }
         generated = self._work / workspace.GENERATED
         if fresh or self._state.get("identity") != identity or not is_dir(self._work / workspace.TREE):
@@ -149,7 +150,7 @@ class Packager:
         if recorded and inputs == self._state.get("inputs") and freshness.is_current(recorded):
             return Path(built["file"])
         try:
-            with ccache.counted(self._stages, self._work):
+            with ccache.counted(self._stages, self._work, [*files, *map(os.path.basename, outside.files)]):
                 return self._run(steps, inputs, outside.files, started)
         except Stop as stop:
             stop.reason, stop.detail = (_as_the_user_knows_it(text, source, own) for text in (stop.reason, stop.detail))
@@ -157,7 +158,8 @@ class Packager:
 
     def _run(self, steps: Mapping[str, Argv], inputs: dict[str, str], outside: list[str], started: int) -> Path:
         before = self._state.get("inputs")
-        self._clear(before and {name for name in {*before, *inputs} if before.get(name) != inputs.get(name)})
+        has_same_files = before and before.keys() == inputs.keys()  # a new header can hide another
+        self._clear({name for name in inputs if before[name] != inputs[name]} if has_same_files else None)
         self._state.put(built=None, inputs=None)
         try:
             for name, argv in steps.items():

@@ -11,7 +11,7 @@ from ascrun.core import process
 from ascrun.core.model import Case
 from ascrun.core.stages import Stages
 from ascrun.core.text import decode
-from ascrun.deploy import package, workspace
+from ascrun.deploy import installed, package, workspace
 from ascrun.deploy.installed import Record
 from ascrun.deploy.package import Inspected
 from ascrun.deploy.store import Store
@@ -23,14 +23,16 @@ def project_of(case: Case) -> str:
 
 
 def describe(case: Case, built: Inspected, environment: Mapping[str, str]) -> Record:
+    is_ready = case.recipe.path.suffix == ".run"
     return Record(
         project=project_of(case),
         package_digest=built.digest,
         contents_digest=built.contents,
         soc=case.chip.soc,
         toolchain=case.toolchain.label,
-        revision="" if case.recipe.path.suffix == ".run" else _revision(case.recipe.folder, environment),
+        revision="" if is_ready else _revision(case.recipe.folder, environment),
         date=datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        sources_digest="" if is_ready else installed.sources_digest(installed.sources_of(Path(project_of(case)))),
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from ascrun.cann import tools
 from ascrun.cann.environment import prepend
 from ascrun.core.errors import HostError
-from ascrun.core.files import real
+from ascrun.core.files import real, shorten
 from ascrun.core.model import Case
 from ascrun.core.shell_script import ShellScript, quoted
 from ascrun.core.stages import Stages
@@ -28,17 +28,20 @@ class Caller(Packaged):
         libraries = callers.runtime_libraries(case, environment)
         environment.update(prepend(environment, "LD_LIBRARY_PATH", libraries))
         packages = installed.variables([chosen], environment) if chosen else installed.variables_for(case, environment)
-        environment.update(packages)
         workspace.claim(case.build_dir)
         for mirror in callers.shadow_mirrors(case, real(chosen.folder) if chosen else None, libraries, environment):
             mirror.make()
         shadowed = {**environment, **callers.shadow_variables(case, chosen is not None, environment)}
         products = self.build_system(case, python).run(replace(stages, environment=shadowed), lock, fresh)
+        environment.update(packages)  # only now, since its place differs from night to night
         built = self.for_run(case, products)
         if chosen is None:
             return built
+        if chosen.has_newer_sources and chosen.record:
+            project = shorten(Path(chosen.record.project))
+            stages.warnings.append(f"the sources of {project} are newer than its deployed package; deploy it again")
         check = partial(callers.confirm_loaded, chosen.folder)
-        return built._replace(variables=callers.LOADER_VARIABLES, checks=[check])
+        return built._replace(variables=callers.LOADER_VARIABLES, checks=[check], package=chosen.as_package())
 
     def preview(
         self, case: Case, environment: Mapping[str, str], python: str | None, script: ShellScript, *, launch: bool

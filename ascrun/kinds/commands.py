@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 
-from ascrun.cmake import freshness
 from ascrun.cmake.targets import Products
 from ascrun.core.model import Case
-from ascrun.core.recipe import fill
+from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, fill
+from ascrun.core.source_files import source_files
 from ascrun.kinds.base import Backend, Flags
 from ascrun.kinds.build_systems import BuildSystem, CommandBuild
 from ascrun.launch import variables
@@ -23,7 +22,7 @@ class OwnCommands(Backend):
         return CommandBuild([fill(template, values) for template in case.recipe.build], self.expected_products(case))
 
     def for_run(self, case: Case, products: Products) -> Built:
-        sources = [Path(path) for path in freshness.project_files(case.recipe.folder)]
+        sources = [it for it in source_files(case.recipe.folder) if it.suffix in (*SOURCE_SUFFIXES, *HEADER_SUFFIXES)]
         return Built(products.programs, sources, search_paths={"LD_LIBRARY_PATH": [case.build_dir]})
 
     def with_flags(self, case: Case, flags: Flags) -> Case:

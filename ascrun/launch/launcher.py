@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
 from ascrun.cann.environment import prepend
+from ascrun.core.events import Listener
 from ascrun.core.model import Stage, Status
 from ascrun.core.stages import Stages
 from ascrun.launch import instruments, replay, run_folder, variables
 from ascrun.launch.built import Built
-from ascrun.launch.layout import Layout, Step
+from ascrun.launch.layout import Layout, Step, Steps
 from ascrun.launch.python.warm import WarmPythons
-from ascrun.verdict import judge
+from ascrun.launch.trials import Trials
+from ascrun.verdict import judge, outputs, words
+from ascrun.verdict.judge import Verdict
 from ascrun.verdict.markers import Scanner
 from ascrun.verdict.run import Run
 
@@ -38,6 +42,7 @@ class Launcher:
         warm: WarmPythons,
         hold_devices: Callable[[], AbstractContextManager[HeldDevices]],
     ) -> None:
+        self.outputs: list[str] = []  # so far
         self._stages = stages
         self._case = stages.case
         self._built = built
@@ -49,28 +54,24 @@ class Launcher:
         self._scanner = Scanner(self._case.markers)
         self._variables = variables.for_scripts(layout.folder)
         self._wrapper = instruments.wrapper_for(self._case, stages.environment, layout.folder)
+        self._trial_stages = replace(stages, records=[], listener=Listener())
+        self._no_inputs: dict[Path, str] = {}
+        self._unjudged: set[Path] = set()  # written in a round whose checks come with a later one
 
-    def verdict(self) -> tuple[Status, str]:
-        """A pass or `unchecked`, with its reason. Anything else is raised as a Stop."""
+    def verdict(self) -> Verdict:
+        """A pass or `unchecked`. Anything else is raised as a Stop."""
         self._prepare()
-        copied = run_folder.contents(self._folder)
-        self._make_data()
-        made, logs = run_folder.contents(self._folder), {stage.log for stage in self._stages.records}
-        inputs = {path: state for path, state in made.items() if copied.get(path) != state and path not in logs}
-        with replay.keeping(self._folder, inputs, self._case.arguments):
-            stage = self._run_program()
-            run, ended = self._describe(stage, made), self._wrapper.ending(stage)
+        self._no_inputs = run_folder.contents(self._folder)
+        rounds, verdicts = self._layout.rounds, list[Verdict]()
+        for steps, following in zip(rounds, [*rounds[1:], None], strict=True):
+            is_checked_later = following is not None and not steps.verify and not following.data
+            verdicts += filter(None, [self._round(steps, is_checked_later and any(it.verify for it in rounds))])
             if self._wrapper.interactive:
-                for check in self._built.checks:
-                    check(run)
-                return Status.UNCHECKED, "a run under the debugger is not verified"
-            said = [judge.program(run, ended)]
-            said += [judge.verify_step(run, self._start(step)) for step in self._layout.verify]
-            status, reason = judge.conclude(run, said, self._built.checks)
-        return status, reason + self._wrapper.confirm(stage)
+                break
+        return judge.together(verdicts)
 
     def _prepare(self) -> None:
-        self._layout.run.folder.mkdir(exist_ok=True)
+        self._layout.rounds[0].run.folder.mkdir(exist_ok=True)
         run_folder.copy_in(self._folder, self._layout.files)
         if self._case.mode == "sim":
             (self._folder / "sim_log").mkdir(exist_ok=True)
@@ -78,50 +79,89 @@ class Launcher:
             shims = run_folder.python_on_path(self._folder, self._python)
             self._variables.update(prepend(self._stages.environment, "PATH", shims))
 
-    def _make_data(self) -> None:
+    def _round(self, steps: Steps, is_checked_later: bool) -> Verdict | None:
+        self._make_data(steps)
+        logs = {stage.log for stage in self._stages.records}
+        made = {path: state for path, state in run_folder.contents(self._folder).items() if path not in logs}
+        inputs = {path: state for path, state in made.items() if self._no_inputs.get(path) != state}
+        with replay.keeping(self._folder, inputs, self._case.arguments, steps.number):
+            stage = self._run_program(steps.run)
+            run, ended = self._describe(steps, stage, made), self._wrapper.ending(stage)
+            results = outputs.results(run)
+            self.outputs += [run.name(path) for path in results if run.name(path) not in self.outputs]
+            if self._wrapper.interactive:
+                for check in self._built.checks:
+                    check(run)
+                return Verdict(Status.UNCHECKED, "a run under the debugger is not verified")
+            said = words.of_program(run, ended)
+            self._unjudged = set(run.written) if is_checked_later else set()
+            if is_checked_later:
+                doubt = judge.doubt("run", said)
+                return Verdict(Status.UNCHECKED, doubt) if doubt else None
+            heard = [words.of_verifier(run, self._start(self._stages, step, self._folder)) for step in steps.verify]
+            passed = {
+                step.argv: bool(it.passed) for step, it in zip((steps.run, *steps.verify), (said, *heard), strict=True)
+            }
+            trials = Trials(run, steps, passed, self._start_trial)
+            verdict = judge.Judge(run, said, heard, trials).conclude(results, self._built.checks)
+        return verdict._replace(reason=verdict.reason + self._wrapper.confirm(stage))
+
+    def _make_data(self, steps: Steps) -> None:
         if self._case.replay:
             replay.restore(self._case.replay, self._folder)
             return
-        for step in self._layout.data:
-            judge.data_step(self._scanner, self._start(step), self._python)
+        for step in steps.data:
+            words.of_data_step(self._scanner, self._start(self._stages, step, self._folder))
 
-    def _start(self, step: Step) -> Stage:
-        stages, added = self._stages, self._variables
-        is_script = self._case.warm_python and step.argv[0] == self._python
+    def _start(self, stages: Stages, step: Step, logs: Path, more: Mapping[str, str] | None = None) -> Stage:
+        added, is_python = {**self._variables, **(more or {})}, step.argv[0] == self._python
         lent = self._warm.lend(step.argv, {**stages.environment, **added}, self._case.timeouts[step.name])
-        with lent if is_script else nullcontext() as forker:
-            return stages.run(step.name, step.argv, step.folder, self._folder, variables=added, forker=forker)
+        with lent if is_python and self._case.warm_python else nullcontext() as forker:
+            # Python raises where it cannot write its log.
+            return stages.run(*step, logs, variables=added, is_witness=not is_python, forker=forker)
 
-    def _run_program(self) -> Stage:
-        stages, step = self._stages, self._layout.run
-        argv = self._wrapper.command(step.argv)
+    def _run_program(self, step: Step) -> Stage:
+        stages, argv = self._stages, self._wrapper.command(step.argv)
         own = variables.for_program(self._case, self._built, stages.environment, self._folder)
         with self._hold_devices() as held:
             added = {**self._variables, **own, **self._wrapper.variables(), **held.variables}
             if self._wrapper.interactive:
                 return stages.attach(step.name, argv, step.folder, added, held.descriptors)
             return stages.run(
-                step.name,
-                argv,
-                step.folder,
-                self._folder,
-                variables=added,
-                inherit=held.descriptors,
-                is_witness=True,
+                step.name, argv, step.folder, self._folder, variables=added, inherit=held.descriptors, is_witness=True
             )
 
-    def _describe(self, stage: Stage, made: Mapping[Path, str]) -> Run:
-        layout, after = self._layout, run_folder.contents(self._folder)
+    def _start_trial(self, step: Step, copy: Path, more: Mapping[str, str]) -> Stage:
+        """It is no stage of the result, which would otherwise differ between a first run and the next."""
+        stages, logs = self._trial_stages, self._folder / run_folder.TRIALS
+        if not stages.records:
+            self._stages.note("trying the check on a damaged copy, to see that it can fail", is_routine=True)
+            logs.mkdir()
+        added = {**variables.for_scripts(copy), **more}
+        if step.name != "run":
+            return self._start(stages, step, logs, added)
+        own = variables.for_program(self._case, self._built, stages.environment, copy)
+        with self._hold_devices() as held:
+            added = {**self._variables, **added, **own, **held.variables}
+            return stages.run(*step, logs, variables=added, inherit=held.descriptors, is_witness=True)
+
+    def _describe(self, steps: Steps, stage: Stage, made: Mapping[Path, str]) -> Run:
+        layout, logs = self._layout, {stage.log for stage in self._stages.records}
+        after = run_folder.contents(self._folder)
+        written = {path: state for path, state in after.items() if made.get(path) != state and path not in logs}
+        self._no_inputs.update(written)
         return Run(
             self._case,
             self._scanner,
             self._folder,
-            layout.placeholders,
-            data=[step.argv for step in layout.data],
-            program=layout.run.argv,
-            verify=[step.argv for step in layout.verify],
+            {**layout.placeholders, "log": str(steps.log)},
+            data=[step.argv for step in steps.data],
+            program=steps.run.argv,
+            verify=[step.argv for step in steps.verify],
+            guessed=steps.guessed,
             literals=layout.literals,
             copied=layout.files.values(),
-            made=made,
-            written={path for path, state in after.items() if made.get(path) != state and path != stage.log},
+            made=made.keys() - self._unjudged,
+            written={*written, *self._unjudged},
+            warnings=self._stages.warnings,
         )

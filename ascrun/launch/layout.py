@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascrun.core.errors import UsageError
+from ascrun.core.files import entries
 from ascrun.core.model import Case
-from ascrun.core.recipe import Argv, fill
-from ascrun.launch import variables
+from ascrun.core.recipe import Argv, Origin, fill
+from ascrun.launch import replay, variables
 from ascrun.launch.built import Built
-from ascrun.project import scripts, sources
+from ascrun.project import config, scripts, sources
 
 _DATA_PATH = re.compile(r"(^|/)(input|output)(/|$)|\.(bin|npy)$")
 
@@ -23,12 +24,21 @@ class Step(NamedTuple):
     folder: Path
 
 
-class Layout(NamedTuple):
-    folder: Path
-    files: Mapping[Path, str]  # copied in, to the given place
+class Steps(NamedTuple):
+    """One of the recipe's rounds."""
+
+    number: int
     data: Sequence[Step]
     run: Step
     verify: Sequence[Step]
+    guessed: Sequence[Argv]
+    log: Path  # the program's
+
+
+class Layout(NamedTuple):
+    folder: Path
+    files: Mapping[Path, str]  # copied in, to the given place
+    rounds: Sequence[Steps]
     placeholders: Mapping[str, str]
     literals: Sequence[str]  # the strings in the program's sources
 
@@ -50,22 +60,35 @@ def lay_out(case: Case, built: Built, folder: Path, python: str | None) -> Layou
     files.update(built.files)
     values = variables.placeholders(case, python=python, program=program, run=folder, log=folder / "run.log")
 
-    def step(name: str, template: Argv, place: Path = folder) -> Step:
-        argv = tuple(_relocate(word, recipe.folder, folder, files) for word in fill(template, values))
-        return Step(name, argv, place)
+    def steps_of(number: int, log: Path) -> Steps:
+        def step(name: str, template: Argv, place: Path = folder) -> Step:
+            filled = fill(template, {**values, "log": str(log)})
+            return Step(name, tuple(_relocate(word, case, folder, files, name) for word in filled), place)
 
-    run = step("run", recipe.run, start_in)
-    if case.arguments:
-        fixed = run.argv[:1] if recipe.run[0] == "{program}" else run.argv
-        run = Step("run", (*fixed, *case.arguments), start_in)
-    data = [step("data", template) for template in recipe.data]
-    verify = [step("verify", template) for template in recipe.verify]
-    return Layout(folder, files, data, run, verify, values, literals)
+        templates = recipe.rounds[number]
+        run = step("run", templates.run, start_in)
+        if case.arguments:
+            fixed = run.argv[:1] if templates.run[0] == "{program}" else run.argv
+            run = Step("run", (*fixed, *case.arguments), start_in)
+        data, verify = [step("data", it) for it in templates.data], [step("verify", it) for it in templates.verify]
+        guessed = [it.argv for it, template in zip(verify, templates.verify, strict=True) if template in recipe.guessed]
+        return Steps(number, data, run, verify, guessed, log)
+
+    # The user's own arguments, or an earlier run's inputs, are for one start of the program.
+    numbers = [replay.kept(case.replay).round] if case.replay else [0] if case.arguments else range(len(recipe.rounds))
+    logs = (folder / (f"run-{index + 1}.log" if index else "run.log") for index in range(len(numbers)))
+    rounds = [steps_of(min(number, len(recipe.rounds) - 1), log) for number, log in zip(numbers, logs, strict=True)]
+    return Layout(folder, files, rounds, values, literals)
 
 
-def _relocate(word: str, project: Path, folder: Path, files: dict[Path, str]) -> str:
+def _relocate(word: str, case: Case, folder: Path, files: dict[Path, str], stage: str) -> str:
     """A script that finds its data from its own place runs from a copy, not to read or write among the sources."""
-    script = Path(word)
+    script, project = Path(word), case.recipe.folder
+    is_inferred = case.recipe.origins.get(stage, Origin()).file not in [project / name for name in config.NAMES]
+    if script.suffix == ".sh" and script.is_relative_to(project) and stage == "verify" and is_inferred:
+        beside = (path for path in entries(script.parent) if path.suffix in (".py", ".sh"))
+        files.update({path: str(path.relative_to(project)) for path in beside})
+        return str(folder / script.relative_to(project))
     if script.suffix != ".py" or not script.is_relative_to(project):
         return word
     parts = scripts.with_helpers(script)

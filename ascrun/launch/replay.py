@@ -22,10 +22,11 @@ class Kept(NamedTuple):
     files: tuple[str, ...]
     folders: tuple[str, ...]
     arguments: Argv
+    round: int
 
 
 @contextmanager
-def keeping(folder: Path, inputs: Mapping[Path, str], arguments: Argv) -> Iterator[None]:
+def keeping(folder: Path, inputs: Mapping[Path, str], arguments: Argv, round: int) -> Iterator[None]:
     """Around the program and its checks: lists the inputs, by path and signature, and which were then overwritten."""
     folders = [os.path.relpath(path, folder) for path in run_folder.folders(folder)]
     try:
@@ -33,7 +34,7 @@ def keeping(folder: Path, inputs: Mapping[Path, str], arguments: Argv) -> Iterat
     finally:
         intact = {os.path.relpath(path, folder): signature(path) == state for path, state in inputs.items()}
         with suppress(OSError):  # on a full disk, the run's own failure is the one to report
-            write_json(folder / _LIST, {"files": intact, "folders": folders, "arguments": arguments})
+            write_json(folder / _LIST, {"files": intact, "folders": folders, "arguments": arguments, "round": round})
 
 
 def has_inputs(folder: Path) -> bool:
@@ -54,7 +55,8 @@ def kept(folder: Path) -> Kept:
         if not files[name] or not is_file(folder / name):
             state = "is gone" if files[name] else "was changed by that run"
             raise UsageError(f"cannot replay {shorten(folder)}: its input {name} {state}", "Run without --replay.")
-    return Kept(tuple(wanted), tuple(folders), tuple(map(str, arguments)))
+    number = listed.get("round")
+    return Kept(tuple(wanted), tuple(folders), tuple(map(str, arguments)), number if isinstance(number, int) else 0)
 
 
 def restore(earlier: Path, folder: Path) -> None:

@@ -13,7 +13,7 @@ from ascrun.core.errors import HostError, UsageError
 from ascrun.core.events import CaseFinished, CaseStarted, Event, Listener
 from ascrun.core.files import shorten
 from ascrun.core.mode import Mode
-from ascrun.core.model import Case, Result, Status
+from ascrun.core.model import Case, Proof, Result, Status
 from ascrun.core.stages import Stages
 from ascrun.core.text import count
 from ascrun.deploy import installed, release, workspace
@@ -114,6 +114,8 @@ class _Deployment:
             lock = held.enter_context(locks.locked(case.build_dir, sum(case.timeouts.values())))
             staged = held.enter_context(release.staged(self._stages, lock, package, store, record))
             status, reason = self._test(package, staged)
+            proof = Proof.weakest(it.proof for it in self.tested) if status is Status.PASSED else None
+            self._result = replace(self._result, proof=proof)
             if status.exit_code(case.strict) or not options.go_live:
                 self._result = replace(self._result, status=status, reason=reason + self._what_stays(store, package))
                 return

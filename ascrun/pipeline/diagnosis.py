@@ -115,7 +115,7 @@ def _weighed(result: Result, matches: Sequence[Match]) -> Result:
 
 def _ended_badly(result: Result) -> bool:
     """Whether the deciding log is not a check's: the data script's, the program's own, or the device's."""
-    return result.log is not None and all(stage.name != "verify" for stage in result.stages)
+    return result.log is not None and all(stage.name != "verify" for stage in result.stages[-1:])
 
 
 def _follows(match: Match, verdict: str, log: Path | None) -> bool:

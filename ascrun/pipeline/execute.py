@@ -117,6 +117,8 @@ class _Attempt:
         except outcome.STOPS as error:
             self._result = outcome.stopped(self._result, error)
         self._update(stages=tuple(self._stages.records), ccache=CacheUse.total(self._stages.cache_uses))
+        warnings = dict.fromkeys((*self._case.recipe.doubts, *self._stages.warnings))
+        self._update(warnings=tuple(text for text in warnings if text != self._result.reason))
 
     def _check_host(self) -> None:
         """Before the build, so that nobody waits for a compile only to hear that the run is impossible."""
@@ -152,8 +154,13 @@ class _Attempt:
         layout = lay_out(case, built, run_folder.next_path(case.build_dir / folder.RUNS), self._result.python)
         run_folder.create(layout.folder)
         self._update(run_dir=layout.folder)
-        status, reason = Launcher(self._stages, built, layout, self._host.warm_pythons, self._hold_devices).verdict()
-        self._update(status=status, reason=reason)
+        if len(layout.rounds) < len(case.recipe.rounds):
+            self._stages.warnings.append(f"this is one of the {len(case.recipe.rounds)} runs that the project makes")
+        launcher = Launcher(self._stages, built, layout, self._host.warm_pythons, self._hold_devices)
+        try:
+            self._update(**launcher.verdict()._asdict())
+        finally:
+            self._update(outputs=tuple(launcher.outputs))
 
     def _candidates(self) -> list[Device]:
         case = self._case
@@ -179,10 +186,11 @@ class _Attempt:
         )
         scheduling.release_cores()
         with self._host.cards.lease(request, self._stages.note) as held:
-            self._update(devices=tuple(sorted(card.id for card in held)))
-            emit(DevicesHeld(self._result.devices))
+            devices = tuple(sorted(card.id for card in held))
+            self._update(devices=self._result.devices or devices)
+            emit(DevicesHeld(devices))
             try:
-                yield HeldDevices(select.mask_for(self._result.devices), tuple(held.values()))
+                yield HeldDevices(select.mask_for(devices), tuple(held.values()))
             finally:
                 emit(DevicesHeld(()))
         scheduling.acquire_cores()
@@ -195,6 +203,10 @@ def _against_expectation(result: Result) -> Result:
     if why and result.status is Status.PASSED:
         reason = f"it passed, although it is listed as an expected failure: {why}"
         return replace(
-            result, status=Status.FAILED, reason=reason, hints=next_step(reason, "Remove the entry from ascrun.toml.")
+            result,
+            status=Status.FAILED,
+            reason=reason,
+            proof=None,
+            hints=next_step(reason, "Remove the entry from ascrun.toml."),
         )
     return result

@@ -90,6 +90,6 @@ class Host:
 
 def needs_python(case: Case, launch: bool) -> bool:
     recipe = case.recipe
-    steps = [*recipe.build, *((*recipe.data, recipe.run, *recipe.verify) if launch else ())]
+    steps = [*recipe.build, *(recipe.steps if launch else ())]
     in_commands = any("{python}" in word or word.startswith("python") for step in steps for word in step)
     return in_commands or kinds.backend(recipe).builds_with_python or (launch and bool(recipe.modules or recipe.files))

@@ -56,7 +56,10 @@ def _show_run(case: Case, built: Built, python: str | None, script: ShellScript)
     run_dir = run_folder.next_path(case.build_dir / folder.RUNS)
     layout = lay_out(case, built, run_dir, python)
     folders = [run_dir / name for name in ("input", "output", *(["sim_log"] if case.mode is Mode.SIM else []))]
-    places = {layout.run.folder, *((run_dir / place).parent for place in layout.files.values() if place != ".")}
+    places = {
+        layout.rounds[0].run.folder,
+        *((run_dir / place).parent for place in layout.files.values() if place != "."),
+    }
     script.add("mkdir", "-p", *folders, *sorted(places - {run_dir}))
     script.enter(run_dir)
     for source, place in layout.files.items():
@@ -66,12 +69,14 @@ def _show_run(case: Case, built: Built, python: str | None, script: ShellScript)
     added = variables.for_program(case, built, {}, run_dir)
     if case.mode is Mode.NPU and case.device_ids:
         added.update(select.mask_for(case.device_ids[: case.device_count]))
-    log = layout.placeholders["log"]
-    for step in layout.data:
-        script.stage(*step)
-    script.stage(*layout.run, added, Path(log) if any(log in step.argv for step in layout.verify) else None)
-    for step in layout.verify:
-        script.stage(*step)
+    for steps in layout.rounds:
+        for step in steps.data:
+            script.stage(*step)
+        script.stage(*steps.run, added, steps.log if any(str(steps.log) in it.argv for it in steps.verify) else None)
+        for step in steps.verify:
+            script.stage(*step)
+        if steps.verify and not case.vouch:
+            script.comment("the first time, ascrun repeats that on a damaged copy of each output")
     return run_dir
 
 
@@ -81,12 +86,9 @@ def outline(case: Case) -> Result:
     name = case.target or next(iter(recipe.executables), None)
     program = kinds.backend(recipe).expected_program(case, name) if name else None
     values = variables.placeholders(case, python=case.python or "python3", program=program, run=".", log="run.log")
-    templates = {
-        "build": recipe.build,
-        "data": recipe.data,
-        "run": [recipe.run] * bool(recipe.run),
-        "verify": recipe.verify,
-    }
-    stages = tuple(Stage(stage, fill(template, values)) for stage, steps in templates.items() for template in steps)
+    templates = [("build", template) for template in recipe.build]
+    for data, run, verify in recipe.rounds:
+        templates += [*(("data", it) for it in data), ("run", run), *(("verify", it) for it in verify)]
+    stages = tuple(Stage(stage, fill(template, values)) for stage, template in templates if template)
     result = refused(case, as_skip=True) if case.refusal else Result(case, Status.PLANNED)
     return replace(result, stages=stages, executables=(program,) if program else ())

@@ -13,7 +13,7 @@ from ascrun.core.request import Request
 from ascrun.planning.planner import Planner
 from ascrun.project import operators
 
-_OF_THE_OPERATOR = ("defines", "scenario", "target", "arch", "vendor")
+_OF_THE_OPERATOR = ("scenario", "target", "arch", "vendor")
 
 
 def link(cases: Sequence[Case]) -> list[Case]:

@@ -122,11 +122,16 @@ class Configs:
         settled = {f"commands.{key}" for key in config.values.get("commands", {})}
         settled |= {"scenarios.values"} if "scenarios" in stated else set()
         doubts = tuple(doubt for doubt in recipe.doubts if not any(key in doubt for key in settled))
+        if "verify" in stated:
+            stated.update(guessed=(), unrun_checks=())
+        if recipe.later_rounds and stated.keys() & {"data", "run", "verify"}:
+            stated["later_rounds"] = ()
+            doubts += (f"the project starts its program {len(recipe.rounds)} times, and the config's commands once",)
         return replace(recipe, **stated, doubts=doubts, origins={**recipe.origins, **origins})
 
 
 def _modules_of_commands(recipe: Recipe) -> set[str]:
-    paths = infer.script_paths(recipe.folder, (*recipe.data, recipe.run, *recipe.verify))
+    paths = infer.script_paths(recipe.folder, recipe.steps)
     return {name for path in paths for name in scripts.third_party_modules(path)}
 
 

@@ -84,6 +84,8 @@ def render(recipe: Recipe) -> str:
         "modes": recipe.scenario_modes,
     }
     commands = {"build": recipe.build, "data": recipe.data, "run": recipe.run, "verify": recipe.verify}
+    if recipe.later_rounds or recipe.unrun_checks:  # stated, they would be taken for all that there is to run
+        commands = {"build": recipe.build}
     placeholders = (
         "No shell. {python}, {program}, {source}, {build}, {scenario}, {arch} and each {DEFINE} are filled in."
     )

@@ -10,30 +10,50 @@ from pathlib import Path
 
 from ascrun.core.files import read_text_or_empty
 from ascrun.project.scripts import last_name, syntax_tree
+from ascrun.project.values import DTYPE_ALIASES, DTYPES
 
+WIDTHS = {name: int(bits[0]) // 8 for name in DTYPES if (bits := re.search(r"\d+", name))}
 _FLOATS = {"float16": "float16", "half": "float16", "float32": "float32", "float64": "float64", "bfloat16": "bfloat16"}
 _OTHER_TYPE = re.compile(r"u?int\d+|bool_?|float[48]_\w+|hifloat8|complex\d+|packbits|view|tobytes")
 _KEEPS_TYPE = ("reshape", "flatten", "ravel", "copy", "transpose", "squeeze")
 _UNKNOWN = "unknown"
 
 
-def float_type(file_name: str, generators: Iterable[Path], verifiers: Iterable[Path]) -> str | None:
-    """Only where the scripts leave no doubt: bytes that are read as the wrong type hold NaNs that are not there."""
-    writers, readers = (
-        [_Types(tree) for path in paths if (tree := syntax_tree(read_text_or_empty(path)))]
-        for paths in (generators, verifiers)
-    )
-    for evidence in (
-        [name for script in writers for name in script.written_to(file_name)],
-        [name for script in readers for name in script.read_as()],
-        [name for script in writers for name in script.mentioned()],
-    ):
-        known = set(evidence) - {_UNKNOWN}
-        if len(known) > 1 or known - set(_FLOATS.values()):
-            return None
-        if known and _UNKNOWN not in evidence:
-            return known.pop()
-    return None
+class ScriptTypes:
+    """`arguments` are those of the check that is given the file."""
+
+    def __init__(self, generators: Iterable[Path], verifiers: Iterable[Path], arguments: Iterable[str] = ()) -> None:
+        self._writers, self._readers = (
+            [_Types(tree) for path in paths if (tree := syntax_tree(read_text_or_empty(path)))]
+            for paths in (generators, verifiers)
+        )
+        words = (word.rpartition("=")[2] for word in arguments)
+        self._given = [name for word in words if (name := DTYPE_ALIASES.get(word, word)) in WIDTHS]
+
+    @property
+    def read(self) -> set[str]:
+        """The types as which the verifiers read their files, or may."""
+        stated = {name for script in self._readers for name in script.read_as()}
+        return {name for it in self._readers for name in it.mentioned()} if _UNKNOWN in stated else stated
+
+    @property
+    def mentioned(self) -> set[str]:
+        return {name for script in (*self._writers, *self._readers) for name in script.mentioned()}
+
+    def of_file(self, name: str) -> str | None:
+        """Only where the scripts leave no doubt: bytes that are read as the wrong type hold NaNs that are not there."""
+        for evidence in (
+            [it for script in self._writers for it in script.written_to(name)],
+            self._given,
+            [it for script in self._readers for it in script.read_as()],
+            [it for script in self._writers for it in script.mentioned()],
+        ):
+            known = set(evidence) - {_UNKNOWN}
+            if len(known) > 1 or known - WIDTHS.keys():
+                return self._given[0] if len(set(self._given)) == 1 else None
+            if known and _UNKNOWN not in evidence:
+                return known.pop()
+        return None
 
 
 class _Types:

@@ -12,12 +12,13 @@ from ascrun.core.chips import ChipTable
 from ascrun.core.files import entries, is_dir, is_file, read_text_or_empty, up_to_repository_root
 from ascrun.core.mode import Mode
 from ascrun.core.recipe import Argv, Kind, Origin, Recipe
-from ascrun.project import operators, scripts, sources, steps, support
+from ascrun.project import op_definition, operators, script_roles, scripts, sources, steps, support
 from ascrun.project import readme as readme_reader
 from ascrun.project.cmake.condition import UNKNOWN
 from ascrun.project.cmake.model import LISTS, Target
 from ascrun.project.cmake.view import View
 from ascrun.project.readme import Readme
+from ascrun.project.step_arguments import Facts
 
 _DEFAULT_LIBRARIES = ("tiling_api", "platform", "m", "dl")
 _OPERATOR = r"\b(npu_op_package|npu_op_kernel_library|opbuild|add_ops_compile_options)\s*\("
@@ -31,12 +32,12 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
     is_wrapped = view.folder == view.root == operators.wrapped_root(view.folder.parent)
     folder = view.folder.parent if is_wrapped else view.folder
     readme = readme_reader.read(folder)
-    generator = steps.find_script(folder, steps.GENERATOR)
+    generator = next(iter(script_roles.generators(folder)), None)
     supported = support.infer(view, readme, scripts.read(generator) if generator else None, chips)
     defines, targets = _default_targets(view, supported)
     programs = [target for target in targets.values() if target.executable and target.certain]
     own_sources = sources.with_headers(path for target in targets.values() for path in target.sources)
-    facts = steps.Facts(
+    facts = Facts(
         folder,
         readme,
         [program.name for program in programs],
@@ -93,7 +94,7 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
 def _operator_project(recipe: Recipe, view: View, readme: Readme, chips: ChipTable) -> Recipe:
     if view.mentions(r"npu_op_package\s*\([^)]*\bTYPE\s+(STATIC|SHARED)\b") or view.external_projects:
         recipe = replace(recipe, needs=f"it does not build one .run package, so {NEEDS_COMMANDS}")
-    return _finish(operators.with_host_facts(recipe, chips), readme, steps.Steps(run=()))
+    return _finish(operators.with_host_facts(recipe, chips), readme, steps.without_program())
 
 
 def _default_targets(view: View, supported: support.Support) -> tuple[dict[str, str], dict[str, Target]]:
@@ -155,7 +156,7 @@ def source_file(file: Path) -> Recipe:
     folder = file.parent
     readme = readme_reader.read(folder)
     include_dirs = _shared_include_dirs(file)
-    found = steps.infer(steps.Facts(folder, readme, [file.stem], sources.with_headers([file])))
+    found = steps.infer(Facts(folder, readme, [file.stem], sources.with_headers([file])))
     recipe = Recipe(
         file,
         folder,
@@ -197,7 +198,7 @@ def without_cmake(folder: Path, kind: Kind, why: Origin) -> Recipe:
         needs="" if kind is Kind.OPERATOR else NEEDS_COMMANDS,
         origins={"kind": why},
     )
-    return _finish(recipe, readme, steps.Steps(run=()))
+    return _finish(recipe, readme, steps.without_program())
 
 
 def unrecognised(folder: Path) -> Recipe:
@@ -215,7 +216,10 @@ def operator_definition(file: Path, chips: ChipTable, only: str | None = None, a
         operators=names,
         overlays=operators.overlays_of(file, names),
     )
-    return operators.with_host_facts(recipe, chips) if recipe.overlays else recipe
+    if not recipe.overlays:
+        return recipe
+    recipe = replace(recipe, doubts=(*recipe.doubts, *op_definition.disagreements(recipe)))
+    return operators.with_host_facts(recipe, chips)
 
 
 def ready_package(file: Path) -> Recipe:
@@ -224,6 +228,8 @@ def ready_package(file: Path) -> Recipe:
 
 def _finish(recipe: Recipe, readme: Readme, found: steps.Steps, built_modules: Iterable[str] = ()) -> Recipe:
     """Add what every kind has: commands, the minimum CANN version, data files and Python modules."""
+    first, *later = found.rounds
+    recipe = replace(recipe, data=first.data, run=first.run, verify=first.verify, later_rounds=tuple(later))
     files = {**_data_files(recipe.folder, found), **recipe.files}
     for script in found.started_by_program:
         if not any(script.is_relative_to(source) for source in files):
@@ -232,20 +238,22 @@ def _finish(recipe: Recipe, readme: Readme, found: steps.Steps, built_modules: I
     origins = {**recipe.origins, **found.origins}
     if minimum:
         origins["min_cann"] = readme.products[next(iter(minimum))][1]
-    paths = [*script_paths(recipe.folder, (*found.data, found.run, *found.verify)), *found.started_by_program]
+    paths = [*script_paths(recipe.folder, recipe.steps), *found.started_by_program]
     modules = {name: origin for path in paths for name, origin in scripts.third_party_modules(path).items()}
     origins.update({f"module {name}": origin for name, origin in modules.items()})
-    needed = {*recipe.modules, *modules, *(["pytest"] if "pytest" in found.run else [])} - set(built_modules)
+    unread = [it.problem for path in paths for it in scripts.with_helpers(path) if it.problem]
+    needed = {*recipe.modules, *modules, *(["pytest"] if any("pytest" in step for step in recipe.steps) else [])} - set(
+        built_modules
+    )
     return replace(
         recipe,
-        data=found.data,
-        run=found.run,
-        verify=found.verify,
+        guessed=tuple(found.guessed),
+        unrun_checks=tuple(found.unrun_checks),
         defines=found.defines,
         min_cann=minimum,
         files=files,
         modules=tuple(sorted(needed)),
-        doubts=(*readme.doubts, *recipe.doubts, *found.doubts),
+        doubts=(*readme.doubts, *recipe.doubts, *found.doubts, *found.unrun_checks, *unread),
         origins=origins,
     )
 
@@ -265,7 +273,7 @@ def _settings_files(folder: Path, own_sources: Iterable[sources.Source]) -> dict
 
 def _data_files(folder: Path, found: steps.Steps) -> dict[Path, str]:
     """Inputs and golden files that are kept with the sources. With a generator they are leftovers."""
-    if found.data or found.started_by_program:
+    if any(it.data for it in found.rounds) or found.started_by_program:
         return {}
     golden = [path for path in entries(folder / "output") if re.search(r"(?i)golden|expect", path.name)]
     paths = [*(folder / name for name in ("input", "data") if is_dir(folder / name)), *golden]

@@ -70,7 +70,7 @@ def files_of(folder: Path) -> Iterator[Path]:
         yield from (path for name in sorted(files) if is_file(path := Path(top, name)))
 
 
-def _code(folders: Iterable[Path]) -> Iterator[sources.Source]:
+def code_in(folders: Iterable[Path]) -> Iterator[sources.Source]:
     return (sources.read(path) for folder in folders for path in files_of(folder) if path.suffix in SOURCE_SUFFIXES)
 
 
@@ -101,7 +101,7 @@ def with_host_facts(recipe: Recipe, chips: ChipTable) -> Recipe:
     operators: list[str] = []
     units: dict[str, Origin] = {}
     all_literal = True
-    for source in _code(recipe.overlays or [recipe.folder]):
+    for source in code_in(recipe.overlays or [recipe.folder]):
         operators += re.findall(r"\bOP_ADD\s*\(\s*(\w+)", source.code)
         for match in re.finditer(r'\bAddConfig\s*\(\s*(?:"(\w+)")?', source.code):
             all_literal &= bool(match[1])

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core.files import is_dir, is_file, read_text_or_empty, signature
+from ascrun.core.files import UnreadableFile, is_dir, is_file, read_text, signature
 from ascrun.core.recipe import Origin
 
 
@@ -35,10 +35,12 @@ class Script:
     parameters: list[Parameter] = field(default_factory=list)
     argv_count: int = 0  # the highest sys.argv index that it reads
     imports: dict[str, Origin] = field(default_factory=dict)  # those that happen on every run
+    modules: set[str] = field(default_factory=set)  # every name that it imports, anywhere
     strings: list[str] = field(default_factory=list)  # without docstrings
     names: set[str] = field(default_factory=set)
     test_functions: bool = False
     parsed: bool = True
+    problem: str = ""  # why it could not be read at all
     begins_with_numpy: bool = False  # nothing that could affect NumPy comes before its import
     prepends_to_path: bool = False
 
@@ -62,7 +64,10 @@ def read(path: Path) -> Script:
 
 @lru_cache(maxsize=64)
 def _read(path: Path, _version: str) -> Script:
-    return parse(read_text_or_empty(path), path)
+    try:
+        return parse(read_text(path), path)
+    except UnreadableFile as error:
+        return Script(path, parsed=False, problem=f"{error.message}, so its arguments and modules are not known")
 
 
 def parse(text: str, path: Path) -> Script:
@@ -78,6 +83,9 @@ def parse(text: str, path: Path) -> Script:
     docstrings = set()
     for node in ast.walk(tree):
         script.prepends_to_path |= _prepends_to_path(node)
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            dotted = (getattr(node, "module", None) or "", *(alias.name for alias in node.names))
+            script.modules.update(part for name in dotted for part in name.split("."))
         if isinstance(node, ast.Expr):
             docstrings.add(id(node.value))
         elif isinstance(node, ast.Constant) and isinstance(node.value, str) and id(node) not in docstrings:

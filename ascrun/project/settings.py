@@ -73,6 +73,13 @@ def _mode_or_all(value: Any) -> str:
     return "all" if one_of((*MODES, "all"))(value) == "all" else values.mode(value)
 
 
+def _vouching(value: Any) -> str:
+    try:
+        return "no reason given" if switch(value) else ""
+    except values.Invalid:
+        return text(value)
+
+
 def _variable(value: Any) -> str:
     return scalar(int(value) if isinstance(value, bool) else value)
 
@@ -141,6 +148,16 @@ class Settings(NamedTuple):
         bool, Option(switch, "`false` gives each script [a Python of its own](projects.md#python)", has_variable=True)
     ] = True
     strict: Annotated[bool, Option(switch, "Exit 1 for `unchecked` and `flaky`", has_variable=True)] = False
+    audit: Annotated[
+        bool, Option(switch, "[Prove](verdicts.md#audits) that checks inside programs can fail", has_variable=True)
+    ] = False
+    vouch: Annotated[
+        str, Option(_vouching, "`true`, or why: take the project's check [at its word](verdicts.md#settling-a-doubt)")
+    ] = ""
+    ignore_outputs: Annotated[
+        tuple[str, ...],
+        Option(many(text), "Files that the program writes and that are no results. `*` works", combine=_added_up),
+    ] = ()
     ccache: Annotated[bool, Option(switch, "Compile through [ccache](build-and-run.md#ccache)", has_variable=True)] = (
         False
     )

@@ -18,7 +18,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _DIRECTIVE = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b[ \t]*(0\s*(?://|/\*|$))?")
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+_INCLUDE = re.compile(r'(?m)(?:^[ \t]*#[ \t]*include|__has_include)(?:_next)?[ \t(]*["<]([^">\n\0]+)[">]')
 _ESCAPE = re.compile(r"\\(033|x1[bB]|e|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "\n", "t": "\t", "\n": "", "033": "\x1b", "x1b": "\x1b", "x1B": "\x1b", "e": "\x1b"}
 _MAX_FILES = 2000
@@ -31,12 +31,17 @@ class Source(NamedTuple):
 
     @property
     def includes(self) -> list[str]:
-        return _INCLUDE.findall(self.code)
+        return included_names(self.code)
 
     @property
     def is_program(self) -> bool:
         """Whether it launches a kernel from a main() of its own."""
         return "<<<" in self.code and re.search(r"\bmain\s*\(", self.code) is not None
+
+
+def included_names(code: str) -> list[str]:
+    """Also those that __has_include asks for."""
+    return _INCLUDE.findall(code)
 
 
 def read(path: Path) -> Source:

@@ -2,62 +2,42 @@
 
 from __future__ import annotations
 
-import os
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from ascrun.core.chips import spell_arch
-from ascrun.core.files import entries, is_file, read_text_or_empty
-from ascrun.core.recipe import Argv, Origin
-from ascrun.project import scripts, shell
-from ascrun.project.readme import Readme
-from ascrun.project.scripts import Script
+from ascrun.core.files import UnreadableFile, entries, is_file, read_text, read_text_or_empty
+from ascrun.core.recipe import Argv, Origin, Round
+from ascrun.project import script_roles, scripts, shell
+from ascrun.project.script_roles import CHECK_NAME, GENERATOR, VERIFIER
 from ascrun.project.shell import ShellCommand
-from ascrun.project.sources import Source
-from ascrun.project.support import SCENARIO_NAME
+from ascrun.project.step_arguments import Arguments, Facts, Unreadable
 
-GENERATOR = re.compile(r"gen(erate)?_?(golden|input|test)?_?(data|golden|inputs?)\.py")
-VERIFIER = re.compile(r"(verify|check|compare)(_?(results?|outputs?|data|golden))?\.py")
 PYTHON_TEST = re.compile(r"(test_.*|.*_test|test|run_.*)\.py")
-_PYTHON = re.compile(r"python[\d.]*")
-_SCRIPT_FOLDERS = ("scripts", "script", ".")
-_OUTPUT_FILE = re.compile(r"(?:\.{1,2}/)?(output/[\w.-]+\.(?:bin|npy))")
-# ascrun sets these itself, whatever a README passes.
-_OUR_SWITCHES = re.compile(
-    r"CMAKE_(ASC_RUN_MODE|ASC_ARCHITECTURES|INSTALL_PREFIX|PREFIX_PATH)|RUN_MODE|SOC_VERSION|.*_PATH"
-)
+_PYTHON = re.compile(r"python[\d.]*|\$\{?PY\w*(:-\S+)?\}?")
+_PYTEST = ("{python}", "-m", "pytest", "-p", "no:cacheprovider")
+_RUN_SCRIPT = re.compile(r"(.*[_-])?(run|test)([_-].*)?\.sh")
+_BUILDS = ("cmake", "make", "bisheng")
+_SETTLE = "give commands.verify in ascrun.toml"
 
 
 @dataclass(eq=False)
 class Steps:
     """The commands are templates, as in a recipe."""
 
-    data: tuple[Argv, ...] = ()
-    run: Argv = ("{program}",)
-    verify: tuple[Argv, ...] = ()
+    rounds: list[Round] = field(default_factory=list)
+    guessed: list[Argv] = field(default_factory=list)
+    unrun_checks: list[str] = field(default_factory=list)
     defines: dict[str, str] = field(default_factory=dict)
     started_by_program: list[Path] = field(default_factory=list)
     origins: dict[str, Origin] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
 
 
-class Facts(NamedTuple):
-    """What is known of a project before its steps are worked out."""
-
-    folder: Path
-    readme: Readme
-    executables: Sequence[str] = ()
-    sources: Sequence[Source] = ()
-    scenario_variable: str | None = None
-    arch_variables: Sequence[str] = ()
-
-
-def find_script(folder: Path, name: re.Pattern[str]) -> Path | None:
-    found = [path for part in _SCRIPT_FOLDERS for path in entries(folder / part) if name.fullmatch(path.name)]
-    return next((path for path in found if is_file(path)), None)
+def without_program() -> Steps:
+    return Steps([Round((), (), ())])
 
 
 def infer(facts: Facts) -> Steps:
@@ -65,219 +45,263 @@ def infer(facts: Facts) -> Steps:
 
 
 def python_test(facts: Facts) -> Steps | None:
-    """The steps of a library: its Python test is the program."""
+    """The steps of a library: its Python tests are the program."""
     inference = _Inference(facts)
-    shown = [path for command in inference.commands if (path := inference.script_of(command))]
+    shown = [path for command in inference.commands if (path := inference.script_of(command)) and path.suffix == ".py"]
     conventional = [path for part in (".", "test", "tests") for path in entries(facts.folder / part)]
-    candidates = [path for path in shown if not GENERATOR.fullmatch(path.name) and not VERIFIER.fullmatch(path.name)]
-    candidates += [path for path in conventional if PYTHON_TEST.fullmatch(path.name)]
+    shown = [path for path in shown if not GENERATOR.fullmatch(path.name) and not VERIFIER.fullmatch(path.name)]
+    candidates = list(dict.fromkeys([*shown, *(path for path in conventional if PYTHON_TEST.fullmatch(path.name))]))
     if not candidates:
         return None
-    steps, test = inference.steps, candidates[0]
-    if scripts.read(test).runs_itself:
-        steps.run = inference.script_command(test, "run")
-    else:
-        tests = [path for path in dict.fromkeys(candidates) if not scripts.read(path).runs_itself]
-        steps.run = ("{python}", "-m", "pytest", "-p", "no:cacheprovider", *map(inference.in_source, tests))
-        steps.origins["run"] = Origin(test)
-    return steps
+    tests = [path for path in candidates[1:] if path in shown or "test" in path.name]
+    return inference.with_tests([candidates[0], *tests])
 
 
 class _Inference:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self.steps = Steps()
-        self.commands = facts.readme.commands + _run_script(facts.folder)
-        self._launch = next((command for command in self.commands if self._starts_program(command)), None)
-        self._placeholders: dict[str, str] = {}
-        self._read_defines()
-        self._read_program()
-        generator, verifier = (find_script(facts.folder, name) for name in (GENERATOR, VERIFIER))
-        before, after = self._scripts_around_launch()
-        self.steps.data = self._stage("data", before or [generator])
-        if verifier and not after and self._launch and facts.readme.products and not self._shown(verifier):
-            self.steps.doubts.append(f"{verifier.name} is not run, because the README's recipe leaves it out")
-        else:
-            self.steps.verify = self._stage("verify", after or [verifier])
+        told = [facts.readme.commands, *self._run_scripts()]
+        self.commands = [command for commands in told for command in commands]
+        # Of several recipes, the one that checks most.
+        story = max(map(self._story, told), key=lambda it: (sum(map(self._is_check, it)), bool(it)))
+        self._launch = next(filter(self._starts_program, story), None)
+        self._arguments = Arguments(facts, self._launch)
+        self.steps.defines, self.steps.origins = self._arguments.defines, self._arguments.origins
+        self._used: set[Path] = set()
+        self.steps.rounds = [it for it, _ in itertools.groupby(self._rounds(story))] or [Round((), ("{program}",), ())]
+        self._add_generators()
+        self._add_checks()
 
-    def _stage(self, name: str, paths: Sequence[Path | None]) -> tuple[Argv, ...]:
-        commands = []
-        for path in filter(None, paths):
-            called = re.compile(rf"(?<![\w.-]){re.escape(path.name)}\b")
-            starts = any(
-                re.search(r"\b(system|popen|exec[lv]p?e?)\s*\(", source.code) for source in self._facts.sources
-            )
-            if starts and any(called.search(text) for source in self._facts.sources for text in source.strings):
-                self.steps.started_by_program.append(path)
-            else:
-                commands.append(self.script_command(path, name))
-        return tuple(commands)
+    def _run_scripts(self) -> Iterator[list[ShellCommand]]:
+        named = [path for path in entries(self._facts.folder) if _RUN_SCRIPT.fullmatch(path.name)]
+        for number, file in enumerate(sorted(named, key=lambda path: path.name != "run.sh")):
+            try:
+                yield shell.commands(list(enumerate(read_text(file).split("\n"), 1)), file, -number, {})
+            except UnreadableFile as error:
+                self.steps.unrun_checks.append(f"{error.message}, so its checks are not known; {_SETTLE}")
 
     def _starts_program(self, command: ShellCommand) -> bool:
-        return "/" in command.words[0] and command.program in self._facts.executables
+        word = shell.expand(command.words[0], command.variables)
+        return "/" in word and word.rpartition("/")[2] in self._facts.executables
 
     def script_of(self, command: ShellCommand) -> Path | None:
         """The project's own script that a command starts, wherever its author stood."""
-        if not _PYTHON.fullmatch(command.program) or not command.words[1:] or not command.words[1].endswith(".py"):
-            return None
-        parts = [part for part in Path(command.words[1]).parts if part not in ("..", "/") and "$" not in part]
+        position = _script_position(command)
+        word = "" if position is None else shell.expand(command.words[position], command.variables)
+        parts = [part for part in Path(word).parts if part not in ("..", "/") and "$" not in part]
         tails = (self._facts.folder.joinpath(*parts[start:]) for start in range(len(parts)))
         return next((path for path in tails if is_file(path)), None)
 
-    def _scripts_around_launch(self) -> tuple[list[Path], list[Path]]:
-        """The scripts in the block that starts the program, whatever they are called."""
-        if self._launch is None:
-            return [], []
-        block = [command for command in self.commands if command.block == self._launch.block]
-        position = block.index(self._launch)
-        before, after = (
-            list(dict.fromkeys(path for command in part if (path := self.script_of(command))))
-            for part in (block[:position], block[position:])
+    def _is_check(self, command: ShellCommand) -> bool:
+        if path := self.script_of(command):
+            return script_roles.is_check(path) or _is_pytest(command)
+        if _PYTHON.fullmatch(command.program) and command.words[1:2] == ("-c",):
+            return script_roles.is_inline_check("".join(command.words[2:3]))
+        files = [word for word in command.words[1:] if not word.startswith("-")]
+        return (
+            command.program in ("cmp", "diff") and len(files) >= 2 and "=" not in files and "--git" not in command.words
         )
-        return before, [path for path in after if path not in before and not re.search("prof|plot|perf", path.name)]
 
-    def _shown(self, script: Path) -> ShellCommand | None:
-        uses = [command for command in self.commands if self.script_of(command) == script]
-        beside_launch = [command for command in uses if self._launch and command.block == self._launch.block]
-        return next(iter(beside_launch + uses), None)
+    def _story(self, commands: Sequence[ShellCommand]) -> list[ShellCommand]:
+        """The commands that go with the first start of the program, up to another build."""
+        starts = [index for index, command in enumerate(commands) if self._starts_program(command)]
+        if not starts:
+            return []
+        first, block = starts[0], commands[starts[0]].block
+        before = [it for it in commands[:first] if it.block == block]
+        after = list(itertools.takewhile(lambda it: it.program not in _BUILDS, commands[first:]))
+        own = [it for it in after if it.block == block]
+        # A README may give each step a block. Otherwise its other blocks are mostly alternatives.
+        if not any(map(self.script_of, before)):
+            before = [it for it in commands[:first] if (path := self.script_of(it)) and _makes_data(path)]
+        if not any(map(self._is_check, own)):
+            later = itertools.takewhile(lambda it: not self._starts_program(it), after[len(own) :])
+            own += filter(self._is_check, later)
+        return [*before, *own]
 
-    def _read_defines(self) -> None:
-        """The -D values of the README's first cmake line belong with the arguments of its other commands."""
-        facts = self._facts
-        if facts.scenario_variable:
-            self._placeholders[facts.scenario_variable] = "{scenario}"
-        uses = [command for command in facts.readme.commands if command.program == "cmake"]
-        block = self._launch.block if self._launch else None
-        command = next((use for use in uses if use.block == block), uses[0] if uses else None)
-        for word in command.words if command else ():
-            if not (setting := re.fullmatch(r"-D(\w+)(?::\w+)?=(.*)", word)) or command is None:
+    def _rounds(self, story: Sequence[ShellCommand]) -> Iterator[Round]:
+        data: list[Argv] = []
+        verify: list[Argv] = []
+        launch = None
+        earlier: set[object] = set()
+        for command in story:
+            path, starts = self.script_of(command), self._starts_program(command)
+            # The branches of an `if` are alternatives, of which the first is taken.
+            if command.is_conditional and (path or starts or command.words) in earlier:
                 continue
-            name, value = setting.groups()
-            variable = shell.VARIABLE.fullmatch(value)
-            shell_name = variable[1] or variable[2] if variable else ""
-            value = command.variables.get(shell_name, value)
-            if name == facts.scenario_variable or name in facts.arch_variables:
-                self._placeholders[shell_name] = "{scenario}" if name == facts.scenario_variable else "{arch}"
-            elif not _OUR_SWITCHES.fullmatch(name) and re.fullmatch(r"[\w.+,-]+", value):
-                self.steps.defines[name] = value
-                self.steps.origins[f"defines.{name}"] = command.origin
-                self._placeholders[shell_name] = f"{{{name}}}"
+            earlier.add(path or starts or command.words)
+            is_generator = path and path.suffix == ".py" and (launch is None or _makes_data(path))
+            if launch and (starts or is_generator):
+                yield Round(tuple(data), self._program(launch), tuple(verify))
+                data, verify, launch = [], [], None
+            if starts:
+                launch = command
+            elif path and is_generator:
+                data += self._script(path, "data", command)
+            elif launch:
+                verify += self._after_launch(command, path, launch)
+        if launch:
+            yield Round(tuple(data), self._program(launch), tuple(verify))
 
-    def _read_program(self) -> None:
-        if self._launch and (arguments := self._arguments(self._launch, self._launch.words[1:])):
-            if len(self._facts.executables) == 1:
-                self.steps.run = ("{program}", *arguments)
-                self.steps.origins["run"] = self._launch.origin
+    def _program(self, launch: ShellCommand) -> Argv:
+        try:
+            arguments = self._arguments.shown(launch, launch.words[1:])
+        except Unreadable as unreadable:
+            if launch.in_unread_loop:
+                self.steps.unrun_checks.append(f"{unreadable}, so the loop around it runs once; {_SETTLE}")
             else:
-                self.steps.doubts.append(f"the README passes arguments to {self._launch.program}; give them after --")
+                self.steps.doubts.append(str(unreadable))
+            return ("{program}",)
+        if arguments and len(self._facts.executables) > 1:
+            self.steps.doubts.append(f"the README passes arguments to {launch.program}; give them after --")
+            return ("{program}",)
+        if arguments:
+            self.steps.origins.setdefault("run", launch.origin)
+        return ("{program}", *arguments)
 
-    def in_source(self, path: Path) -> str:
-        return "{source}/" + path.relative_to(self._facts.folder).as_posix()
+    def _after_launch(self, command: ShellCommand, path: Path | None, launch: ShellCommand) -> list[Argv]:
+        is_check, place = self._is_check(command), command.origin.describe(self._facts.folder)
+        if path and _is_pytest(command):
+            self._used.add(path)
+            return [(*_PYTEST, self._arguments.in_source(path))]
+        if path and (is_check or (path.suffix == ".py" and not re.search("prof|plot|perf", path.name))):
+            return self._script(path, "verify", command, launch.saved_to)
+        if not is_check:
+            position = _script_position(command)
+            name = Path(command.words[position or 0]).name
+            if CHECK_NAME.search(name) and (position is not None or command.words[0].startswith("./")):
+                self.steps.unrun_checks.append(f"{place}: {name} looks like a check, and cannot be run; {_SETTLE}")
+            return []
+        is_inline = command.words[1] == "-c" and _PYTHON.fullmatch(command.program)
+        head = ("{python}", "-c", command.words[2]) if is_inline else (command.program,)
+        try:
+            if is_inline and shell.VARIABLE.search(command.words[2]):
+                raise Unreadable(f"{place}: the shell fills in parts of this Python code")
+            self.steps.origins.setdefault("verify", command.origin)
+            return [(*head, *self._arguments.shown(command, command.words[len(head) :], launch.saved_to))]
+        except Unreadable as unreadable:
+            self.steps.unrun_checks.append(f"{unreadable}, so that check is not run; {_SETTLE}")
+            return []
 
-    def _arguments(self, command: ShellCommand, words: Sequence[str]) -> list[str] | None:
-        """A shown command's arguments as a template; None if one is for the reader to fill in."""
-        arguments = []
-        known = {**command.variables, **self._placeholders}
-        for word in words:
-            word = shell.VARIABLE.sub(lambda match: known.get(match[1] or match[2], match[0]), word)
-            if re.search(r"[$<>`\[\]]|\.\.\.", word):
-                self.steps.doubts.append(
-                    f"{command.origin.describe(self._facts.folder)}: cannot tell what {word} means"
+    def _uses(self, path: Path) -> list[ShellCommand]:
+        """Its calls in the first block that has any."""
+        uses = [command for command in self.commands if self.script_of(command) == path]
+        return [it for it in uses if it is uses[0] or (it.block == uses[0].block and not it.is_conditional)]
+
+    def _calls(self, path: Path, stage: str) -> list[Argv]:
+        if not (uses := self._uses(path)):
+            return self._script(path, stage, None)
+        return list(dict.fromkeys(argv for use in uses for argv in self._script(path, stage, use)))
+
+    def _add_generators(self) -> None:
+        first, folder = self.steps.rounds[0], self._facts.folder
+        if not self._used.intersection(found := script_roles.generators(folder)) and not first.data:
+            data = [argv for path in found for argv in self._calls(path, "data")]
+            self.steps.rounds[0] = first._replace(data=tuple(data))
+        if not self.steps.rounds[0].data and not self.steps.started_by_program:
+            for path in script_roles.other_generators(folder):
+                self.steps.doubts.append(f"{path.name} may make the data, and is not run; give commands.data")
+
+    def _add_checks(self) -> None:
+        """Those that the recipe does not show after the program."""
+        last, steps = self.steps.rounds[-1], self.steps
+        verify = list(last.verify)
+        for path in script_roles.checks(self._facts.folder):
+            if path in self._used or any(_starts(user, path) for user in self._used):
+                continue
+            if self._uses(path) or self._is_started_by_program(path):
+                verify += self._calls(path, "verify")
+            elif self._launch and self._facts.readme.products:
+                steps.unrun_checks.append(
+                    f"{path.name} is not run, because the README's recipe leaves it out; {_SETTLE}"
                 )
-                return None
-            arguments.append(self._generalise(word))
-        return arguments
+            elif not VERIFIER.fullmatch(path.name) and script_roles.starts_programs(path):
+                steps.unrun_checks.append(f"{path.name} looks like a check, and nothing shows how to run it; {_SETTLE}")
+            else:
+                verify += self._calls(path, "verify")
+        steps.rounds[-1] = last._replace(verify=tuple(verify))
 
-    def _generalise(self, word: str) -> str:
-        word = word.removeprefix("./")
-        flag, equals, value = word.rpartition("=")
-        if value.startswith("dav") and spell_arch(value):
-            return f"{flag}{equals}{{arch}}"
-        if self._launch and word == self._launch.saved_to.removeprefix("./"):
-            return "{log}"
-        inside = Path(os.path.normpath(self._facts.folder / "build" / word))
-        if word.startswith("../") and inside.is_relative_to(self._facts.folder):
-            is_data = inside.relative_to(self._facts.folder).parts[:1] in (("input",), ("output",))
-            return word.removeprefix("../") if is_data else self.in_source(inside)
-        return word
+    def with_tests(self, tests: Sequence[Path]) -> Steps:
+        """Each that runs itself in turn, and the others together under pytest."""
+        steps, first = self.steps, self.steps.rounds[0]
+        runs = [argv for path in tests if scripts.read(path).runs_itself for argv in self._calls(path, "run")]
+        if collected := [path for path in tests if not scripts.read(path).runs_itself]:
+            runs.insert(
+                0 if collected[0] == tests[0] else len(runs), (*_PYTEST, *map(self._arguments.in_source, collected))
+            )
+            steps.origins.setdefault("run", Origin(collected[0]))
+        named = set(map(self._arguments.in_source, tests))
+        steps.unrun_checks = [text for text in steps.unrun_checks if not any(path.name in text for path in tests)]
+        steps.rounds = [Round(first.data if index == 0 else (), run, ()) for index, run in enumerate(runs)]
+        steps.rounds[-1] = steps.rounds[-1]._replace(verify=tuple(it for it in first.verify if named.isdisjoint(it)))
+        return steps
 
-    def script_command(self, path: Path, stage: str) -> Argv:
-        script = scripts.read(path)
-        shown = self._shown(path)
-        arguments = self._arguments(shown, shown.words[2:]) if shown else None
-        self.steps.origins[stage] = shown.origin if shown and arguments is not None else Origin(path)
-        if arguments is None:
-            arguments = self._by_convention(script, stage)
-        arguments = self._with_case_values(script, arguments)
+    def _is_started_by_program(self, path: Path) -> bool:
+        called, sources = re.compile(rf"(?<![\w.-]){re.escape(path.name)}\b"), self._facts.sources
+        return any(called.search(text) for source in sources for text in source.strings) and any(
+            re.search(r"\b(system|popen|exec[lv]p?e?)\s*\(", source.code) for source in sources
+        )
+
+    def _script(self, path: Path, stage: str, shown: ShellCommand | None, log: str = "") -> list[Argv]:
+        """Its command, unless the program starts it or its arguments cannot be told."""
+        steps, is_check = self.steps, stage == "verify"
+        self._used.add(path)
+        if self._is_started_by_program(path):
+            steps.started_by_program += [path] * (path not in steps.started_by_program)
+            return []
+        script = scripts.read(path) if path.suffix == ".py" else scripts.Script(path)
+        arguments = None
+        try:
+            if shown:
+                arguments = self._arguments.shown(shown, shown.words[(_script_position(shown) or 0) + 1 :], log)
+        except Unreadable as unreadable:
+            steps.doubts.append(f"{unreadable}; give commands.{stage} in ascrun.toml")
+        is_shown = arguments is not None
+        steps.origins.setdefault(stage, shown.origin if shown and is_shown else Origin(path))
+        arguments = self._arguments.by_convention(script, is_check) if arguments is None else arguments
+        lacking = "its arguments are not shown" if arguments is None else ""
+        arguments = self._arguments.with_case_values(script, arguments or [])
         given = {word.partition("=")[0] for word in arguments}
         for parameter in script.parameters:
-            if parameter.required and not parameter.positional and not given & set(parameter.names):
-                self.steps.doubts.append(
-                    f"{path.name} requires {parameter.names[0]}; give commands.{stage} in ascrun.toml"
-                )
-        return ("{python}", self.in_source(path), *arguments)
-
-    def _with_case_values(self, script: Script, arguments: list[str]) -> list[str]:
-        """A script's own default need not be what was built, so it is always told the scenario and the arch."""
-        for parameter in script.parameters:
-            placeholder = self._meaning(parameter.names)
-            if placeholder is None or parameter.positional:
-                continue
-            flags = [word.partition("=")[0] for word in arguments]
-            position = next((index for index, flag in enumerate(flags) if flag in parameter.names), None)
-            if position is None:
-                arguments = [*arguments, f"{parameter.names[0]}={placeholder}"]
-            elif "=" in arguments[position]:
-                arguments[position] = f"{flags[position]}={placeholder}"
-            else:
-                arguments[position + 1 : position + 2] = [placeholder]
-        return arguments
-
-    def _meaning(self, names: Sequence[str]) -> str | None:
-        plain = {re.sub(r"[-_]", "", name.lower()) for name in names}
-        if self._facts.scenario_variable and any(SCENARIO_NAME.fullmatch(name) for name in names):
-            return "{scenario}"
-        if plain & {"npuarch", "dcmakeascarchitectures", "cmakeascarchitectures"}:
-            return "{arch}"
-        return next((f"{{{name}}}" for name in self.steps.defines if name.lower().replace("_", "") in plain), None)
-
-    def _by_convention(self, script: Script, stage: str) -> list[str]:
-        """The positional arguments of a script that no README or run.sh shows."""
-        named = [parameter for parameter in script.parameters if parameter.positional]
-        names = [parameter.names[0] for parameter in named if parameter.required or self._meaning(parameter.names)]
-        if not named:
-            takes_any = not script.parsed or (
-                "argv" in script.names and not script.argv_count and not script.parameters
-            )
-            files = ["output", "golden"] if stage == "verify" and (script.argv_count >= 2 or takes_any) else []
-            names = (files + ["scenario"] * bool(self._facts.scenario_variable))[: script.argv_count or len(files)]
-        arguments = []
-        for name in names:
-            if meaning := self._meaning([name]):
-                arguments.append(meaning)
-            elif stage == "verify":
-                arguments.append(self._data_file(golden=bool(re.search(r"(?i)gold|expect|ref", name))))
-        if len(set(arguments)) < max(len(names), script.argv_count):
-            self.steps.doubts.append(
-                f"the arguments of {script.path.name} are not shown; give commands.{stage} in ascrun.toml"
-            )
-        return arguments
-
-    def _data_file(self, golden: bool) -> str:
-        generator = find_script(self._facts.folder, GENERATOR)
-        generated = _output_files(scripts.read(generator).strings if generator else ())
-        written = _output_files([text for source in self._facts.sources for text in source.strings])
-        found = generated if golden else [name for name in written if name not in generated and "golden" not in name]
-        usual = "output/golden.bin" if golden else "output/output.bin"
-        if len(found) > 1 and usual not in found:
-            self.steps.doubts.append(f"several files could be the one to verify: {', '.join(found)}")
-        return usual if usual in found or not found else found[0]
+            if parameter.required and not parameter.positional and not given & set(parameter.names) and not is_shown:
+                lacking = f"it requires {parameter.names[0]}"
+        if lacking and is_check:
+            steps.unrun_checks.append(f"{path.name} is not run, since {lacking}; {_SETTLE}")
+            return []
+        if lacking:
+            steps.doubts.append(f"{path.name} may not work, since {lacking}; give commands.{stage} in ascrun.toml")
+        argv = ("{python}" if path.suffix == ".py" else "bash", self._arguments.in_source(path), *arguments)
+        if is_check and not is_shown and (arguments or not VERIFIER.fullmatch(path.name)):
+            steps.guessed.append(argv)
+        return [argv]
 
 
-def _output_files(strings: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(match[1] for text in strings if (match := _OUTPUT_FILE.fullmatch(text))))
+def _script_position(command: ShellCommand) -> int | None:
+    """Which of its words is a script that it starts."""
+    words = [shell.expand(word, command.variables) for word in command.words[:6]]
+    is_interpreter = _PYTHON.fullmatch(command.program) or command.program in ("bash", "sh", "pytest")
+    for position, word in enumerate(words if is_interpreter else words[:1]):
+        if word.endswith((".py", ".sh")):
+            return position
+        if position and (word == "-c" or not (word.startswith("-") or word == "pytest")):
+            break
+    return None
 
 
-def _run_script(folder: Path) -> list[ShellCommand]:
-    file = folder / "run.sh"
-    return shell.commands(list(enumerate(read_text_or_empty(file).split("\n"), 1)), file, 0, {})
+def _is_pytest(command: ShellCommand) -> bool:
+    return "pytest" in command.words[:3]
+
+
+def _makes_data(path: Path) -> bool:
+    """A script that writes files after the program may just as well be converting its output."""
+    return path.suffix == ".py" and bool(re.match(r"(?i)gen|make|create|prepare", path.name))
+
+
+def _starts(user: Path, script: Path) -> bool:
+    """Whether one script runs or imports another."""
+    if user.suffix != ".py":
+        return script.name in read_text_or_empty(user)
+    parts = scripts.with_helpers(user)
+    names_it = script_roles.starts_programs(user) and any(script.name in text for it in parts for text in it.strings)
+    return names_it or (not _makes_data(user) and any(script.stem in it.modules for it in parts))

@@ -22,7 +22,7 @@ DTYPES = (
     "raw",
     *(f"{u}int{n}" for n in (8, 16, 32, 64) for u in ("", "u")),
 )
-_DTYPE_ALIASES = {"float": "float32", "fp32": "float32", "half": "float16", "fp16": "float16", "bf16": "bfloat16"}
+DTYPE_ALIASES = {"float": "float32", "fp32": "float32", "half": "float16", "fp16": "float16", "bf16": "bfloat16"}
 
 Check = Callable[[Any], Any]
 
@@ -204,7 +204,7 @@ def table_or(item: Check, plain: Check) -> Check:
     return lambda value: mapping(item)(value) if isinstance(value, Mapping) else plain(value)
 
 
-dtype = one_of(DTYPES, _DTYPE_ALIASES)
+dtype = one_of(DTYPES, DTYPE_ALIASES)
 above_zero = number(0, above=True)
 positive = number(1, whole=True)
 natural = number(0, whole=True)

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from ascrun.core.model import Status
 from ascrun.core.text import printable
-from ascrun.report.summary import RunSummary, toolchain_name
+from ascrun.report.summary import RunSummary, toolchain_name, warnings_of
 from ascrun.suite import slowdowns
 from ascrun.suite.store import Record, is_bad
 
@@ -54,6 +54,8 @@ def _add_case(suite: Element, case: Record, builds_only: bool) -> None:
         _element(element, outcome, text, message=f"{case['status']}: {case['reason']}", **kind)
     devices = f", device {','.join(map(str, case['devices']))}" if case["devices"] else ""
     lines = [f"{case['status']} ({toolchain_name(case)}{devices}): {case['reason']}"]
+    lines += [f"check: {case['proof']}"] if case.get("proof") else []
+    lines += [f"warning: {text}" for text in warnings_of(case)]
     lines += map(slowdowns.describe, case["slowdowns"])
     if len(case["attempts"]) > 1:
         lines += [f"attempt {n}: {it['status']}: {it['reason']}" for n, it in enumerate(case["attempts"], 1)]

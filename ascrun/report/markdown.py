@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from ascrun.core.model import Proof
 from ascrun.core.text import printable
-from ascrun.report.summary import RunSummary
+from ascrun.report.summary import RunSummary, warnings_of
 
 _LISTED = 15
 _IN_DETAIL = 5
@@ -29,6 +30,11 @@ def block(text: str) -> str:
     return f"{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}"
 
 
+def _section(title: str, lines: list[str]) -> list[str]:
+    more = [f"- and {len(lines) - _LISTED:,} more"] if len(lines) > _LISTED else []
+    return [f"### {title} ({len(lines):,})", "\n".join([*lines[:_LISTED], *more])] if lines else []
+
+
 def render(summary: RunSummary) -> str:
     changes = summary.changes
     parts = [
@@ -43,9 +49,13 @@ def render(summary: RunSummary) -> str:
     parts.append("\n".join(f"- {it['what']}: {code(it['before'])} → {code(it['now'])}" for it in changes.surroundings))
     parts += [f"Note: {code(text)}" for text in summary.header.get("notices", ())[:_IN_DETAIL]]
     for title, entries in changes.groups.items():
-        lines = [f"- {code(entry['id'])}: {code(entry['text'])}" for entry in entries[:_LISTED]]
-        lines += [f"- and {len(entries) - _LISTED:,} more"] if len(entries) > _LISTED else []
-        parts += [f"### {title} ({len(entries):,})", "\n".join(lines)]
+        parts += _section(title, [f"- {code(entry['id'])}: {code(entry['text'])}" for entry in entries])
+    warnings = [f"- {code(case['id'])}: {code(text)}" for case in summary.warned for text in warnings_of(case)]
+    unproven = [
+        f"- {code(it['id'])}: {it['proof']}" for it in summary.cases if it.get("proof") not in (None, Proof.PROVEN)
+    ]
+    for title, lines in {"Warnings": warnings, "Passed without a proven check": unproven}.items():
+        parts += _section(title, lines)
     for case in (case for case in summary.failures[:_IN_DETAIL] if case["reproduce"]):
         tail = (case["detail"] or case["tail"]).splitlines()[-_TAIL_LINES:]
         parts += [f"#### {code(case['id'])}: {case['status']}", block("\n".join([f"$ {case['reproduce']}", *tail]))]

@@ -13,7 +13,7 @@ from typing import Any
 
 from ascrun.core.errors import UsageError
 from ascrun.core.files import real
-from ascrun.core.model import CacheUse, Status
+from ascrun.core.model import CacheUse, Proof, Status
 from ascrun.core.text import count
 from ascrun.report.changes import Changes, compare
 from ascrun.suite import history, store
@@ -68,6 +68,10 @@ class RunSummary:
         new = {case["id"] for case in self.changes.newly_failing}
         return sorted(filter(store.is_bad, self.cases), key=lambda case: case["id"] not in new)
 
+    @cached_property
+    def warned(self) -> list[Record]:
+        return [case for case in self.cases if warnings_of(case)]
+
     @property
     def exit_code(self) -> int:
         return store.exit_code(self.cases)
@@ -96,6 +100,7 @@ class RunSummary:
         toolchains = sorted({label for host in hosts.values() for label in host["toolchains"]})
         commit = f"{facts['commit'][:10]} {facts['subject']}" if facts.get("commit") else ""
         cached = CacheUse.total(CacheUse(**case["ccache"]) for case in self.cases if case.get("ccache"))
+        proofs = Counter(case.get("proof") for case in self.cases)
         shown = {
             "Run": header["id"],
             "Started": time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(header["started"])),
@@ -106,6 +111,7 @@ class RunSummary:
             "Hosts" if len(hosts) > 1 else "Host": ", ".join(hosts),
             "Cards": ", ".join(f"{number} × {soc}" for soc, number in cards.items()),
             "ccache": str(cached or ""),
+            "Checks": ", ".join(f"{proofs[it.value]:,} {it}" for it in reversed(Proof) if proofs[it.value]),
         }
         return {name: value for name, value in shown.items() if value}
 
@@ -196,6 +202,11 @@ def duration(seconds: float) -> str:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def warnings_of(case: Record) -> list[str]:
+    """Records of earlier releases have none."""
+    return list(case.get("warnings", ()))
 
 
 def toolchain_name(case: Record) -> str:

@@ -76,13 +76,14 @@ def _differing(before: Mapping[str, str], after: Mapping[str, str]) -> list[Path
 
 def _scripts(case: Case) -> Iterator[str]:
     recipe = case.recipe
-    words = (word for step in (*recipe.build, *recipe.data, recipe.run, *recipe.verify) for word in step)
+    words = (word for step in (*recipe.build, *recipe.steps) for word in step)
     paths = (word.replace("{source}", str(recipe.folder)) for word in words if word.endswith(_WATCHED))
     return filter(os.path.isabs, paths)
 
 
 def _read_by_build(case: Case) -> Iterator[str]:
     state = folder.State(case.build_dir)
-    read = (*(state.get("inputs") or ()), *(state.get("configured") or {}).get("inputs", ()))
+    configured = (state.get("configured") or {}).get("watched", {}).get("seen", ())
+    read = (*(state.get("inputs") or ()), *filter(os.path.isabs, configured))
     elsewhere = (f"{case.toolchain.home}/", f"{case.build_dir}/", "/usr/")
     return (path for path in read if not path.startswith(elsewhere))

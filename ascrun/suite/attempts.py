@@ -201,12 +201,13 @@ class _Attempts(Scheduling):
     def _observe(self, event: stage_events.Event) -> None:
         match event:
             case stage_events.DevicesHeld(devices):
-                self._attempts[-1].on_card.append(time.time())
+                # An audit takes a card again, perhaps another. The record is of the run itself.
+                self._attempts[-1].on_card += [time.time()] * (len(self._attempts[-1].on_card) < 2)
                 self._on_cards = tuple(map(str, devices))
                 self._context.emit(CaseActivity(self._job.id, "run" if devices else "waiting", self._on_cards))
             case stage_events.StageStarted(stage):
                 self._context.emit(CaseActivity(self._job.id, stage.name, self._on_cards))
-            case stage_events.Note(text):
+            case stage_events.Note(text, is_routine=False):
                 self._context.emit(Notice(text))
 
 

@@ -5,20 +5,19 @@ from __future__ import annotations
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from ascrun.core import process
 from ascrun.core.errors import HostError, UsageError
-from ascrun.core.files import read_text_or_empty, real, signature, up_to_repository_root
-from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, Recipe
+from ascrun.core.files import signature, up_to_repository_root
+from ascrun.core.recipe import Recipe
+from ascrun.core.source_files import EDITOR_LINK, may_be_read
 from ascrun.core.text import decode
+from ascrun.project import reach
 from ascrun.suite.request import digest
-from ascrun.suite.source_files import EDITOR_LINK, source_files
 
 _DOCUMENTS = (".md", ".rst", ".png", ".jpg", ".jpeg", ".svg", ".gif", ".pdf")
-_TEXTS = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES, ".txt", ".cmake", ".py", ".sh", ".toml", ".json")
-_UPWARDS = re.compile(r"(?<!\.\./)(?:\.\./)+[\w./+-]*")
 
 
 def _git(tree: Path, *words: str) -> bytes:
@@ -61,6 +60,10 @@ def ignored(tree: Path) -> set[Path] | None:
         return set()
 
 
+def tracked(tree: Path) -> set[Path]:
+    return set(_names(tree, "ls-files")) if state(tree) else set()
+
+
 def affected(recipes: Sequence[Recipe], revision: str) -> list[Recipe]:
     """In doubt a project is affected: a changed file that belongs to none of them could be read by any."""
     by_tree: dict[Path, list[Recipe]] = {}
@@ -74,7 +77,8 @@ def affected(recipes: Sequence[Recipe], revision: str) -> list[Recipe]:
             found += own
         elif changed:
             touched = {place for path in changed for place in (path, *path.parents)}
-            found += [recipe for recipe in own if not touched.isdisjoint(_reads(recipe))]
+            lookup = reach.lookup_among({*tracked(tree), *changed})
+            found += [recipe for recipe in own if not touched.isdisjoint(reach.of_project(recipe, lookup))]
     return found
 
 
@@ -86,18 +90,5 @@ def _changed(tree: Path, revision: str, project: Path) -> list[Path]:
     except UsageError as error:
         hint = "Name a branch, tag or commit. In a shallow clone, `git fetch --unshallow` first."
         raise UsageError(f"--changed-since {revision}: {error.message}", hint) from None
-    tracked = _names(tree, "diff", "--name-only", "--no-renames", base)
-    # Reports and logs also lie about untracked, and no build reads those.
-    new = [path for path in _names(tree, "ls-files", "--others", "--exclude-standard") if path.suffix in _TEXTS]
-    return tracked + new
-
-
-def _reads(recipe: Recipe) -> Iterator[Path]:
-    """The project's folder, and the places outside it that its files name or link to."""
-    yield from (recipe.folder, *recipe.sources, *recipe.include_dirs, *recipe.files)
-    for file in source_files(recipe.folder):
-        if file.is_symlink():
-            yield real(file)
-        for mention in set(_UPWARDS.findall(read_text_or_empty(file))) if file.suffix in _TEXTS else ():
-            places = (Path(os.path.normpath(start / mention)) for start in (file.parent, recipe.folder))
-            yield from (place for place in places if not recipe.folder.is_relative_to(place))
+    edited = _names(tree, "diff", "--name-only", "--no-renames", base)
+    return edited + [path for path in _names(tree, "ls-files", "--others", "--exclude-standard") if may_be_read(path)]

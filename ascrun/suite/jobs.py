@@ -155,6 +155,7 @@ def _reproduce(case: Case, request: SuiteRequest, planner: Planner) -> str:
     words += [f"-D{name}={value}" for name, value in case.defines.items() if recipe.defines.get(name) != value]
     if not planner.is_machine_default(case.toolchain):
         words += ["--cann", str(case.toolchain.home) if case.toolchain.kind == "cann" else case.toolchain.kind]
+    words += request.flags("audit") if verb == "run" else []
     # A cluster's workers have build folders of their own.
     return shlex.join(words + request.flags("preset", "timeout", "python", *["build_root"] * (request.ray is None)))
 

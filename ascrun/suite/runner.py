@@ -17,7 +17,7 @@ from ascrun.core.resources import VERSION
 from ascrun.core.text import count
 from ascrun.planning import naming
 from ascrun.planning.planner import Planner
-from ascrun.suite import git, history, records, selection, slowdowns, store
+from ascrun.suite import edits, git, history, records, selection, slowdowns, store
 from ascrun.suite.attempts import PREFIXES, DiskFull
 from ascrun.suite.events import Emit, Event, Notice, RecordStored, RunStarted
 from ascrun.suite.history import History
@@ -72,6 +72,7 @@ class SuiteRunner:
                 "series": request.series(),
                 "series_of_all_shards": request.series(with_shard=False),
                 "whole": request.is_whole,
+                "file_counts": edits.file_counts(job.case.recipe for job in chosen),
                 "facts": {**git.state(request.tree), "hosts": engine.hosts(chosen)},
             }
             with self._results.create(header, [records.outline(job) for job in chosen]) as run:
@@ -97,7 +98,8 @@ class SuiteRunner:
             if gone := [name for name in ids if name not in planned and name not in done]:
                 raise UsageError(f"run {run.id} has a case that is no longer there: {gone[0]}", _START_ANEW)
             chosen = [planned[name] for name in ids if name in planned]
-            _require_same_sources(run, self._request)
+            if changed := edits.since(run, self._request.tree, self._planner.recipes()):
+                raise UsageError(f"the sources have changed since run {run.id} began: {changed}", _START_ANEW)
             if not _toolchains(engine.hosts(chosen)) <= _toolchains(run.header["facts"]["hosts"]):
                 raise UsageError(f"the toolchain has changed since run {run.id} began", _START_ANEW)
             self._notices = dict.fromkeys(run.header.get("notices", ()))
@@ -201,10 +203,3 @@ def _cards(run: Run) -> dict[str, str]:
 
 def _toolchains(hosts: dict[str, Any]) -> set[str]:
     return {label for host in hosts.values() for label in host["toolchains"]}
-
-
-def _require_same_sources(run: Run, request: SuiteRequest) -> None:
-    """Otherwise results of the old sources would vouch for the new."""
-    now = git.state(request.tree)
-    if any(run.header["facts"].get(key) != now.get(key) for key in ("commit", "edits")):
-        raise UsageError(f"the sources have changed since run {run.id} began", _START_ANEW)

@@ -165,7 +165,7 @@ def _wrong(actual: Array, expected: Array, outcome: Outcome, only_nan: bool) -> 
         return suspects[:0] if only_nan else suspects
     got, wanted = actual[suspects].astype(np.float64), expected[suspects].astype(np.float64)
     if only_nan:
-        return np.extract(np.isnan(got) != np.isnan(wanted), suspects)
+        return np.extract((np.isnan(got) != np.isnan(wanted)) | (np.isinf(got) & np.isfinite(wanted)), suspects)
     distance = np.abs(got - wanted)
     if actual.dtype.kind in "iu":  # a float64 cannot tell large integers apart
         pair = actual[suspects], expected[suspects]
@@ -183,8 +183,12 @@ def compare(
     atol: float | None = None,
     *,
     only_nan: bool = False,
+    skip_zeros: bool = False,
 ) -> Outcome:
-    """An element is right if |output - golden| <= atol + rtol * |golden|, or if both are NaN or the same infinity."""
+    """An element is right if |output - golden| <= atol + rtol * |golden|, or if both are NaN or the same infinity.
+
+    With `only_nan` just NaN and Inf count, and with `skip_zeros` nothing where the golden file has a zero.
+    """
     try:
         files = _open(output), _open(golden)
         if output.samefile(golden):
@@ -200,12 +204,18 @@ def compare(
     with np.errstate(all="ignore"):
         for number, (actual, expected) in enumerate(pairs):
             wrong = _wrong(actual, expected, outcome, only_nan)
+            wrong = wrong[expected[wrong] != 0] if skip_zeros else wrong
             if wrong.size:
                 indices = wrong + number * _CHUNK_ELEMENTS
                 _note(outcome, indices, actual[wrong], expected[wrong])
                 grid.add(indices)
     outcome.map = grid.lines() if outcome.wrong else []
     return outcome
+
+
+def is_finite(path: Path, dtype: str) -> bool:
+    """Of a raw file."""
+    return all(np.isfinite(chunk).all() for chunk in _chunks(_Data(path, 0, path.stat().st_size), dtype))
 
 
 def _note(outcome: Outcome, indices: Array, actual: Array, expected: Array) -> None:

@@ -1,98 +1,212 @@
-"""From the stages of a run to its verdict. Whatever is worse than `unchecked` is raised as a Stop."""
+"""From what the stages of a run said to its verdict. A pass needs proof; docs/verdicts.md has the five conditions.
+
+Evidence of a wrong result is raised as a Stop. Missing proof is a gap, and makes the run `unchecked`.
+"""
 
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
-from ascrun.core.logs import last_lines
-from ascrun.core.model import Stage, Status
-from ascrun.core.stages import Stop, describe_exit
-from ascrun.project import scripts
-from ascrun.verdict import outputs
-from ascrun.verdict.markers import Findings, Scanner, python_test_summary
+from ascrun.core.model import Proof, Status
+from ascrun.core.recipe import Argv
+from ascrun.core.stages import Stop
+from ascrun.project import script_roles
+from ascrun.verdict import golden, outputs
+from ascrun.verdict.golden import Pair
 from ascrun.verdict.run import Check, Run
+from ascrun.verdict.words import Word
 
-# What every run is held to, in this order, after the project's own checks.
-CHECKS: tuple[Check, ...] = (outputs.run_comparisons, outputs.reject_nan)
-
-
-def data_step(scanner: Scanner, stage: Stage, python: str | None) -> None:
-    """Its pass line, if it prints one, says nothing of the result."""
-    _pass_line(scanner, stage, python, is_due=False)
+_OUTLIERS = 0.05  # the largest share of wild elements that a tolerance is believed to allow
+_PART = 0.125
+_NO_CHECK = "it ran cleanly, but nothing checks its result"
+_BY_EXIT_CODE = "every stage exited 0, which markers.by_exit_code takes for a pass"
 
 
-def program(run: Run, stage: Stage) -> str | None:
-    is_due = _promises_verdict(run.scanner, [*run.scripts_in(run.program), *run.scripts_of_program], run.literals)
-    return _pass_line(run.scanner, stage, run.placeholders.get("python"), is_due)
+class Verdict(NamedTuple):
+    status: Status  # passed or unchecked
+    reason: str
+    proof: Proof | None = None
 
 
-def verify_step(run: Run, stage: Stage) -> str | None:
-    is_due = _promises_verdict(run.scanner, run.scripts_in(stage.command))
-    line = _pass_line(run.scanner, stage, run.placeholders.get("python"), is_due)
-    _require_fresh_output(run, stage)
-    return line
+class Trials(Protocol):
+    """The project's checks, run again on damaged copies."""
+
+    def rejecting(self, results: Sequence[Path]) -> Mapping[Path, Collection[Argv]]:
+        """For each result, the verifiers that reject it once it is damaged."""
+
+    def overlooks(self, result: Path, start: float, end: float) -> bool:
+        """Whether the verifiers pass it with the part between these fractions damaged."""
+
+    def program_rejects(self, goldens: Sequence[Path]) -> bool | None:
+        """Whether the check inside the program can fail. None where nothing can be damaged."""
 
 
-def conclude(run: Run, said: Sequence[str | None], more: Sequence[Check] = ()) -> tuple[Status, str]:
-    """`said` is what the program and each verifier gave, and `more` are the checks of the project's kind."""
-    passes = [line for line in (*said, *(check(run) for check in (*CHECKS, *more))) if line]
-    if passes:
-        return Status.PASSED, passes[-1]
-    if _promises_verdict(run.scanner, run.scripts_in(*run.data), tests_count=False):
-        raise Stop(Status.FAILED, "no verdict: the data script has a pass line, but no check of the output gave one")
-    if run.case.markers.by_exit_code:
-        return Status.PASSED, "every stage exited 0, which markers.by_exit_code takes for a pass"
-    if run.verify:
-        return Status.UNCHECKED, "the verify step has no known pass line; set markers.pass or markers.by_exit_code"
-    return Status.UNCHECKED, "it ran cleanly, but nothing checks its result"
+def together(verdicts: Sequence[Verdict]) -> Verdict:
+    """Of the rounds of one run."""
+    if doubtful := next((it for it in verdicts if it.status is not Status.PASSED), None):
+        return doubtful
+    reason = verdicts[-1].reason + f" ({len(verdicts)} runs)" * (len(verdicts) > 1)
+    return Verdict(Status.PASSED, reason, Proof.weakest(it.proof for it in verdicts))
 
 
-def _pass_line(scanner: Scanner, stage: Stage, python: str | None, is_due: bool) -> str | None:
-    """The stage's pass line, if it gave one and nothing speaks against it."""
-    assert stage.log is not None and stage.exit_code is not None
-    found = scanner.scan(stage.log)
-    summary = python_test_summary(stage.log) if python in stage.command else Findings()
-    failed, passed = found.failed or summary.failed, found.passed or summary.passed
-    if stage.exit_code == 0 and not failed and (passed or not is_due):
-        return passed
-    tail = last_lines(stage.log)
-    if stage.exit_code < 0:
-        status, reason = Status.CRASHED, describe_exit(stage) + (f", after printing {passed!r}" if passed else "")
-    elif failed:
-        status, reason = Status.FAILED, f"{stage.name} printed: {failed}"
-    elif stage.exit_code != 0:
-        status, reason = _after_failing_exit(stage, tail)
-    else:
-        status, reason = Status.FAILED, f"no verdict: {stage.name} has a pass line in its code, but did not print it"
-    raise Stop(status, reason, detail=tail, log=stage.log)
+def doubt(stage: str, word: Word) -> str | None:
+    if word.doubted is None:
+        return None
+    return f"{stage} printed: {word.doubted}; if that is no failure, add it to markers.ignore in ascrun.toml"
 
 
-def _after_failing_exit(stage: Stage, tail: str) -> tuple[Status, str]:
-    if missing := re.search(r"error while loading shared libraries: .*|ModuleNotFoundError: .*", tail):
-        return Status.ERROR, f"{stage.name} could not start: {missing[0]}"
-    return Status.FAILED, describe_exit(stage)
+class Judge:
+    """`verifiers` has a word for each of the run's verify commands."""
 
+    def __init__(self, run: Run, program: Word, verifiers: Sequence[Word], trials: Trials) -> None:
+        self._run, self._case, self._trials = run, run.case, trials
+        self._program = program
+        self._verifiers = list(zip(run.verify, verifiers, strict=True))
+        self._lines: list[str] = []  # that vouch for the result
+        self._gaps: list[str] = []
 
-def _promises_verdict(
-    scanner: Scanner, paths: Sequence[Path], literals: Sequence[str] = (), tests_count: bool = True
-) -> bool:
-    """Whether this code holds a pass line or tests, so that silence means that it never got there."""
-    parts = [part for path in paths for part in scripts.with_helpers(path)]
-    if tests_count and any(part.test_functions for part in parts):
-        return True
-    return scanner.holds_pass_line([*literals, *(text for part in parts for text in part.strings)])
+    def conclude(self, results: Sequence[Path], more: Sequence[Check]) -> Verdict:
+        """`more` are the checks of the project's kind."""
+        run, case = self._run, self._case
+        stated = dict(golden.stated_comparisons(run))
+        by_kind = [line for check in more if (line := check(run))]
+        rest = [path for path in results if path not in stated]
+        pairs = self._sound_pairs(rest, {path for path in results if path in stated})
+        self._lines += stated.values()
+        if self._verifiers:
+            proof = self._by_verifiers(rest, pairs)
+        elif self._program.passed or case.markers.by_exit_code:
+            proof = self._by_program(rest, pairs)
+        else:
+            proof = self._by_ourselves(rest, pairs)
+        self._gaps += filter(None, [doubt("run", self._program), *(doubt("verify", it) for _, it in self._verifiers)])
+        if gaps := [*case.recipe.unrun_checks, *self._gaps]:
+            run.warnings.extend(gaps[1:])
+            return Verdict(Status.UNCHECKED, gaps[0])
+        if not (lines := list(dict.fromkeys([*self._lines, *by_kind]))):
+            return self._without_any_check()
+        reason = "; ".join(lines)
+        unnamed = [run.name(path) for path in results if run.name(path) not in reason]
+        reason += f" ({', '.join(unnamed)})" if len(results) > 1 and unnamed and proof is Proof.PROVEN else ""
+        return Verdict(Status.PASSED, reason + f" (vouched for: {case.vouch})" * (proof is Proof.VOUCHED), proof)
 
+    def _sound_pairs(self, results: Sequence[Path], stated: Collection[Path]) -> dict[Path, Pair]:
+        run = self._run
+        found = outputs.pairs(run, [*results, *stated])
+        for path in outputs.goldens(run):
+            if path in run.made and path in run.written:
+                self._gaps.append(f"the program overwrote its golden file {run.name(path)}")
+            elif self._verifiers and path not in found.values() and (lacking := outputs.never_written(run, path)):
+                self._gaps.append(f"there is {run.name(path)}, but the program did not write its {lacking}")
+        pairs = {path: Pair(run, path, found[path]) for path in results if path in found}
+        doubts = [text for pair in pairs.values() if (text := pair.require_sound())]
+        self._gaps += [f"{text}; state it in a [[compare]] table in ascrun.toml" for text in doubts]
+        return pairs
 
-def _require_fresh_output(run: Run, verifier: Stage) -> None:
-    """A verifier sees only files, and passes just as well on an output that the program never touched."""
-    named = [path for word in verifier.command[1:] if (path := Path(os.path.normpath(run.folder / word))).is_file()]
-    for path in named:
-        is_output = re.match(r"(?i)(npu_)?out", path.name) and not re.search(r"(?i)golden|expect|ref|cpu", path.name)
-        if is_output and path.suffix != ".py" and path not in run.written:
-            raise Stop(Status.FAILED, f"stale output: the program did not write {os.path.relpath(path, run.folder)}")
-    reads_log = run.placeholders["log"] in verifier.command or "run.log" in verifier.command
-    if not reads_log and all(run.folder / "sim_log" in path.parents for path in run.written):
-        raise Stop(Status.FAILED, "stale output: the program wrote no file in the run folder for verify to check")
+    def _by_verifiers(self, results: Sequence[Path], pairs: Mapping[Path, Pair]) -> Proof:
+        run, case = self._run, self._case
+        is_usable = not any(word.misfired for _, word in self._verifiers)
+        # Also the outputs of [[compare]], or a silent verifier of those would never be seen to fail.
+        tried = outputs.results(run) if is_usable and not case.vouch else []
+        rejecting = self._trials.rejecting(tried) if tried else {}
+        can_fail = {command for commands in rejecting.values() for command in commands}
+        for command, word in self._verifiers:
+            self._hear(command, word, bool(case.vouch) or command in can_fail)
+        for path in results:
+            if (case.vouch and is_usable) or rejecting.get(path):
+                self._compare_beside_check(path, pairs.get(path), can_try=True)
+            elif path in pairs and (line := pairs[path].own_verdict()):
+                run.warnings.append(
+                    f"no check of the project rejects a damaged {run.name(path)}, so ascrun compared it"
+                )
+                self._lines.append(line)
+            else:
+                self._uncovered(path, f"the verify step also passes a damaged {run.name(path)}", path in pairs)
+        if not results and not can_fail and not case.vouch and not case.comparisons:
+            self._gaps.append("the verify step has no output of the program to check; set vouch in ascrun.toml")
+        return Proof.VOUCHED if case.vouch else Proof.PROVEN
+
+    def _hear(self, command: Argv, word: Word, can_fail: bool) -> None:
+        """One that prints no verdict speaks by its exit code, once that is seen to change."""
+        script = next(iter(self._run.scripts_in(command)), None)
+        name = script.name if script else os.path.basename(command[0])
+        if word.misfired or (command in self._run.guessed and not can_fail and len(command) > 2):
+            outcome = f"it printed: {word.misfired}" if word.misfired else "it passes a damaged output too"
+            self._gaps.append(f"how to call {name} is a guess, and {outcome}; give commands.verify in ascrun.toml")
+        elif word.passed:
+            self._lines.append(word.passed)
+        elif self._case.markers.by_exit_code:
+            self._lines.append(_BY_EXIT_CODE)
+        elif can_fail:
+            self._lines.append(f"{name} accepts the output")
+        elif not script or script_roles.is_check(script) or len(self._verifiers) == 1:
+            self._gaps.append(f"{name} has no known pass line; set markers.pass or markers.by_exit_code in ascrun.toml")
+
+    def _compare_beside_check(self, path: Path, pair: Pair | None, can_try: bool = False) -> None:
+        """The project's tolerance counts, and may allow a few outliers. A check that overlooks a part does not."""
+        if pair is None or (far := pair.far_off()) is None:
+            return
+        name, start = self._run.name, min((far.first or 0) / far.total, 1 - _PART)
+        text = f"its check accepts {name(path)}, although {far.wrong:,} of {far.total:,} elements are far from"
+        text += f" {name(pair.golden)}"
+        is_overlooked = far.wrong > _OUTLIERS * far.total
+        if not self._case.vouch and (is_overlooked or (can_try and self._trials.overlooks(path, start, start + _PART))):
+            self._gaps.append(f"{text}; if that is right, set vouch in ascrun.toml")
+        else:
+            self._run.warnings.append(text)
+
+    def _uncovered(self, path: Path, problem: str, has_golden: bool) -> None:
+        lacking = "its type is not known" if has_golden else "it has no golden file"
+        keys = "a [[compare]] table, ignore_outputs" + " or vouch" * bool(self._verifiers)
+        self._gaps.append(f"{problem}, and {lacking}; settle it with {keys} in ascrun.toml")
+
+    def _by_program(self, results: Sequence[Path], pairs: Mapping[Path, Pair]) -> Proof:
+        run, case = self._run, self._case
+        self._lines.append(self._program.passed or _BY_EXIT_CODE)
+        if case.vouch:
+            return Proof.VOUCHED
+        for path, pair in pairs.items():
+            if pair.difference and not pair.difference.ok:
+                self._settle_dispute(path, pair)
+        settled = [
+            path for path, pair in pairs.items() if pair.is_identical or (pair.difference and pair.difference.ok)
+        ]
+        if (results or case.comparisons) and len(settled) == len(results):
+            return Proof.PROVEN
+        if not case.audit:
+            return Proof.UNPROVEN
+        rejects = self._trials.program_rejects([path for path in outputs.goldens(run) if path in run.made])
+        if rejects is None:
+            run.warnings.append(
+                "not audited: the program has no golden file, and this toolchain cannot damage a result"
+            )
+        elif not rejects:
+            self._gaps.append(
+                "the check in the program also passes a damaged result; mend it, or set vouch in ascrun.toml"
+            )
+        return Proof.PROVEN if rejects else Proof.UNPROVEN
+
+    def _settle_dispute(self, path: Path, pair: Pair) -> None:
+        """Either the program's tolerance is wider than ours, or its check is none. Only an audit tells."""
+        rejects = self._trials.program_rejects([pair.golden] * (pair.golden in self._run.made))
+        if rejects is False:
+            pair.own_verdict()
+        self._compare_beside_check(path, pair)
+
+    def _by_ourselves(self, results: Sequence[Path], pairs: Mapping[Path, Pair]) -> Proof:
+        lines = {path: pairs[path].own_verdict() if path in pairs else None for path in results}
+        self._lines += filter(None, lines.values())
+        for path in (path for path, line in lines.items() if line is None and (self._lines or path in pairs)):
+            self._uncovered(path, f"nothing checks {self._run.name(path)}", path in pairs)
+        return Proof.PROVEN
+
+    def _without_any_check(self) -> Verdict:
+        run = self._run
+        if run.scanner.holds_pass_line([text for command in run.data for text in run.strings_of(command)]):
+            raise Stop(
+                Status.FAILED, "no verdict: the data script has a pass line, but no check of the output gave one"
+            )
+        return Verdict(Status.UNCHECKED, _NO_CHECK)

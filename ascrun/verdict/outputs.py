@@ -1,89 +1,93 @@
-"""Our own checks of a run's output files, beside whatever the project checks."""
+"""Which files of a run are its results, and which golden file belongs to each."""
 
 from __future__ import annotations
 
+import fnmatch
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
-from ascrun.core.errors import UsageError
-from ascrun.core.model import Status
-from ascrun.core.recipe import fill
-from ascrun.core.stages import Stop
-from ascrun.project import values
-from ascrun.project.data_types import float_type
 from ascrun.verdict.run import Run
 
-_GOLDEN = re.compile(r"(?i)golden|expect|(?<![a-z])ref(erence)?(?![a-z])")
-# Each type's size, and the values that the top byte of a NaN can have.
-_NAN_SIGNS = {"float16": (2, b"|}~\x7f\xfc\xfd\xfe\xff"), "bfloat16": (2, b"\x7f\xff"), "float32": (4, b"\x7f\xff")}
-_ROLE = re.compile(r"(?i)golden|expect(ed)?|ref(erence)?|output|out|actual|result|npu|cpu|[_-]")
+DATA_SUFFIXES = (".bin", ".npy", ".npz", ".dat", ".raw", ".pt")
+_GOLDEN = re.compile(r"(?i)golden|expect|truth|(?<![a-z])(ref(erence)?|gold|baseline)(?![a-z])")
+_INPUT = re.compile(r"(?i)(^|/)(in(put)?s?/|input|in_)|tiling|workspace")
+_ROLE = re.compile(
+    r"(?i)(ground_?)?truth|gold(en)?|expect(ed)?|ref(erence)?|baseline|out(put)?s?|actual|results?|npu|cpu|[_./-]"
+)
+# What the vendor's simulator, checks and profiler leave in the working folder.
+_LITTER = re.compile(
+    r"(^|/)(sim_log|npuchk|cceprint|kernel_meta\w*|OPPROF_\w+|PROF_\w+|extra-info|__pycache__)/|\.(log|dump|vcd|toml)$"
+)
 
 
-def run_comparisons(run: Run) -> str | None:
-    """The [[compare]] tables of the config."""
-    folder, line = run.folder, None
-    for wanted in run.case.comparisons:
-        from ascrun.verdict.compare import compare  # NumPy takes as long to load as all of ascrun
-
-        output, golden, dtype, shape = fill(
-            (wanted.output, wanted.golden, wanted.dtype or "", wanted.shape or ""), run.placeholders
-        )
-        if folder / output not in run.written:
-            state = "was there before the program ran" if (folder / output).exists() else "was not written"
-            raise Stop(Status.FAILED, f"{output} {state}")
-        try:
-            layout = (values.dtype(dtype) if dtype else None, values.shape(shape) if shape else ())
-        except values.Invalid as error:
-            raise UsageError(f"[[compare]] for {output}: {error.problem}", error.hint) from None
-        outcome = compare(folder / output, folder / golden, *layout, wanted.rtol, wanted.atol)
-        if not outcome.ok:
-            raise Stop(Status.FAILED, f"{output}: {outcome.summary}".replace(f"{folder}/", ""), detail=outcome.detail)
-        line = f"{output}: {outcome.summary}"
-    return line
+def is_golden(run: Run, path: Path) -> bool:
+    return _GOLDEN.search(run.name(path)) is not None
 
 
-def reject_nan(run: Run) -> None:
-    """Many checks test `error > limit`, which NaN never is, and so pass an output full of NaN."""
-    generators, verifiers = ([*run.scripts_in(*steps), *run.scripts_of_program] for steps in (run.data, run.verify))
-    for output, golden in _pairs(run.made, run.written):
-        dtype = float_type(golden.name, generators, verifiers)
-        if dtype is None and golden.suffix != ".npy":
-            continue
-        if golden.suffix != ".npy" and not any(_may_hold_nan(path, dtype) for path in (output, golden)):
-            continue
-        from ascrun.verdict.compare import compare
-
-        outcome = compare(output, golden, None if golden.suffix == ".npy" else dtype, only_nan=True)
-        if outcome.wrong:
-            reason = f"NaN against a number in {outcome.wrong:,} of {outcome.total:,} elements of {output.name}"
-            raise Stop(Status.FAILED, f"{reason} (as {outcome.dtype}, against {golden.name})", detail=outcome.detail)
+def goldens(run: Run) -> list[Path]:
+    files = (path for path in {*run.made, *run.written} if is_golden(run, path) and path.is_file())
+    return sorted(path for path in files if path.suffix in (*DATA_SUFFIXES, ".txt", ".csv"))
 
 
-def _may_hold_nan(path: Path, dtype: str | None) -> bool:
-    """A quick look, which spares most runs the loading of NumPy."""
-    if dtype not in _NAN_SIGNS:
-        return True
-    size, signs = _NAN_SIGNS[dtype]
-    with path.open("rb") as file:
-        tops = (chunk[size - 1 :: size] for chunk in iter(lambda: file.read(1 << 22), b""))
-        return any(sign in top for top in tops for sign in signs)
+def results(run: Run) -> list[Path]:
+    """The data files that the program wrote, and whatever else of its writing a check names or has a golden file."""
+    written = sorted(path for path in run.written if not _is_ignored(run, path))
+    given = {path for command in run.verify for path in run.files_in(command)}
+    candidates = [path for path in written if not is_golden(run, path) and not _LITTER.search(run.name(path))]
+    texts = [text for command in run.verify for text in run.strings_of(command)]
+    cores = {_core(path.stem) for path in goldens(run)}
+
+    def is_result(path: Path) -> bool:
+        if path.suffix in DATA_SUFFIXES:
+            return not _INPUT.search(run.name(path))
+        return path in given or _core(path.stem) in cores or any(text.endswith(path.name) for text in texts)
+
+    log = Path(run.placeholders["log"])
+    found = [*filter(is_result, candidates), *[log] * (log in given)]
+    return found or (candidates or [path for path in written if path in given] if run.verify else [])
 
 
-def _pairs(made: Collection[Path], written: Collection[Path]) -> Iterator[tuple[Path, Path]]:
-    """Each golden file and the output of the same size that belongs to it: by name, or as the only one."""
-    everything = sorted(path for path in {*made, *written} if path.suffix in (".bin", ".npy") and path.is_file())
-    goldens = [path for path in everything if _GOLDEN.search(path.stem)]
-    outputs = [
-        path
-        for path in everything
-        if path in written and path not in goldens and "input" not in (path.parent.name, path.name[:5])
-    ]
-    for golden in goldens:
-        fitting = [
-            path for path in outputs if path.suffix == golden.suffix and path.stat().st_size == golden.stat().st_size
-        ]
-        named = [path for path in fitting if _ROLE.sub("", path.stem) == _ROLE.sub("", golden.stem)]
-        chosen = named or (fitting if len(goldens) == 1 else [])
-        if len(chosen) == 1:
-            yield chosen[0], golden
+def _is_ignored(run: Run, path: Path) -> bool:
+    patterns = (text.removeprefix("./") for text in run.case.ignored_outputs)
+    return any(fnmatch.fnmatchcase(name, text) for text in patterns for name in (run.name(path), path.name))
+
+
+def _core(name: str) -> str:
+    """The same for output_z, z_golden and golden/z."""
+    return _ROLE.sub("", name).lower()
+
+
+def pairs(run: Run, outputs: Sequence[Path]) -> dict[Path, Path]:
+    """Each output's golden file: the one that a check is given with it, the one of its name, or the only one."""
+    known, found = goldens(run), dict[Path, Path]()
+    for command in run.verify:
+        given = run.files_in(command)
+        own, others = [it for it in given if it in outputs], [it for it in given if is_golden(run, it)]
+        others = [it for it in others if it.suffix not in (".py", ".sh")]
+        if len(own) == len(others) == 1 and command not in run.guessed:
+            found.setdefault(own[0], others[0])
+    for output in (path for path in outputs if path not in found):
+        named = [it for it in known if _core(it.stem) == _core(output.stem) and _are_alike(it, output)]
+        nearest = [it for it in named if _core(run.name(it.parent)) == _core(run.name(output.parent))] or named
+        if len(nearest) == 1:
+            found[output] = nearest[0]
+    left, spare = [it for it in outputs if it not in found], [it for it in known if it not in found.values()]
+    if len(spare) == 1:
+        fitting = [it for it in left if _are_alike(it, spare[0])]
+        if len(outputs) > 1 or len(known) > 1:
+            fitting = [it for it in fitting if it.stat().st_size == spare[0].stat().st_size]
+        found.update({fitting[0]: spare[0]} if len(fitting) == 1 else {})
+    return found
+
+
+def never_written(run: Run, golden: Path) -> str | None:
+    """The output that the program's code names for this golden file, if it is not there."""
+    named = (Path(text) for text in run.literals if text.endswith(golden.suffix) and not _GOLDEN.search(text))
+    written = {path.name for path in run.written}
+    twins = [it for it in named if it.stem and _core(it.stem) == _core(golden.stem) and not _INPUT.search(str(it))]
+    return twins[0].name if twins and written.isdisjoint(it.name for it in twins) else None
+
+
+def _are_alike(first: Path, second: Path) -> bool:
+    return first.suffix == second.suffix or {first.suffix, second.suffix} == {".bin", ".npy"}

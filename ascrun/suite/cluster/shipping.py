@@ -12,9 +12,9 @@ from typing import NamedTuple
 from ascrun.core.errors import UsageError
 from ascrun.core.files import is_file, real
 from ascrun.core.recipe import Recipe
+from ascrun.core.source_files import source_files
 from ascrun.project import config
 from ascrun.suite import git
-from ascrun.suite.source_files import source_files
 
 MAX_BYTES = 4 << 30
 _PARCEL_BYTES = 16 << 20
