@@ -9,9 +9,11 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
+from pathlib import Path
 from typing import NamedTuple
 
 from ascrun.core.errors import Terminated
+from ascrun.core.files import entries
 
 _TAG_VARIABLE = "ASCRUN_PROCESS_TAGS"
 _GRACE_SECONDS = 2.0
@@ -119,6 +121,16 @@ def end_labelled(label: str) -> int:
 
     _end(members)
     return len(found)
+
+
+def is_open_anywhere(part_of_path: str) -> bool:
+    """Whether a process that we could signal has such a file open, also one that was since deleted."""
+    for pid in _pids():
+        for link in entries(Path(f"/proc/{pid}/fd")):
+            with contextlib.suppress(OSError):
+                if part_of_path in os.readlink(link):
+                    return True
+    return False
 
 
 def _pids() -> set[int]:

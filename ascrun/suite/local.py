@@ -101,7 +101,7 @@ class LocalEngine:
         """The records as they come. Closing it early ends whatever is running."""
         host = Host(
             lambda: self._planner.survey,
-            supervisor=Supervisor(run.process_label),
+            supervisor=Supervisor(run.id),
             environment=self._planner.request.environment,
         )
         tally = card_faults.CardFaults(run.folder / "faults", self._settings.test.card_faults)

@@ -152,7 +152,10 @@ class SuiteRunner:
     def _end_leftovers(self) -> None:
         """A hung program whose ascrun was killed would keep its card for ever."""
         for run in self._results.runs():
-            if not run.is_finished and not run.is_running and (ended := process_tree.end_labelled(run.process_label)):
+            # The folder may be a copy, which is never locked, of a run that is still going.
+            if run.is_finished or run.is_running or process_tree.is_open_anywhere(f"/{run.id}/{locks.MARKER}"):
+                continue
+            if ended := process_tree.end_labelled(run.id):
                 self._emit(Notice(f"ended {count(ended, 'program')} that run {run.id} had left running"))
 
     def _run_jobs(self, run: Run, engine: Engine, chosen: Sequence[Job], done: set[str]) -> None:

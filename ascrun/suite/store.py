@@ -55,12 +55,6 @@ class Run:
         return str(self.header["id"])
 
     @property
-    def process_label(self) -> str:
-        """What its programs carry. A copy of the folder is never locked, and must not pass for the run that is."""
-        place = self.folder.stat()
-        return f"{self.id}@{place.st_dev}:{place.st_ino}"
-
-    @property
     def started(self) -> float:
         return float(self.header["started"])
 

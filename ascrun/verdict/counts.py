@@ -66,13 +66,14 @@ def read(line: str) -> Counted:
         kind = next(name for name in ("passed", "failed", "wrong", "total", "skipped") if match[name])
         number, before = int(match["number"]), line[position : match.start()]
         is_count = _is_count(match, before, line[match.end() :])
+        is_read = True
         is_bare = (match["passed"] or "").lower() in _BARE
         if kind == "passed" and match["whole"]:
             progress = Progress(f"{line[: match.start()]}/{match['whole']}", number, int(match["whole"]))
             kinds.update(["pass"] if progress.done == progress.whole and match["passed"] != "pass" else ())
         elif is_bare and not re.search(r"(?i)fail|total|wrong", line):
             kinds.update(["doubt"] if is_count and not number and re.search("[:=]", match[0]) else ())
-            before += match[0]
+            is_read = False
         elif kind == "failed" and number:
             kinds.add("fail")
         elif kind == "wrong" and number and not _is_amount(match):
@@ -81,14 +82,14 @@ def read(line: str) -> Counted:
         elif is_count and not _is_amount(match):
             numbers[kind] = number
         else:
-            before += match[0]
-        kept.append(before)
+            is_read = False
+        kept += [before, " " if is_read else match[0]]
         position = match.end()
     if "passed" in numbers:
         left = numbers.get("total", 0) - numbers["passed"] - numbers.get("skipped", 0)
         kinds.add("fail" if left > 0 and "failed" not in numbers else "doubt" if left > 0 else "pass")
         kinds.update(() if numbers["passed"] else ["doubt"])
-    return Counted(" ".join([*kept, line[position:]]), kinds, progress)
+    return Counted("".join([*kept, line[position:]]), kinds, progress)
 
 
 def _read_shares(line: str) -> tuple[str, set[str]]:

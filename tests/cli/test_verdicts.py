@@ -108,9 +108,11 @@ def test_nan_fails_although_the_projects_own_check_passes_it(host):
 
 
 def test_integers_whose_bits_look_like_nan_do_not(host):
-    generator = GENERATOR.replace("(x * 2).astype(np.float32)", "(x * 2).astype(np.int32)")
-    files = {**WITH_SCRIPTS, "scripts/gen_data.py": generator, "scripts/verify_result.py": "print('test pass!')"}
-    assert run(host, host.project(files), "--", "nan").outcome == ("passed", 0)
+    generator = 'import numpy as np\nnp.zeros(1).astype(np.int32).tofile("output/golden.bin")'
+    verifier = 'import numpy as np\nassert abs(int(np.fromfile("output/output.bin", np.int32)[0])) <= 1'
+    source = program('int less = -1; fwrite(&less, 4, 1, fopen("output/output.bin", "w"));')
+    files = {"main.asc": source, "scripts/gen_data.py": generator, "scripts/verify_result.py": verifier}
+    assert run(host, host.project(files)).outcome == ("passed", 0)
 
 
 def test_an_output_that_the_program_did_not_write_is_stale(host):

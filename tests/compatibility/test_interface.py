@@ -86,6 +86,8 @@ def answered(machine):
         ask(name, line)
     (record,) = machine.work.glob("wrong/build/*/_runs/0001/result.json")
     found.update(fields(json.loads(record.read_text()), "json result.json: "))
+    (operator / KERNEL).write_text(kernel("missing"))
+    found.update(fields(machine("deploy", operator).json, "json deploy: "))
     (operator / KERNEL).write_text(kernel(4))
     machine("deploy", operator)
     for name, line in {"rollback": "ops rollback", "remove": "ops remove AddCustom", "clean": "clean timed"}.items():

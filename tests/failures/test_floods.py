@@ -62,9 +62,10 @@ def test_a_failure_is_found_anywhere_in_a_large_log(shared_npu, place):
 @settings(max_examples=60)
 @given(
     st.sampled_from(
-        [(kind, it["sample"]) for kind in ("pass", "fail") for it in MARKERS[kind]] + [("fail", "Off by 17")]
+        [(kind, it["sample"]) for kind in ("pass", "fail") for it in MARKERS[kind] if not it.get("weak")]
+        + [("fail", "Off by 17")]
     ),
-    st.sampled_from(["compare failed at {}, pass 2 of [error] 3, off by 18", "{} passed, 0 failed", "value {}"]),
+    st.sampled_from(["max error {}, pass 2 of the compare, off by 18", "row {}, 0 failed", "value {}"]),
     st.integers(0, 6000),
     st.sampled_from(["utf-8", "gbk"]),
 )

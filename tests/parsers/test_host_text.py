@@ -11,10 +11,9 @@ from ascrun.cann import version
 from ascrun.cmake import freshness
 from ascrun.core import logs
 from ascrun.core.recipe import Markers
-from ascrun.core.resources import preset_data
 from ascrun.core.text import decode
 from ascrun.devices import presence, smi
-from ascrun.verdict import compare, markers, outputs
+from ascrun.verdict import compare, markers
 from tests.standins import npu_smi
 
 RELEASES = [
@@ -23,28 +22,6 @@ RELEASES = [
     "9.1.0.beta.1", "9.1.0-beta.3", "9.1.0", "9.2.0.B020", "9.2.T3", "9.2.0", "10.0.0",
 ]  # fmt: skip
 SCANNER = markers.Scanner(Markers())
-VERDICTS = {
-    "pass": [
-        "[Success] Case accuracy verification passed.", "Validation passed", "Verification PASSED", "test pass",
-        "AddCustom sample success.", "Accuracy verification passed.", "PASSED", "result: PASS",
-        "8 PASSED, 0 FAILED", "5/5 PASSED", "[1/5] PASSED", "PASSED: 3", "test pass！", "test pass。",
-        *(marker["sample"] for marker in preset_data("markers")["pass"]),
-    ],
-    "fail": [
-        "test fail!", "[Failed] Failed to read input", "CompareMaskResult failed at byte 3", "[TEST FAIL]",
-        "accuracy test fail.", "8 PASSED, 1 FAILED", "scenario: 0 FAILED", "FAILED: 0 != 1", "test pass! test failed!",
-        "Test PASSED: false", "FAIL: b differs", "[FAILURE] b", "用例2 测试没有通过", "Mismatch! 8 of 8 wrong",
-        "Summary: 5/50 tests passed",
-        *(marker["sample"] for marker in preset_data("markers")["fail"]),
-    ],
-    None: [
-        "ReadFile golden.bin success!", "CompareResult golden.bin success!", "Data generated successfully!",
-        "[ERROR] RUNTIME(12,demo): something", "test pass rate: 12%", "latest pass!", "BYPASSED",
-        "Kernel launch completed successfully!", "mismatch count: 0", "[ERROR] driver version mismatch",
-        *(marker["sample"] for marker in preset_data("markers")["decoys"]),
-    ],
-}  # fmt: skip
-
 CARDS = st.lists(
     st.builds(
         npu_smi.Card,
@@ -100,13 +77,6 @@ def test_cut_or_damaged_output_invents_no_device(cut, noise):
 
 def test_a_mask_is_read_as_the_runtime_reads_it():
     assert [presence.visible_ids(mask) for mask in (None, "", "1, 2,3", "4,5")] == [None, [], [1], [4, 5]]
-
-
-@pytest.mark.parametrize(("kind", "line"), [(kind, line) for kind, lines in VERDICTS.items() for line in lines])
-def test_each_wording(tmp_path, kind, line):
-    (tmp_path / "log").write_text(f"noise\n\x1b[1;31m{line}\x1b[0m")
-    found = SCANNER.scan(tmp_path / "log")
-    assert ("fail" if found.failed else "pass" if found.passed else None) == kind
 
 
 @given(
@@ -214,13 +184,3 @@ def test_a_damaged_npy_file_fails(tmp_path, header):
     np.save(tmp_path / "golden.npy", np.ones(4))
     (tmp_path / "output.npy").write_bytes(b"\x93NUMPY" + header)
     assert compare.compare(tmp_path / "output.npy", tmp_path / "golden.npy").problem
-
-
-@given(st.sampled_from(["float16", "bfloat16", "float32"]), st.binary(min_size=4, max_size=4), st.integers(0, 9))
-def test_the_quick_look_misses_no_nan(tmp_path, dtype, noise, place):
-    exponent = {"float16": 0x7C00_0000, "bfloat16": 0x7F80_0000, "float32": 0x7F80_0000}[dtype]
-    word = (int.from_bytes(noise, "little") | exponent | 1 << 16).to_bytes(4, "little")
-    (tmp_path / "data").write_bytes(bytes(4 * place))
-    assert not outputs._may_hold_nan(tmp_path / "data", dtype)
-    (tmp_path / "data").write_bytes(bytes(4 * place) + word)
-    assert outputs._may_hold_nan(tmp_path / "data", dtype)

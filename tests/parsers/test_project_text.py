@@ -199,13 +199,13 @@ def test_any_script_is_read(text):
         ("x = np.ones(3, np.float32)\nf(x).tofile('golden.bin')", "", "float32"),
         ("x = np.ones(3, np.float32); y = np.float16", "np.fromfile(a, dtype=np.float16)", "float16"),
         ("x = np.ones(3, np.float32); y = np.uint8", "", None),
-        ("x = np.ones(3, np.float32)", "np.fromfile(a, dtype=np.uint8)", None),
+        ("x = np.ones(3, np.float32)", "np.fromfile(a, dtype=np.uint8)", "uint8"),
     ],
 )
-def test_a_float_type_is_taken_only_when_the_scripts_leave_no_doubt(tmp_path, generator, verifier, expected):
+def test_a_type_is_taken_only_when_the_scripts_leave_no_doubt(tmp_path, generator, verifier, expected):
     (tmp_path / "generator").write_text(generator)
     (tmp_path / "verifier").write_text(verifier)
-    assert data_types.float_type("golden.bin", [tmp_path / "generator"], [tmp_path / "verifier"]) == expected
+    assert data_types.ScriptTypes([tmp_path / "generator"], [tmp_path / "verifier"]).of_file("golden.bin") == expected
 
 
 KEYS = st.sampled_from([*schema.FILE, *schema.PROJECT, *schema.COMMANDS, *schema.COMPARE, "reason", "socs", "run"])

@@ -86,7 +86,8 @@ def test_a_card_is_held_for_the_launch_only_and_builds_go_on_meanwhile(host):
     verify = f'until [ -e "$notes/ran-1" -a -e "$notes/ran-2" ]; do sleep 0.02; done; {PASS}'
     body = 'await suite-built.1; await suite-built.2; touch "$notes/ran-$1" output/result'
     commands = f'build = "touch {host.folder}/suite-built.{{scenario}}"\nverify = "sh {{source}}/verify.sh"'
-    project = scripted(host, body=body, cases=2, config=f'timeout = 30\nenv.notes = "{host.folder}"', commands=commands)
+    config = f'timeout = 30\nvouch = true\nenv.notes = "{host.folder}"'
+    project = scripted(host, body=body, cases=2, config=config, commands=commands)
     write_tree(project, {"verify.sh": verify})
     assert set(statuses(host("test", "-j", 2)).values()) == {"passed"}
     for name in ("suite-built.1", "suite-built.2"):
