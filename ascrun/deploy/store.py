@@ -56,7 +56,7 @@ class Store:
             if self.prefix.stat().st_mode & stat.S_IWGRP:
                 _share(self.prefix, [self._vendors])
         with locks.locked(self._releases, _LOCK_SECONDS):
-            _share(self._vendors, [self._releases, self._releases / locks.MARKER])
+            _share(self._vendors, [self._releases, *self._releases.glob(".*")])
             self._finish_interrupted_swaps()
             yield
             if not any(map(is_dir, entries(self._releases))):

@@ -93,7 +93,9 @@ def _statements(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, str | 
             while (following := next(rest, None)) and following[1].strip() != mark[2]:
                 body.append(following[1])
             text, document = text.replace(mark[0], " "), "\n".join(body)
-        yield number, "".join(f"{inner};" for inner in _CAPTURED.findall(text) if not is_comment) + text, document
+        # A command whose output is captured runs first, and leaves a value that we do not know.
+        captured = [] if is_comment else _CAPTURED.findall(text)
+        yield number, "".join(f"{inner};" for inner in captured) + (_CAPTURED.sub("$()", text) if captured else text), document
 
 
 def _split(text: str, document: str | None, line: int) -> Iterator[_Simple]:

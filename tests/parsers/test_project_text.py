@@ -258,3 +258,22 @@ def test_a_script_begins_with_numpy_only_if_nothing_with_effects_comes_first(lin
 )
 def test_a_folder_that_is_put_first_on_the_module_path_is_seen(line, prepends):
     assert scripts.parse(line, FILE).prepends_to_path == prepends
+
+
+@given(st.lists(st.text("ab1", min_size=1, max_size=3), min_size=1, max_size=5), st.sampled_from(["; ", "\n"]))
+def test_a_loop_and_a_function_give_each_call_in_order(values, end):
+    text = f"one() {{ ./demo $1{end}}}\nALL=({' '.join(values)})\n"
+    text += f'for v in "${{ALL[@]}}"{end}do one "$v"{end}done\nfor v in {" ".join(values)}{end}do ./demo $v{end}done'
+    found = shell.commands(list(enumerate(text.split("\n"))), FILE, 0, {})
+    assert [shell.expand(command.words[1], command.variables) for command in found] == values * 2
+
+
+SHELL_PIECES = [
+    "for x in 1 2", "for", "do", "done", "if", "then", "fi", "case", "a)", "f()", "function f", "{", "}", "f", "f $1",
+    "while", "<<E", "E", "python -c '", '"', "X=$X$X", "timeout", "(", ")", "$(", "`", "\\", "\n", "\n", ";", "./demo",
+]  # fmt: skip
+
+
+@given(soup(SHELL_PIECES, " "))
+def test_any_shell_text_is_read_to_its_end(text):
+    assert all(command.words for command in shell.commands(list(enumerate(text.split("\n"))), FILE, 0, {}))

@@ -34,3 +34,17 @@ def test_selection_sharding_and_resume_keep_a_caller_with_its_operator(npu_host)
     npu_host.bash(f"""cd {folder}; sed -i 2d results.jsonl; sed -i 's/"finished"/"was"/' run.json""")
     assert statuses(npu_host("test", "--resume")) == {"op": "built", "op/Caller": "passed"}
     assert npu_host.bash(f"wc -l < {folder}/results.jsonl").out == "2\n"
+
+
+def test_an_unchanged_caller_is_not_rebuilt_on_the_second_night(npu_host):
+    operators.add_to(npu_host.cann, 9)
+    folder = write_tree(npu_host.work / "op", {**sources(), **caller()})
+
+    def night():
+        case = by_project(npu_host("test"))["op/Caller"]
+        return case["status"], [stage["name"] for stage in case["stages"]]
+
+    assert night() == ("passed", ["configure", "build", "run"])
+    assert night() == ("passed", ["run"])
+    (folder / KERNEL).write_text(kernel(3))
+    assert night()[0] == "failed"

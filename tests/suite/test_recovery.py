@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.machine import wait_for
+from tests.machine import wait_for, write_tree
 from tests.nights import (
     CARD_FAULT,
     CRASH,
@@ -160,3 +160,19 @@ def test_old_runs_are_pruned_for_each_command_and_nothing_else_is(host):
     header.write_text(json.dumps({**json.loads(header.read_text()), "started": time.time() - 181 * 86400}))
     night("-m", "cpu")
     assert not header.parent.exists() and (results / "notes/mine.txt").exists()
+
+
+@pytest.mark.parametrize("in_git", [False, True])
+@pytest.mark.parametrize("edit", ["echo >> suite/k.h", "rm suite/k.h", "echo >> shared/k.h; touch -d @9 shared/k.h"])
+def test_resume_refuses_other_sources_that_git_does_not_know(host, in_git, edit):
+    scripted(host, body=FAIL, cases=3)
+    if in_git:
+        commit(host)
+    write_tree(host.work, {"suite/k.h": "", "suite/main.h": '#include "../shared/k.h"', "shared/k.h": ""})
+    stop_early = ("-j", 1, "--max-failures", 1, "--junit", "suite/junit.xml")
+    host("test", "-m", "cpu", *stop_early)
+    assert host("test", "--resume", *stop_early).code == 1
+    host("test", "-m", "cpu", *stop_early)
+    host.bash(edit)
+    reply = host("test", "--resume")
+    assert reply.code == 2 and "sources have changed" in reply.error

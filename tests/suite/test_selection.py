@@ -97,3 +97,24 @@ def test_a_shard_is_read_or_refused(text):
 def test_a_mistake_is_refused_before_anything_runs(host, options):
     scripted(host)
     assert host("test", *options).code == 2 and not launches(host)
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        {"a/main.h": '#include "../b/tile.h"', "b/tile.h": '#include "../c/k.h"'},
+        {"a/main.h": '#include "../b/tile.h"', "b/tile.h": '#include "t.inc"', "b/t.inc": '#include "../c/k.h"'},
+        {"a/main.h": '#include "../common/all.h"', "common/all.h": '#include "../c/k.h"'},
+        {"a/main.h": '#include "c/k.h"'},
+        {"a/flags.cmake": "set(TOP ${CMAKE_CURRENT_LIST_DIR}/..)"},
+        {"a/gen.py": 'sys.path.append(os.path.join(here, "..", "b"))', "b/common.py": 'open("../c/k.h")'},
+    ],
+    ids=range(6),
+)
+def test_changed_since_follows_includes_of_includes(host, route):
+    for name in ("a", "b", "c", "other"):
+        scripted(host, name)
+    write_tree(host.work, {**route, "c/k.h": ""})
+    commit(host)
+    write_tree(host.work, {"c/k.h": "// edited"})
+    assert {"a", "c"} <= set(chosen(host, "--changed-since", "HEAD")) <= {"a", "b", "c"}
