@@ -13,7 +13,7 @@ from ascrun.cli import output
 from ascrun.core import events, process
 from ascrun.core.files import shorten
 from ascrun.core.logs import read_tail
-from ascrun.core.model import Case, Hint, Result, Stage, Status
+from ascrun.core.model import Case, Hint, Proof, Result, Stage, Status
 from ascrun.core.text import decode, printable
 
 if TYPE_CHECKING:
@@ -153,6 +153,8 @@ class Progress:
             output.say((f"  package: {shorten(result.package.installed)}", "dim"))
         device = f" on device {','.join(map(str, result.devices))}" if result.devices else ""
         output.say(status_part(result.status), f" ({result.case.toolchain.label}{device}): ", reason)
+        if result.proof is Proof.UNPROVEN and not result.case.audit:
+            output.say(("  that is the program's own word; --audit proves that its check can fail", "dim"))
         for line in result.detail.splitlines():
             if line.strip() not in self._shown and (not line.strip() or line not in result.reason):
                 output.say(("    | ", "dim"), line)

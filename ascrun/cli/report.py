@@ -86,7 +86,9 @@ class ReportFiles:
                     texts[kind] = importlib.import_module(f"ascrun.report.{kind}").render(summary)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 if os.path.lexists(path) and not _is_plain_file(path):
-                    path.write_text(texts[kind], encoding="utf-8")  # a link, or a device such as /dev/stdout
+                    # A link or a device. Behind /dev/stdout may be a log that the shell appends to.
+                    with path.open("a" if _is_stream(path) else "w", encoding="utf-8") as file:
+                        file.write(texts[kind])
                 else:
                     write_atomically(path, texts[kind])
             except OSError as error:

@@ -101,7 +101,7 @@ class Builder:
             outside = [it.name for it in untracked.written_outside(every, self._dir) if can_move]
             if lacks_arch or outside:
                 model = self._run_configure(cmake, lacks_arch, outside)
-            watched = untracked.of_configuring(case, spec, model, incremental)
+            watched = untracked.of_configuring(case, spec, model, self._stages.environment, incremental)
         finally:
             (self._dir / trace.FILE).unlink(missing_ok=True)  # it holds the values of variables
         request_check.check_defines(case, spec, model)
@@ -174,13 +174,14 @@ class Builder:
         if not changed and killed_at is None:
             return
         objects = freshness.objects(self._dir, _NOT_OUTPUT)
-        options = " ".join(entry.command for target in model.targets.values() for entry in target.compiles)
-        in_options = any(f"@{path}" in options or f"={path}" in options for path in changed)
+        unexplained = changed.difference(*objects.values())
+        options = " ".join(entry.arguments for target in model.targets.values() for entry in target.compiles)
+        in_options = any(os.path.basename(path) in options for path in unexplained)
         for path, names in objects.items():
             if changed.intersection(names) or in_options or (changed and not names):
                 path.unlink()
         artifacts = [Path(path) for target in model.targets.values() for path in target.artifacts]
-        if changed.difference(*objects.values()):  # a library that is linked, which may have an old date as well
+        if unexplained:  # a library that is linked, which may have an old date as well
             for path in (path for path in artifacts if path.is_relative_to(self._dir)):
                 path.unlink(missing_ok=True)
         if killed_at is not None:

@@ -21,6 +21,7 @@ _TOUCHED_DURING_BUILD = "unsettled"
 _WORD = re.compile(r"(?:\\[ #]|[^\s])+")
 _RULE = re.compile(r"([^\s#.%$][^=]*?|\.\./.*?) ?:(?: |$)(.*)")
 _IDLE_RULE = re.compile(r"^cmake_force$|\.[is]$|\.dir/(build|clean|depend)$")
+_COMPILED = (".o", ".gch", ".pch")
 _IN_PACKAGE = "/opp/vendors/"
 
 
@@ -67,7 +68,7 @@ def objects(build_dir: Path, skipped: Container[str]) -> dict[Path, list[str]]:
     found = {}
     for top, folders, files in os.walk(build_dir):
         folders[:] = [name for name in folders if name not in skipped]
-        for path in (os.path.join(top, name) for name in files if name.endswith(".o") and ".dir" in top):
+        for path in (os.path.join(top, name) for name in files if name.endswith(_COMPILED) and ".dir" in top):
             try:
                 text = Path(path + ".d").read_text(errors="surrogateescape")
             except OSError:

@@ -29,7 +29,7 @@ _WHERE = re.compile(rb'"file":("(?:[^"\\]|\\.)*")')
 class Trace:
     is_opaque: bool = False  # it read files or ran programs, so that anything may have mattered
     searches: bool = False  # with find_package and the like
-    uses_git: bool = False
+    programs: set[str] = field(default_factory=set)  # the words that may name one
     read: set[str] = field(default_factory=set)  # files and folders
     listed: set[str] = field(default_factory=set)  # folders
     tested: set[str] = field(default_factory=set)  # for whether they exist
@@ -67,7 +67,7 @@ def _note(trace: Trace, command: str, words: list[str], starts: set[str]) -> Non
     trace.variables.update(name for word in words for name in re.findall(r"ENV\{(\w+)\}", word))
     if _RUNS_PROGRAMS.fullmatch(command) or (command == "file" and _READING_FILE.fullmatch(first)):
         trace.is_opaque = True
-        trace.uses_git |= any(re.search(r"\bgit\b", word) for word in words)
+        trace.programs.update(os.path.basename(part) for word in words for part in word.split())
         trace.read.update(paths(*words))
     elif command == "file" and first.startswith("GLOB"):
         trace.listed.update(paths(*(re.sub(r"[^/]*[*?\[].*", "", word) or "." for word in words[2:])))

@@ -11,9 +11,11 @@ from pathlib import Path
 
 from ascrun.cann import installs
 from ascrun.cmake import trace as traces
+from ascrun.cmake import watch
 from ascrun.cmake.file_api import Model, Target
 from ascrun.cmake.spec import CMakeSpec
 from ascrun.cmake.watch import ANY_VARIABLE, Watch
+from ascrun.core import process
 from ascrun.core.files import is_dir, is_file, own_folder, read_text_or_empty, real, up_to_repository_root
 from ascrun.core.model import Case
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
@@ -28,35 +30,38 @@ _HEADER_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH")
 _HEADER_OPTION = re.compile(r"-(?:I|isystem|iquote|idirafter)(.*)")
 
 
-def of_configuring(case: Case, spec: CMakeSpec, model: Model, is_incremental: bool) -> Watch:
+def of_configuring(
+    case: Case, spec: CMakeSpec, model: Model, environment: Mapping[str, str], is_incremental: bool
+) -> Watch:
     """Without `is_incremental` no compile tells what it read, so every source counts."""
     own_files = {name for name in model.inputs if not _is_toolchains(name, case)}
     trace = traces.read(case.build_dir, own_files, spec.source)
     # Callers keep their CMake project in src/, and their headers beside it.
     root = str(case.recipe.folder if spec.source.is_relative_to(case.recipe.folder) else spec.source)
-    repository = up_to_repository_root(Path(root))[-1]
 
     def outside(paths: Iterable[str]) -> list[str]:
         """Those that are not watched as part of the project, and are neither ours nor the system's."""
-        found = (it for it in paths if not Path(it).is_relative_to(root) or is_file(Path(it)))
-        return sorted(it for it in set(found) if _may_be_input(it, case))
+        found = (it for it in set(paths) if not Path(it).is_relative_to(root) or is_file(Path(it)))
+        return sorted(it for it in found if _may_be_input(it, case))
 
-    named = [name for name in trace.named if os.path.exists(name)] if not is_incremental else []
+    named = outside(filter(os.path.exists, trace.named)) if trace.is_opaque or not is_incremental else []
     code = [Path(name) for name in named if name.endswith((*SOURCE_SUFFIXES, *HEADER_SUFFIXES))]
-    included = [
-        str(it.path) for it in sources.with_headers(code, [Path(it) for it in outside(named) if is_dir(Path(it))])
-    ]
-    read = {*trace.read, *(str(place) for name in trace.read for place in reach.of_script(Path(name)))}
-    read.update([str(repository / ".git" / name) for name in ("HEAD", "logs/HEAD")] * trace.uses_git)
+    included = outside(
+        str(it.path) for it in sources.with_headers(code, [Path(it) for it in named if is_dir(Path(it))])
+    )
+    # A package's own CMake files are inputs once it is found. Before that, only its coming can be seen.
+    searched = _folders_in(environment, "CMAKE_PREFIX_PATH", "CMAKE_MODULE_PATH") if trace.searches else []
+    read = outside(_within_reach(trace, Path(root), environment)) if trace.is_opaque else []
     texts = (read_text_or_empty(Path(name)) for name in model.inputs)
     names = {first or second for text in texts for first, second in _NAMED_VARIABLE.findall(text)}
     names.update(trace.variables, case.recipe.reads_environment, case.environment)
     reads_any = trace.is_opaque or any("$" in name for name in names)
     return Watch(
         present=sorted(path for path in trace.tested if not path.startswith(f"{case.build_dir}/")),
-        names=[root, *outside(trace.listed)],
-        sources=[*model.inputs, *([root, *outside([*named, *included])] if not is_incremental else ())],
-        everything=[root, *outside(read)] if trace.is_opaque else [],
+        names=[root, *outside(searched)],
+        listings=sorted(it for it in trace.listed if it != root and _may_be_input(it, case)),
+        sources=[*model.inputs, *([root, *named, *included] if not is_incremental else ())],
+        everything=[root, *sorted({*named, *included, *read})] if trace.is_opaque else [],
         variables=[
             *sorted(name for name in names if name.isidentifier()),
             *_OF_COMPILERS,
@@ -64,6 +69,27 @@ def of_configuring(case: Case, spec: CMakeSpec, model: Model, is_incremental: bo
             *[ANY_VARIABLE] * reads_any,
         ],
     )
+
+
+def _folders_in(environment: Mapping[str, str], *names: str) -> list[str]:
+    return [folder for name in names for folder in environment.get(name, "").split(":") if os.path.isabs(folder)]
+
+
+def _within_reach(trace: traces.Trace, root: Path, environment: Mapping[str, str]) -> Iterator[str]:
+    """What the programs that a build starts are likely to read, beyond the project."""
+    yield from trace.read
+    programs = [found for word in trace.programs if word and (found := process.which(word, environment))]
+    yield from programs
+    yield from map(str, reach.of_scripts(map(Path, (*trace.read, *programs)), root))
+    yield from _folders_in(environment, "PKG_CONFIG_PATH", "PYTHONPATH")
+    values = (value for name, value in environment.items() if watch.may_matter(name) and os.path.isabs(value))
+    yield from filter(os.path.isfile, values)
+    if "git" in trace.programs:
+        # In a linked work tree, .git is a file that names its folder, and the branches lie two further up.
+        marker = up_to_repository_root(root)[-1] / ".git"
+        own = marker.parent / read_text_or_empty(marker).removeprefix("gitdir:").strip() if is_file(marker) else marker
+        shared = own / read_text_or_empty(own / "commondir").strip()
+        yield from (os.path.normpath(it) for it in (own / "HEAD", shared / "refs", shared / "packed-refs"))
 
 
 def _is_toolchains(path: str, case: Case) -> bool:
@@ -87,7 +113,7 @@ def _may_be_input(name: str, case: Case) -> bool:
 def compiled(case: Case, targets: Iterable[Target], environment: Mapping[str, str]) -> tuple[list[str], Watch]:
     """The sources and the user's headers, and the places where a new file would hide one or satisfy __has_include."""
     targets = list(targets)
-    searched = [folder for name in _HEADER_VARIABLES for folder in environment.get(name, "").split(":") if folder]
+    searched = _folders_in(environment, *_HEADER_VARIABLES)
     for target in targets:
         searched += target.include_dirs
         for words in (_words(text) for text in {entry.command for entry in target.compiles}):
@@ -105,7 +131,9 @@ def compiled(case: Case, targets: Iterable[Target], environment: Mapping[str, st
     embedded = [str(top / text) for text in texts for top in tops if "\0" not in text and is_file(top / text)]
     generated = f"{case.build_dir}/"
     return [str(it.path) for it in found], Watch(
-        present=sorted(path for path in places if not path.startswith(generated)), sources=sorted(embedded)
+        present=sorted(path for path in places if not path.startswith(generated)),
+        names=sorted(str(top) for top in tops if _may_be_input(str(top), case)) * any(it.problem for it in found),
+        sources=sorted(embedded),
     )
 
 
@@ -113,15 +141,15 @@ def named_in_commands(targets: Iterable[Target], environment: Mapping[str, str])
     """The files that compiles and links are given, in any option, and the places where -l would find another."""
     files, absent = set[str](), set[str]()
     for target in targets:
-        texts = {target.link, *(entry.command for entry in target.compiles)}
+        texts = {target.link, *(text for entry in target.compiles for text in (entry.command, entry.arguments))}
         words = [part for text in texts for word in _words(text) for part in word.split(",")]
         start = _working_folder(target)
         folders = [word[2:] or after for word, after in itertools.pairwise([*words, ""]) if word[:2] == "-L"]
-        folders += filter(None, environment.get("LIBRARY_PATH", "").split(":"))
+        folders += _folders_in(environment, "LIBRARY_PATH")
         libraries = [name for word in words if word.startswith("-l") for name in _library_names(word[2:])]
         for path in (os.path.join(start, top, name) for top in folders for name in libraries):
             (files if os.path.isfile(path) else absent).add(path)
-        given = (os.path.join(start, re.sub(r"^(@|-T|-[^=/]*=)", "", word)) for word in words)
+        given = (os.path.join(start, re.sub(r"^(@|-T|-[^=/]*=)", "", word).strip('"')) for word in words)
         files.update(os.path.normpath(path) for path in given if os.path.isfile(path))
     return files, absent
 

@@ -20,8 +20,8 @@ ANY_VARIABLE = ".*"
 _NOT_COMPILED = re.compile(r"(?i)(^|/)\.|\.(py|sh|toml|md|rst|pdf|png|jpe?g|svg|gif|log|xml|html|bin|npy|csv)$")
 # They differ from one terminal, login or CI job to the next.
 _OF_THE_SESSION = re.compile(
-    r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|\w*COLORS?|COLORTERM|DISPLAY|STY|WINDOW\w*|GPG_TTY|INVOCATION_ID|JOURNAL_STREAM"
-    r"|(TERM|TMUX|SSH_|XDG_SESSION|DBUS_|VSCODE_|SYSTEMD_|RAY_|CI_|GITHUB_|RUNNER_|JENKINS_|JOB_|RUN_\w+_URL)\w*"
+    r"_|(OLD)?PWD|SHLVL|TERM|(LS_|NO_)COLORS?|COLORTERM|DISPLAY|STY|WINDOWID|GPG_TTY|INVOCATION_ID|JOURNAL_STREAM|TMUX"
+    r"|(TERM_|TMUX_|SSH_|XDG_SESSION|DBUS_|VSCODE_|SYSTEMD_|RAY_|CI_|GITHUB_|RUNNER_|JENKINS_|RUN_\w+_URL)\w*"
     r"|BUILD_(ID|NUMBER|URL|TAG|DISPLAY_NAME)|GIT_(PREVIOUS_\w*)?COMMIT|ASCRUN_(?!CHIP)\w+|CCACHE_\w+"
 )
 _ENVIRONMENT, _TOO_MANY = "the environment", f"a folder of over {MAX_FILES:,} files may"
@@ -31,7 +31,8 @@ class Watch(NamedTuple):
     """A folder stands for all below it. Paths need not exist."""
 
     present: Sequence[str] = ()  # only whether the path exists counts
-    names: Sequence[str] = ()  # folders in which a file that comes or goes counts
+    names: Sequence[str] = ()  # folders in which it counts if a file comes or goes that a compiler could read
+    listings: Sequence[str] = ()  # the same, with any file
     sources: Sequence[str] = ()  # files, and folders in which any change to what a compiler could read counts
     everything: Sequence[str] = ()  # the same, with any change at all
     variables: Sequence[str] = ()  # patterns
@@ -39,7 +40,7 @@ class Watch(NamedTuple):
     def look(self, environment: Mapping[str, str], started: int | None = None) -> dict[str, str]:
         """`started` is when the reading began, by `freshness.clock`."""
         seen = {path: str(os.path.exists(path)) for path in self.present}
-        named = files_in(self.names)
+        named = [*files_in(self.names), *files_in(self.listings, compiled_only=False)]
         signed = [*files_in(self.sources), *files_in(self.everything, compiled_only=False)]
         seen.update(dict.fromkeys(named, "True"))
         if started is not None:
@@ -62,12 +63,14 @@ def change(record: Mapping[str, Any], environment: Mapping[str, str]) -> str | N
     return f"{changed} have changed" if changed == _TOO_MANY else f"{shorten(Path(changed))} has changed"
 
 
+def may_matter(variable: str) -> bool:
+    return not _OF_THE_SESSION.fullmatch(variable)
+
+
 def environment_digest(environment: Mapping[str, str], patterns: Sequence[str]) -> str:
     """One for all, since a value may be a secret. A variable of the session counts only where it is named."""
     wanted = re.compile("|".join(patterns))
-    chosen = (
-        it for it in environment if it in patterns or (wanted.fullmatch(it) and not _OF_THE_SESSION.fullmatch(it))
-    )
+    chosen = (it for it in environment if it in patterns or (wanted.fullmatch(it) and may_matter(it)))
     return short_digest(sorted((name, environment[name]) for name in chosen))
 
 

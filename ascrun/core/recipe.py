@@ -85,6 +85,7 @@ class Round(NamedTuple):
     data: tuple[Argv, ...]
     run: Argv
     verify: tuple[Argv, ...]
+    variables: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -119,8 +120,9 @@ class Recipe:
     data: tuple[Argv, ...] = ()
     run: Argv = ("{program}",)
     verify: tuple[Argv, ...] = ()
+    variables: tuple[tuple[str, str], ...] = ()  # that its README or script sets for those commands
     later_rounds: tuple[Round, ...] = ()  # of a project that starts its program several times
-    guessed: tuple[Argv, ...] = ()  # the verify commands that no README or script shows, and that may be wrong
+    guessed: tuple[Argv, ...] = ()  # the commands that no README or script shows as they are, and that may be wrong
     unrun_checks: tuple[str, ...] = ()  # why each is not run. Any rules a pass out
     files: Mapping[Path, str] = field(default_factory=dict)  # copied into the run folder, to the given place
     modules: tuple[str, ...] = ()
@@ -148,7 +150,7 @@ class Recipe:
 
     @property
     def rounds(self) -> tuple[Round, ...]:
-        return (Round(self.data, self.run, self.verify), *self.later_rounds)
+        return (Round(self.data, self.run, self.verify, self.variables), *self.later_rounds)
 
     @property
     def steps(self) -> tuple[Argv, ...]:

@@ -16,7 +16,7 @@ from ascrun.core.files import digest, entries, is_dir, is_file, own_folder, read
 from ascrun.core.model import Case, Package, Toolchain
 from ascrun.core.source_files import is_by_product
 from ascrun.deploy import package, priority
-from ascrun.project import operators
+from ascrun.project import operators, sources
 
 RECORD = "record.json"
 RELEASES = ".ascrun-releases"
@@ -98,7 +98,8 @@ def sources_of(project: Path) -> list[Path]:
     """The host and kernel code of a record's project, and its JSON."""
     tops = operators.overlays_of(project, operators.names_in(project)) if is_file(project) else [project]
     files = (path for top in tops for part in ("op_host", "op_kernel") for path in operators.files_of(top / part))
-    return [*[project] * is_file(project), *(path for path in files if not is_by_product(str(path)))]
+    code = sources.with_headers(path for path in files if not is_by_product(str(path)))
+    return [*[project] * is_file(project), *sorted(source.path for source in code)]
 
 
 def sources_digest(files: Sequence[Path]) -> str:

@@ -55,7 +55,7 @@ def find(case: Case, own: Mapping[str, Path], environment: Mapping[str, str]) ->
     whole = [part for value in values for part in re.split("[:;]", value) if os.path.isabs(part)]
     named = {*upward, *(Path(text) for text in (*absolute, *whole) if not text.startswith(_SYSTEM))}
     outside = [path for path in named if _matters(path, home, case)]
-    outside += [it for path in outside for it in reach.of_script(path) if _matters(it, home, case)]
+    outside += [it for it in reach.of_scripts(outside, home) if _matters(it, home, case)]
     files = {file for path in outside for file in _files_at(path)}
     # Whatever those and the project's own files include, by any suffix and any relative path.
     code = [

@@ -52,7 +52,8 @@ class Launcher:
         self._warm = warm
         self._hold_devices = hold_devices
         self._scanner = Scanner(self._case.markers)
-        self._variables = variables.for_scripts(layout.folder)
+        self._of_every_round = variables.for_scripts(layout.folder)
+        self._variables: dict[str, str] = {}
         self._wrapper = instruments.wrapper_for(self._case, stages.environment, layout.folder)
         self._trial_stages = replace(stages, records=[], listener=Listener())
         self._no_inputs: dict[Path, str] = {}
@@ -77,9 +78,10 @@ class Launcher:
             (self._folder / "sim_log").mkdir(exist_ok=True)
         if self._python:
             shims = run_folder.python_on_path(self._folder, self._python)
-            self._variables.update(prepend(self._stages.environment, "PATH", shims))
+            self._of_every_round.update(prepend(self._stages.environment, "PATH", shims))
 
     def _round(self, steps: Steps, is_checked_later: bool) -> Verdict | None:
+        self._variables = {**self._of_every_round, **steps.variables}
         self._make_data(steps)
         logs = {stage.log for stage in self._stages.records}
         made = {path: state for path, state in run_folder.contents(self._folder).items() if path not in logs}
@@ -99,10 +101,8 @@ class Launcher:
                 doubt = judge.doubt("run", said)
                 return Verdict(Status.UNCHECKED, doubt) if doubt else None
             heard = [words.of_verifier(run, self._start(self._stages, step, self._folder)) for step in steps.verify]
-            passed = {
-                step.argv: bool(it.passed) for step, it in zip((steps.run, *steps.verify), (said, *heard), strict=True)
-            }
-            trials = Trials(run, steps, passed, self._start_trial)
+            said_by = dict(zip((step.argv for step in (steps.run, *steps.verify)), (said, *heard), strict=True))
+            trials = Trials(run, steps, said_by, self._start_trial)
             verdict = judge.Judge(run, said, heard, trials).conclude(results, self._built.checks)
         return verdict._replace(reason=verdict.reason + self._wrapper.confirm(stage))
 
@@ -111,7 +111,7 @@ class Launcher:
             replay.restore(self._case.replay, self._folder)
             return
         for step in steps.data:
-            words.of_data_step(self._scanner, self._start(self._stages, step, self._folder))
+            words.of_data_step(self._scanner, self._start(self._stages, step, self._folder), step.argv in steps.guessed)
 
     def _start(self, stages: Stages, step: Step, logs: Path, more: Mapping[str, str] | None = None) -> Stage:
         added, is_python = {**self._variables, **(more or {})}, step.argv[0] == self._python

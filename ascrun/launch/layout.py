@@ -32,6 +32,7 @@ class Steps(NamedTuple):
     run: Step
     verify: Sequence[Step]
     guessed: Sequence[Argv]
+    variables: Mapping[str, str]
     log: Path  # the program's
 
 
@@ -71,8 +72,14 @@ def lay_out(case: Case, built: Built, folder: Path, python: str | None) -> Layou
             fixed = run.argv[:1] if templates.run[0] == "{program}" else run.argv
             run = Step("run", (*fixed, *case.arguments), start_in)
         data, verify = [step("data", it) for it in templates.data], [step("verify", it) for it in templates.verify]
-        guessed = [it.argv for it, template in zip(verify, templates.verify, strict=True) if template in recipe.guessed]
-        return Steps(number, data, run, verify, guessed, log)
+        guessed = [
+            step(name, it).argv
+            for name, own in (("data", templates.data), ("verify", templates.verify))
+            for it in own
+            if it in recipe.guessed
+        ]
+        own = {name: fill((value,), values)[0] for name, value in templates.variables if name not in case.environment}
+        return Steps(number, data, run, verify, guessed, own, log)
 
     # The user's own arguments, or an earlier run's inputs, are for one start of the program.
     numbers = [replay.kept(case.replay).round] if case.replay else [0] if case.arguments else range(len(recipe.rounds))

@@ -21,10 +21,10 @@ _LOADS_OTHER_CODE = {"sys.path", "importlib", "exec", "__import__", "runpy"}
 class ProofCache:
     """By the verifiers' code and arguments, the names and sizes of the run's files, and all that the code names."""
 
-    def __init__(self, run: Run, results: Sequence[Path]) -> None:
+    def __init__(self, run: Run, results: Sequence[Path], *more: object) -> None:
         self._file = None
         if all(_is_transparent(run, command) for command in run.verify):
-            facts = repr([*_facts(run), [run.name(path) for path in results]])
+            facts = repr([*_facts(run), [run.name(path) for path in results], *more])
             # Without the places, so that another checkout has the same key.
             facts = facts.replace(str(run.folder), "").replace(str(run.case.recipe.folder), "")
             self._file = own_folder("cache") / f"checks-{_VERSION}" / hashlib.sha256(os.fsencode(facts)).hexdigest()

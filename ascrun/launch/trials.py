@@ -24,15 +24,15 @@ _COPY = "_damaged"  # beside the run folders, so that `..` leads to the same pla
 
 
 class Trials:
-    """Use it with the build folder locked. `passed` says which verifiers printed a pass line."""
+    """Use it with the build folder locked. `said` is what each command said of the real files."""
 
-    def __init__(self, run: Run, steps: Steps, passed: Mapping[Argv, bool], start: Start) -> None:
-        self._run, self._steps, self._passed, self._start = run, steps, passed, start
+    def __init__(self, run: Run, steps: Steps, said: Mapping[Argv, words.Word], start: Start) -> None:
+        self._run, self._steps, self._said, self._start = run, steps, said, start
         self._copy = run.folder.with_name(_COPY)
 
     def rejecting(self, results: Sequence[Path]) -> Mapping[Path, Collection[Argv]]:
         run, verify = self._run, self._steps.verify
-        cache = ProofCache(run, results)
+        cache = ProofCache(run, results, self._steps.variables, [it.says_nothing_else for it in self._said.values()])
         if (numbers := cache.load()) is None:
             numbers = [self._rejecting(path, results) for path in results]
             # A verifier that fails in the copy whatever it holds has rejected nothing.
@@ -74,8 +74,11 @@ class Trials:
             stage = self._start(moved, self._copy, variables)
         except Stop:  # out of time, which is no pass either
             return True
-        found = words.findings(self._run.scanner, stage, strings)
-        return bool(stage.exit_code or found.failed or found.doubted or (self._passed[step.argv] and not found.passed))
+        found, said = words.findings(self._run.scanner, stage, strings), self._said[step.argv]
+        # If we could not read what it said of the real files, that may have been a complaint too.
+        is_understood = said.passed or said.says_nothing_else
+        objects = found.failed or found.doubted or (said.passed and not found.passed)
+        return bool(stage.exit_code or (is_understood and objects))
 
     @contextmanager
     def _copied(

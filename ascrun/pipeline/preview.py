@@ -70,6 +70,7 @@ def _show_run(case: Case, built: Built, python: str | None, script: ShellScript)
     if case.mode is Mode.NPU and case.device_ids:
         added.update(select.mask_for(case.device_ids[: case.device_count]))
     for steps in layout.rounds:
+        script.export(steps.variables)
         for step in steps.data:
             script.stage(*step)
         script.stage(*steps.run, added, steps.log if any(str(steps.log) in it.argv for it in steps.verify) else None)
@@ -87,7 +88,7 @@ def outline(case: Case) -> Result:
     program = kinds.backend(recipe).expected_program(case, name) if name else None
     values = variables.placeholders(case, python=case.python or "python3", program=program, run=".", log="run.log")
     templates = [("build", template) for template in recipe.build]
-    for data, run, verify in recipe.rounds:
+    for data, run, verify, _ in recipe.rounds:
         templates += [*(("data", it) for it in data), ("run", run), *(("verify", it) for it in verify)]
     stages = tuple(Stage(stage, fill(template, values)) for stage, template in templates if template)
     result = refused(case, as_skip=True) if case.refusal else Result(case, Status.PLANNED)

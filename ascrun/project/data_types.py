@@ -16,6 +16,7 @@ WIDTHS = {name: int(bits[0]) // 8 for name in DTYPES if (bits := re.search(r"\d+
 _FLOATS = {"float16": "float16", "half": "float16", "float32": "float32", "float64": "float64", "bfloat16": "bfloat16"}
 _OTHER_TYPE = re.compile(r"u?int\d+|bool_?|float[48]_\w+|hifloat8|complex\d+|packbits|view|tobytes")
 _KEEPS_TYPE = ("reshape", "flatten", "ravel", "copy", "transpose", "squeeze")
+_KINDS = {"f": "float", "i": "int", "u": "uint"}  # in the codes of NumPy, such as "f4"
 _UNKNOWN = "unknown"
 
 
@@ -103,4 +104,6 @@ class _Types:
                 return self._of(node.func.value, seen)
             return self._of(next((it.value for it in node.keywords if it.arg == "dtype"), None), seen)
         name = str(node.value) if isinstance(node, ast.Constant) else last_name(node) if node else ""
+        if code := re.fullmatch(r"[<=]?([fiu])([1248])", name) if isinstance(node, ast.Constant) else None:
+            return [f"{_KINDS[code[1]]}{8 * int(code[2])}"]
         return [_FLOATS.get(name, name) if name in _FLOATS or _OTHER_TYPE.fullmatch(name) else _UNKNOWN]

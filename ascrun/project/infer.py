@@ -229,7 +229,8 @@ def ready_package(file: Path) -> Recipe:
 def _finish(recipe: Recipe, readme: Readme, found: steps.Steps, built_modules: Iterable[str] = ()) -> Recipe:
     """Add what every kind has: commands, the minimum CANN version, data files and Python modules."""
     first, *later = found.rounds
-    recipe = replace(recipe, data=first.data, run=first.run, verify=first.verify, later_rounds=tuple(later))
+    recipe = replace(recipe, data=first.data, run=first.run, verify=first.verify)
+    recipe = replace(recipe, variables=first.variables, later_rounds=tuple(later))
     files = {**_data_files(recipe.folder, found), **recipe.files}
     for script in found.started_by_program:
         if not any(script.is_relative_to(source) for source in files):
@@ -248,12 +249,12 @@ def _finish(recipe: Recipe, readme: Readme, found: steps.Steps, built_modules: I
     return replace(
         recipe,
         guessed=tuple(found.guessed),
-        unrun_checks=tuple(found.unrun_checks),
+        unrun_checks=tuple(dict.fromkeys(found.unrun_checks)),
         defines=found.defines,
         min_cann=minimum,
         files=files,
         modules=tuple(sorted(needed)),
-        doubts=(*readme.doubts, *recipe.doubts, *found.doubts, *found.unrun_checks, *unread),
+        doubts=tuple(dict.fromkeys((*readme.doubts, *recipe.doubts, *found.doubts, *found.unrun_checks, *unread))),
         origins=origins,
     )
 

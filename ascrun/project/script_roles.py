@@ -73,6 +73,11 @@ def _checks_files(parts: list[Script], is_named: bool) -> bool:
     return bool(names & _READS and takes_files and (is_named or (judges and not parts[0].names & _WRITES)))
 
 
+def makes_data(path: Path) -> bool:
+    """By its name alone: a script that writes files after the program may just as well be converting its output."""
+    return path.suffix == ".py" and bool(re.match(r"(?i)gen|make|create|prepare", path.name))
+
+
 def starts_programs(path: Path) -> bool:
     return path.suffix != ".py" or any(part.names & _STARTS_PROGRAMS for part in scripts.with_helpers(path))
 

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,12 +24,13 @@ _TOKEN = re.compile(
     r"""(?P<space>\s+) | (?P<comment>(?:\#|//\s).*)
     | (?P<placeholder><[\w-]+>\S*)
     | (?P<redirect>(?:\d?>>?|&>|<)(?:&\d)?)
-    | (?P<separator>&&|\|\||[;|&；])
+    | (?P<separator>&&|\|\||;;|[;|&；])
     | (?P<word>(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|<[\w-]+>|(?<==)\([^()]*\)|\$\([^()]*\)|[^\s;|&<>；])+)""",
     re.VERBOSE,
 )
 _QUOTING = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|\\(.)""")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=(.*)")
+_OPEN_ARRAY = re.compile(r"[\w\s-]*\+?=\([^)]*")
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*(['"]?)([A-Za-z_]\w*)\1""")
 _INLINE_CODE = re.compile(r"""python[\d.]* +-c +(["'])(?!.*\1)""")
 _CAPTURED = re.compile(r"(?:`|\$\()\s*((?:python[\d.]* +\S+\.py|\./\w|bash |cmp |diff )[^`()]*)[`)]")
@@ -43,18 +46,34 @@ class ShellCommand(NamedTuple):
     origin: Origin
     block: int = 0
     saved_to: str = ""  # the file that its output is redirected or teed to
-    is_conditional: bool = False
+    branches: tuple[tuple[int, int], ...] = ()  # each `if` or `case` around it, and which of its branches
     in_unread_loop: bool = False  # it runs an unknown number of times
+    exported: frozenset[str] = frozenset()  # those of the variables that it gets
+    is_fed: bool = False  # its input is a file or a pipe
+    followed_by: str = ""  # such as | or ||
 
     @property
     def program(self) -> str:
         return os.path.basename(self.words[0])
 
+    def is_alternative_to(self, other: ShellCommand) -> bool:
+        theirs = dict(other.branches)
+        return self.origin.file == other.origin.file and any(theirs.get(at, arm) != arm for at, arm in self.branches)
 
-class _Simple(NamedTuple):
+
+@dataclass
+class _Simple:
     words: list[str]
-    saved_to: str
     line: int
+    saved_to: str = ""
+    is_fed: bool = False
+    followed_by: str = ""
+
+
+class _Place(NamedTuple):
+    depth: int = 0
+    branches: tuple[tuple[int, int], ...] = ()
+    in_unread_loop: bool = False
 
 
 def expand(word: str, variables: Mapping[str, str]) -> str:
@@ -81,6 +100,8 @@ def _statements(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, str | 
         text = line.rstrip()[:MAX_LINE]
         while text.endswith("\\") and (following := next(rest, None)):
             text = f"{text[:-1]} {following[1].rstrip()}"[:MAX_LINE]
+        while _OPEN_ARRAY.fullmatch(text) and len(text) < MAX_LINE and (following := next(rest, None)):
+            text = f"{text} {following[1].partition('#')[0]}"
         is_comment = text.lstrip().startswith("#")
         if not is_comment and (quote := _INLINE_CODE.search(text)):
             for _, more in rest:
@@ -95,36 +116,48 @@ def _statements(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, str | 
             text, document = text.replace(mark[0], " "), "\n".join(body)
         # A command whose output is captured runs first, and leaves a value that we do not know.
         captured = [] if is_comment else _CAPTURED.findall(text)
-        yield number, "".join(f"{inner};" for inner in captured) + (_CAPTURED.sub("$()", text) if captured else text), document
+        yield (
+            number,
+            "".join(f"{inner};" for inner in captured) + (_CAPTURED.sub("$()", text) if captured else text),
+            document,
+        )
 
 
 def _split(text: str, document: str | None, line: int) -> Iterator[_Simple]:
-    parts: list[tuple[list[str], str]] = [([], "")]
-    redirected = False
+    parts = [_Simple([], line)]
+    redirection = ""
     for token in _TOKEN.finditer(text):
         if token["separator"]:
-            parts.append(([], ""))
+            parts[-1].followed_by = token[0]
+            parts.append(_Simple([], line, is_fed=token[0] == "|"))
         elif token["redirect"]:
-            redirected = "&" not in token[0][1:]
+            redirection = token[0] * ("&" not in token[0][1:])
         elif token["word"] or token["placeholder"]:
-            word = _QUOTING.sub(_unquoted, token[0])
-            if redirected:
-                parts[-1], redirected = (parts[-1][0], word), False
-            elif parts[-1][0][:1] == ["tee"] and len(parts) > 1:
-                parts[-2] = (parts[-2][0], word)
+            # The items of an array keep their quotes.
+            word = token[0] if re.match(r"\w+\+?=\(", token[0]) else _QUOTING.sub(_unquoted, token[0])
+            if redirection == "<":
+                parts[-1].is_fed = word != "/dev/null"
+            elif redirection:
+                parts[-1].saved_to = word
+            elif parts[-1].words[:1] == ["tee"] and len(parts) > 1:
+                parts[-2].saved_to = word
             else:
-                parts[-1][0].append(word)
-    for words, saved_to in parts:
+                parts[-1].words.append(word)
+            redirection = ""
+    for part in parts:
+        words = part.words
         if header := _FUNCTION.match(" ".join(words[:4])):
-            yield _Simple(["function", header[1] or header[2]], "", line)
+            yield _Simple(["function", header[1] or header[2]], line)
             opening = next((index for index, word in enumerate(words) if word.endswith("{")), None)
             words = [] if opening is None else ["{", *words[opening + 1 :]]
         while words and words[0] in _KEYWORDS:
-            yield _Simple([words.pop(0)], "", line)
+            yield _Simple([words.pop(0)], line)
         if words := _without_brackets(words):
             if document is not None and words[0].startswith("python") and words[1:2] in ([], ["-"]):
                 words = [words[0], "-c", document, *words[2:]]
-            yield _Simple(words, saved_to, line)
+            yield _Simple(words, line, part.saved_to, part.is_fed, part.followed_by)
+        if part.followed_by == ";;":
+            yield _Simple(["else"], line)
 
 
 def _unquoted(match: re.Match[str]) -> str:
@@ -147,76 +180,92 @@ class _Reader:
         self._file, self._block, self._variables = file, block, variables
         self._functions: dict[str, Sequence[_Simple]] = {}
         self._called = {word for it in simple if it.words[0] != "function" for word in it.words[:1]}
+        self._exported: set[str] = set()
         self._budget = _MAX_COMMANDS
-        self._read(simple, 0, branches=0, in_unread_loop=False)
+        self._read(simple, _Place())
 
-    def _read(self, simple: Sequence[_Simple], depth: int, branches: int, in_unread_loop: bool) -> None:
+    def _read(self, simple: Sequence[_Simple], place: _Place) -> None:
         position = 0
-        while position < len(simple) and self._budget > 0 and depth < _MAX_DEPTH:
-            words, saved_to, line = simple[position]
+        while position < len(simple) and self._budget > 0 and place.depth < _MAX_DEPTH:
+            words, inner = simple[position].words, place._replace(depth=place.depth + 1)
             position, self._budget = position + 1, self._budget - 1
             if words[0] == "function" and len(words) == 2:
                 end = _closing(simple, position, "{", "}")
                 self._functions[words[1]], position = simple[position:end], end + 1
                 if words[1] not in self._called:  # perhaps by a variable
-                    self._read(self._functions[words[1]], depth + 1, branches + 1, in_unread_loop)
+                    self._read(self._functions[words[1]], inner)
             elif words[0] in ("for", "while", "until"):
                 end = _closing(simple, position, "do", "done")
                 turns = self._turns(words)
                 for value in turns or [""]:
                     self._variables.pop("".join(words[1:2]), None)
                     self._variables.update({words[1]: value} if turns else {})
-                    self._read(simple[position:end], depth + 1, branches, in_unread_loop or not turns)
+                    self._read(simple[position:end], inner._replace(in_unread_loop=place.in_unread_loop or not turns))
                 position = end + 1
-            elif words[0] in ("then", "case", "elif", "fi", "esac"):
-                branches = max(0, branches + (1 if words[0] in ("then", "case") else -1))
-            elif words[0] not in _KEYWORDS and (words := self._assign(words, branches > 0)):
-                if words[0] in self._functions:
-                    self._call(words, depth, branches, in_unread_loop)
-                else:
-                    origin, variables = Origin(self._file, line), dict(self._variables)
-                    self.found.append(
-                        ShellCommand(
-                            tuple(words), variables, origin, self._block, saved_to, branches > 0, in_unread_loop
-                        )
-                    )
+            elif words[0] in ("if", "case"):
+                place = place._replace(branches=(*place.branches, (self._budget, 0)))
+            elif words[0] in ("elif", "else", "fi", "esac") and place.branches:
+                *outer, (at, arm) = place.branches
+                place = place._replace(branches=(*outer, *[(at, arm + 1)] * words[0].startswith("el")))
+            elif words[0] not in _KEYWORDS:
+                self._command(simple[position - 1], inner)
 
-    def _call(self, words: Sequence[str], depth: int, branches: int, in_unread_loop: bool) -> None:
-        outer = {name: self._variables.pop(name) for name in list(self._variables) if name.isdigit()}
-        known = {**self._variables, **outer}
-        given = {str(number): expand(word, known) for number, word in enumerate(words[1:10], 1) if word != "$@"}
-        self._variables.update(given)
-        self._read(self._functions[words[0]], depth + 1, branches, in_unread_loop)
-        for name in given:
-            self._variables.pop(name, None)
-        self._variables.update(outer)
+    def _command(self, simple: _Simple, place: _Place) -> None:
+        words, assigned = self._assign(simple.words, bool(place.branches))
+        if simple.words[0] == "export":
+            self._exported.update(assigned, words)
+        elif words[:2] == ["set", "--"]:
+            self._variables.update(_positional(expand(" ".join(words[2:]), self._variables).split()))
+        elif words and words[0] in self._functions:
+            given = _positional([expand(word, self._variables) for word in words[1:] if word != "$@"])
+            outer = {name: self._variables.pop(name) for name in list(self._variables) if name.isdigit()}
+            self._variables.update(given)
+            self._read(self._functions[words[0]], place)
+            for name in given:
+                self._variables.pop(name, None)
+            self._variables.update(outer)
+        elif words:
+            origin, exported = Origin(self._file, simple.line), frozenset({*self._exported, *assigned})
+            around = (place.branches, place.in_unread_loop, exported, simple.is_fed, simple.followed_by)
+            command = ShellCommand(tuple(words), dict(self._variables), origin, self._block, simple.saved_to, *around)
+            self.found.append(command)
 
-    def _assign(self, words: list[str], is_conditional: bool) -> list[str]:
-        """Gives the command that is left. An option that overrides a default is taken for not given."""
-        words = list(words)
+    def _assign(self, words: list[str], is_conditional: bool) -> tuple[list[str], list[str]]:
+        """Gives the command that is left, and the names. An option that overrides a default is taken for not given."""
+        words, names = list(words), []
         while words and (words[0] in _WRAPPERS or words[0] == "timeout" or _ASSIGNMENT.fullmatch(words[0])):
             first = words.pop(0)
             if first == "timeout":
                 words = words[next((n + 1 for n, word in enumerate(words) if not word.startswith("-")), 0) :]
             elif (assigned := _ASSIGNMENT.fullmatch(first)) and len(self._variables) < 200:
-                name, value = assigned.groups()
-                if not is_conditional or name not in self._variables:
+                name, adds, value = assigned.groups()
+                names.append(name)
+                if adds:
+                    value = (self._variables.get(name, "") + value).replace(")(", " ")[:MAX_LINE]
+                if not is_conditional or adds or name not in self._variables:
                     is_own = re.search(rf"\$\{{?({name}|\d)\b", value)
                     self._variables[name] = expand(value, self._variables) if is_own else value
-        return words
+        return words, names
 
     def _turns(self, words: Sequence[str]) -> list[str]:
         """Empty for a loop that cannot be read."""
         listed = " ".join(words[3:]) if words[0] == "for" and words[2:3] == ["in"] else ""
         if array := re.fullmatch(r"\$\{(\w+)\[[@*]\]\}", listed):
             listed = self._variables.get(array[1], "$").strip("()")
-            words = [*words[:3], *listed.split()]
+            try:
+                words = [*words[:3], *shlex.split(listed)]
+            except ValueError:
+                return []
         expanded = expand(listed, self._variables)
         if bounds := re.fullmatch(r"\{(\d{1,4})\.\.(\d{1,4})\}|\$\(seq (?:(\d{1,4}) )?(\d{1,4})\)", expanded):
             values = [*map(str, range(int(bounds[1] or bounds[3] or 1), int(bounds[2] or bounds[4]) + 1))]
         else:
             values = list(words[3:]) if expanded == listed else expanded.split()
         return values if listed and len(values) <= MAX_TURNS and not re.search(r"[$`*?{]", "".join(values)) else []
+
+
+def _positional(values: Sequence[str]) -> dict[str, str]:
+    return {str(number): value for number, value in enumerate(values[:9], 1)}
 
 
 def _closing(simple: Sequence[_Simple], start: int, opening: str, closing: str) -> int:

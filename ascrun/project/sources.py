@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core.files import MAX_SOURCE_BYTES, first_file, read_text_or_empty, real
+from ascrun.core.files import MAX_SOURCE_BYTES, UnreadableFile, first_file, is_file, read_text, real
 
 _TOKEN = re.compile(
     r"""//(?:[^\n\\]|\\.?)* | /\*.*?(?:\*/|\Z)
@@ -19,6 +19,7 @@ _TOKEN = re.compile(
 )
 _DIRECTIVE = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b[ \t]*(0\s*(?://|/\*|$))?")
 _INCLUDE = re.compile(r'(?m)(?:^[ \t]*#[ \t]*include|__has_include)(?:_next)?[ \t(]*["<]([^">\n\0]+)[">]')
+_HEADER_IN_MACRO = re.compile(r'(?m)^[ \t]*#[ \t]*define[ \t]+\w+[ \t]+["<]([^">\n\0]+\.(?:h|hpp|inc))[">]')
 _ESCAPE = re.compile(r"\\(033|x1[bB]|e|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "\n", "t": "\t", "\n": "", "033": "\x1b", "x1b": "\x1b", "x1B": "\x1b", "e": "\x1b"}
 _MAX_FILES = 2000
@@ -28,6 +29,7 @@ class Source(NamedTuple):
     path: Path
     code: str  # no comments
     strings: tuple[str, ...]
+    problem: str = ""  # why it could not be read
 
     @property
     def includes(self) -> list[str]:
@@ -40,12 +42,15 @@ class Source(NamedTuple):
 
 
 def included_names(code: str) -> list[str]:
-    """Also those that __has_include asks for."""
-    return _INCLUDE.findall(code)
+    """Also those that __has_include asks for, and those that a macro holds."""
+    return _INCLUDE.findall(code) + _HEADER_IN_MACRO.findall(code)
 
 
 def read(path: Path) -> Source:
-    return parse(read_text_or_empty(path, MAX_SOURCE_BYTES), path)
+    try:
+        return parse(read_text(path, MAX_SOURCE_BYTES), path)
+    except UnreadableFile as error:
+        return Source(path, "", (), f"{error.message}, so its verdict lines and includes are not known" * is_file(path))
 
 
 def parse(text: str, path: Path) -> Source:

@@ -21,6 +21,8 @@ from ascrun.project.support import SCENARIO_NAME
 _OUTPUT_FILE = re.compile(r"(?:\.{1,2}/)?(output/[\w.-]+\.(?:bin|npy))")
 _GOLDEN_PARAMETER = re.compile(r"(?i)gold|expect|ref|base|truth|cpu|want|target")
 _BELOW_UNKNOWN_FOLDER = re.compile(r"^\$\S*?/(?=(input|output)/)")
+_DEFINE = re.compile(r"-D(\w+)(?::\w+)?=(.*)")
+_OUR_VARIABLES = re.compile(r"ASCEND_\w+|\w*PATH|HOME|CAMODEL_\w+")
 # ascrun sets these itself, whatever a README passes.
 _OUR_SWITCHES = re.compile(
     r"CMAKE_(ASC_RUN_MODE|ASC_ARCHITECTURES|INSTALL_PREFIX|PREFIX_PATH)|RUN_MODE|SOC_VERSION|.*_PATH"
@@ -60,7 +62,7 @@ class Arguments:
         block = self._launch.block if self._launch else None
         command = next((use for use in uses if use.block == block), uses[0] if uses else None)
         for word in command.words if command else ():
-            if not (setting := re.fullmatch(r"-D(\w+)(?::\w+)?=(.*)", word)) or command is None:
+            if not (setting := _DEFINE.fullmatch(word)) or command is None:
                 continue
             name, value = setting.groups()
             variable = shell.VARIABLE.fullmatch(value)
@@ -79,10 +81,29 @@ class Arguments:
     def shown(self, command: ShellCommand, words: Sequence[str], log: str = "") -> list[str]:
         """`log` is the file in which the shown command finds what the program printed."""
         known: Mapping[str, str] = {**command.variables, **self._placeholders}
-        arguments = [_BELOW_UNKNOWN_FOLDER.sub("", shell.expand(word, known)) for word in words]
+        # A variable that is a whole argument may hold several.
+        parts = (
+            shell.expand(it, known).split() if shell.VARIABLE.fullmatch(it) else [shell.expand(it, known)]
+            for it in words
+        )
+        arguments = [_BELOW_UNKNOWN_FOLDER.sub("", word) for part in parts for word in part]
         if unknown := next((word for word in arguments if re.search(r"[$<>`*\[\]]|\.\.\.", word)), None):
             raise Unreadable(f"{command.origin.describe(self._facts.folder)}: cannot tell what {unknown} means")
         return [self._generalise(word, log) for word in arguments]
+
+    def variables(self, command: ShellCommand, readers: Sequence[str]) -> dict[str, str]:
+        """Those that the command is given, and that its code names among the strings `readers`."""
+        names = sorted(name for name in command.exported.intersection(readers) if not _OUR_VARIABLES.fullmatch(name))
+        values = {name: shell.expand(f"${name}", {**command.variables, **self._placeholders}) for name in names}
+        return {name: value for name, value in values.items() if not re.search("[$`]", value)}
+
+    def other_defines(self, command: ShellCommand) -> list[str]:
+        """The -D values of a cmake line, without those that ascrun chooses for each case."""
+        facts = self._facts
+        words = (shell.expand(word, command.variables) for word in command.words)
+        settings = (match for word in words if (match := _DEFINE.fullmatch(word)))
+        ours = (facts.scenario_variable, *facts.arch_variables, "CMAKE_BUILD_TYPE")
+        return sorted(it[0] for it in settings if it[1] not in ours and not _OUR_SWITCHES.fullmatch(it[1]))
 
     def _generalise(self, word: str, log: str) -> str:
         folder, word = self._facts.folder, word.removeprefix("./")

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ascrun.core.files import UnreadableFile, entries, is_file, read_text, read_text_or_empty
+from ascrun.core.files import entries, read_text_or_empty
 from ascrun.core.recipe import Argv, Origin, Round
 from ascrun.project import script_roles, scripts, shell
 from ascrun.project.script_roles import CHECK_NAME, GENERATOR, VERIFIER
 from ascrun.project.shell import ShellCommand
 from ascrun.project.step_arguments import Arguments, Facts, Unreadable
+from ascrun.project.stories import PYTHON, Story, Told, is_pytest, script_position
 
 PYTHON_TEST = re.compile(r"(test_.*|.*_test|test|run_.*)\.py")
-_PYTHON = re.compile(r"python[\d.]*|\$\{?PY\w*(:-\S+)?\}?")
 _PYTEST = ("{python}", "-m", "pytest", "-p", "no:cacheprovider")
-_RUN_SCRIPT = re.compile(r"(.*[_-])?(run|test)([_-].*)?\.sh")
-_BUILDS = ("cmake", "make", "bisheng")
+_CTEST = re.compile(r"(?im)^\s*add_test\s*\([^)]*?\bCOMMAND\s+([^)]*?)\s*\)")
 _SETTLE = "give commands.verify in ascrun.toml"
 
 
@@ -47,7 +46,11 @@ def infer(facts: Facts) -> Steps:
 def python_test(facts: Facts) -> Steps | None:
     """The steps of a library: its Python tests are the program."""
     inference = _Inference(facts)
-    shown = [path for command in inference.commands if (path := inference.script_of(command)) and path.suffix == ".py"]
+    shown = [
+        path
+        for command in inference.told.commands
+        if (path := inference.told.script_of(command)) and path.suffix == ".py"
+    ]
     conventional = [path for part in (".", "test", "tests") for path in entries(facts.folder / part)]
     shown = [path for path in shown if not GENERATOR.fullmatch(path.name) and not VERIFIER.fullmatch(path.name)]
     candidates = list(dict.fromkeys([*shown, *(path for path in conventional if PYTHON_TEST.fullmatch(path.name))]))
@@ -60,98 +63,89 @@ def python_test(facts: Facts) -> Steps | None:
 class _Inference:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self.steps = Steps()
-        told = [facts.readme.commands, *self._run_scripts()]
-        self.commands = [command for commands in told for command in commands]
-        # Of several recipes, the one that checks most.
-        story = max(map(self._story, told), key=lambda it: (sum(map(self._is_check, it)), bool(it)))
-        self._launch = next(filter(self._starts_program, story), None)
+        self.told = Told(facts)
+        self.steps = Steps(
+            unrun_checks=[f"{text}, so its checks are not known; {_SETTLE}" for text in self.told.unread]
+        )
+        stories = list(self.told.stories())
+        self._launch = next(filter(self.told.starts_program, stories[0].commands)) if stories else None
         self._arguments = Arguments(facts, self._launch)
         self.steps.defines, self.steps.origins = self._arguments.defines, self._arguments.origins
+        self.steps.doubts += [source.problem for source in facts.sources if source.problem]
         self._used: set[Path] = set()
-        self.steps.rounds = [it for it, _ in itertools.groupby(self._rounds(story))] or [Round((), ("{program}",), ())]
+        rounds = [it for story in self._for_this_build(stories) for it in self._rounds(story.commands)]
+        self.steps.rounds = _merged(rounds) or [Round((), ("{program}",), ())]
         self._add_generators()
         self._add_checks()
 
-    def _run_scripts(self) -> Iterator[list[ShellCommand]]:
-        named = [path for path in entries(self._facts.folder) if _RUN_SCRIPT.fullmatch(path.name)]
-        for number, file in enumerate(sorted(named, key=lambda path: path.name != "run.sh")):
-            try:
-                yield shell.commands(list(enumerate(read_text(file).split("\n"), 1)), file, -number, {})
-            except UnreadableFile as error:
-                self.steps.unrun_checks.append(f"{error.message}, so its checks are not known; {_SETTLE}")
-
-    def _starts_program(self, command: ShellCommand) -> bool:
-        word = shell.expand(command.words[0], command.variables)
-        return "/" in word and word.rpartition("/")[2] in self._facts.executables
-
-    def script_of(self, command: ShellCommand) -> Path | None:
-        """The project's own script that a command starts, wherever its author stood."""
-        position = _script_position(command)
-        word = "" if position is None else shell.expand(command.words[position], command.variables)
-        parts = [part for part in Path(word).parts if part not in ("..", "/") and "$" not in part]
-        tails = (self._facts.folder.joinpath(*parts[start:]) for start in range(len(parts)))
-        return next((path for path in tails if is_file(path)), None)
-
-    def _is_check(self, command: ShellCommand) -> bool:
-        if path := self.script_of(command):
-            return script_roles.is_check(path) or _is_pytest(command)
-        if _PYTHON.fullmatch(command.program) and command.words[1:2] == ("-c",):
-            return script_roles.is_inline_check("".join(command.words[2:3]))
-        files = [word for word in command.words[1:] if not word.startswith("-")]
-        return (
-            command.program in ("cmp", "diff") and len(files) >= 2 and "=" not in files and "--git" not in command.words
-        )
-
-    def _story(self, commands: Sequence[ShellCommand]) -> list[ShellCommand]:
-        """The commands that go with the first start of the program, up to another build."""
-        starts = [index for index, command in enumerate(commands) if self._starts_program(command)]
-        if not starts:
-            return []
-        first, block = starts[0], commands[starts[0]].block
-        before = [it for it in commands[:first] if it.block == block]
-        after = list(itertools.takewhile(lambda it: it.program not in _BUILDS, commands[first:]))
-        own = [it for it in after if it.block == block]
-        # A README may give each step a block. Otherwise its other blocks are mostly alternatives.
-        if not any(map(self.script_of, before)):
-            before = [it for it in commands[:first] if (path := self.script_of(it)) and _makes_data(path)]
-        if not any(map(self._is_check, own)):
-            later = itertools.takewhile(lambda it: not self._starts_program(it), after[len(own) :])
-            own += filter(self._is_check, later)
-        return [*before, *own]
+    def _for_this_build(self, stories: Sequence[Story]) -> Iterator[Story]:
+        """The first, and those others that test the same binary."""
+        defines = [self._arguments.other_defines(it.configure) if it.configure else [] for it in stories]
+        firsts = {it.commands[0].origin.file: own for it, own in zip(stories[::-1], defines[::-1], strict=True)}
+        is_checked = bool(script_roles.checks(self._facts.folder)) if stories[1:] else False
+        for story, own in zip(stories, defines, strict=True):
+            origin = next(filter(self.told.starts_program, story.commands)).origin
+            in_script = origin.file is not None and origin.file.suffix == ".sh"
+            if own != firsts[story.commands[0].origin.file]:
+                text = f"{origin.describe(self._facts.folder)} also tests a build with {' '.join(own) or 'no -D'}"
+                (self.steps.unrun_checks if in_script else self.steps.doubts).append(
+                    f"{text}; list the values under [matrix], and {_SETTLE}"
+                )
+            elif story is stories[0]:
+                yield story
+            elif self._facts.scenario_variable and not in_script:
+                continue  # most likely it is for another scenario, which is another case
+            elif any(map(self.told.is_check, story.commands)) or not is_checked:
+                yield story
 
     def _rounds(self, story: Sequence[ShellCommand]) -> Iterator[Round]:
         data: list[Argv] = []
         verify: list[Argv] = []
-        launch = None
-        earlier: set[object] = set()
+        variables: dict[str, str] = {}
+        launch, is_moved = None, False
+        earlier: dict[object, list[ShellCommand]] = defaultdict(list)
         for command in story:
-            path, starts = self.script_of(command), self._starts_program(command)
-            # The branches of an `if` are alternatives, of which the first is taken.
-            if command.is_conditional and (path or starts or command.words) in earlier:
-                continue
-            earlier.add(path or starts or command.words)
-            is_generator = path and path.suffix == ".py" and (launch is None or _makes_data(path))
+            path, starts = self.told.script_of(command), self.told.starts_program(command)
+            alike = earlier[path or starts or command.words]
+            if any(map(command.is_alternative_to, alike[-shell.MAX_TURNS :])):
+                continue  # of the branches of an `if`, the first is taken
+            alike.append(command)
+            is_generator = path and path.suffix == ".py" and (launch is None or script_roles.makes_data(path))
             if launch and (starts or is_generator):
-                yield Round(tuple(data), self._program(launch), tuple(verify))
-                data, verify, launch = [], [], None
+                yield Round(tuple(data), self._program(launch), tuple(verify), tuple(variables.items()))
+                data, verify, variables, launch = [], [], {}, None
             if starts:
                 launch = command
+                variables.update(
+                    self._arguments.variables(command, [t for it in self._facts.sources for t in it.strings])
+                )
             elif path and is_generator:
                 data += self._script(path, "data", command)
             elif launch:
-                verify += self._after_launch(command, path, launch)
+                found = self._after_launch(command, path, launch)
+                verify += found
+                # Their files may be those that the script has renamed, which we do not.
+                is_moved |= command.program in ("mv", "cp") and any("output" in word for word in command.words)
+                self.steps.guessed += found * is_moved
+            if path and path.suffix == ".py":
+                variables.update(self._arguments.variables(command, scripts.read(path).strings))
         if launch:
-            yield Round(tuple(data), self._program(launch), tuple(verify))
+            yield Round(tuple(data), self._program(launch), tuple(verify), tuple(variables.items()))
+
+    def _leave_out(self, why: object) -> list[Argv]:
+        self.steps.unrun_checks.append(f"{why}; {_SETTLE}")
+        return []
 
     def _program(self, launch: ShellCommand) -> Argv:
+        place = launch.origin.describe(self._facts.folder)
+        if launch.is_fed:
+            self._leave_out(f"{place} gives the program its standard input, which ascrun does not")
+        if launch.in_unread_loop:
+            self._leave_out(f"{place} is in a loop that cannot be read, and runs once")
         try:
             arguments = self._arguments.shown(launch, launch.words[1:])
         except Unreadable as unreadable:
-            if launch.in_unread_loop:
-                self.steps.unrun_checks.append(f"{unreadable}, so the loop around it runs once; {_SETTLE}")
-            else:
-                self.steps.doubts.append(str(unreadable))
+            self.steps.doubts += [str(unreadable)] * (not launch.in_unread_loop)
             return ("{program}",)
         if arguments and len(self._facts.executables) > 1:
             self.steps.doubts.append(f"the README passes arguments to {launch.program}; give them after --")
@@ -161,33 +155,35 @@ class _Inference:
         return ("{program}", *arguments)
 
     def _after_launch(self, command: ShellCommand, path: Path | None, launch: ShellCommand) -> list[Argv]:
-        is_check, place = self._is_check(command), command.origin.describe(self._facts.folder)
-        if path and _is_pytest(command):
-            self._used.add(path)
+        is_check, place = self.told.is_check(command), command.origin.describe(self._facts.folder)
+        if path and is_pytest(command):
+            self._used.update([path, *path.glob("**/*.py")])
             return [(*_PYTEST, self._arguments.in_source(path))]
         if path and (is_check or (path.suffix == ".py" and not re.search("prof|plot|perf", path.name))):
             return self._script(path, "verify", command, launch.saved_to)
         if not is_check:
-            position = _script_position(command)
+            position = script_position(command)
             name = Path(command.words[position or 0]).name
-            if CHECK_NAME.search(name) and (position is not None or command.words[0].startswith("./")):
-                self.steps.unrun_checks.append(f"{place}: {name} looks like a check, and cannot be run; {_SETTLE}")
-            return []
-        is_inline = command.words[1] == "-c" and _PYTHON.fullmatch(command.program)
+            is_own = position is not None or command.words[0].startswith("./")
+            looks_like_one = (is_own and CHECK_NAME.search(name)) or is_pytest(command)
+            return self._leave_out(f"{place}: {name} looks like a check, and cannot be run") if looks_like_one else []
+        is_inline = command.words[1] == "-c" and PYTHON.fullmatch(command.program)
         head = ("{python}", "-c", command.words[2]) if is_inline else (command.program,)
+        if is_inline and shell.VARIABLE.search(command.words[2]):
+            return self._leave_out(f"{place}: the shell fills in parts of this Python code, so it is not run")
         try:
-            if is_inline and shell.VARIABLE.search(command.words[2]):
-                raise Unreadable(f"{place}: the shell fills in parts of this Python code")
-            self.steps.origins.setdefault("verify", command.origin)
-            return [(*head, *self._arguments.shown(command, command.words[len(head) :], launch.saved_to))]
+            words = self._arguments.shown(command, command.words[len(head) :], launch.saved_to)
         except Unreadable as unreadable:
-            self.steps.unrun_checks.append(f"{unreadable}, so that check is not run; {_SETTLE}")
-            return []
+            return self._leave_out(f"{unreadable}, so that check is not run")
+        if command.is_fed and command.origin != launch.origin:
+            return self._leave_out(f"{place}: this check reads a pipe, so it is not run")
+        self.steps.origins.setdefault("verify", command.origin)
+        return [(*head, *(word for word in words if word != "-"), *["{log}"] * command.is_fed)]
 
     def _uses(self, path: Path) -> list[ShellCommand]:
         """Its calls in the first block that has any."""
-        uses = [command for command in self.commands if self.script_of(command) == path]
-        return [it for it in uses if it is uses[0] or (it.block == uses[0].block and not it.is_conditional)]
+        uses = [command for command in self.told.commands if self.told.script_of(command) == path]
+        return [it for it in uses if it is uses[0] or (it.block == uses[0].block and not it.is_alternative_to(uses[0]))]
 
     def _calls(self, path: Path, stage: str) -> list[Argv]:
         if not (uses := self._uses(path)):
@@ -221,6 +217,11 @@ class _Inference:
             else:
                 verify += self._calls(path, "verify")
         steps.rounds[-1] = last._replace(verify=tuple(verify))
+        if ctest := next((it for it in self.told.commands if it.program == "ctest"), None):
+            tests = _CTEST.findall(read_text_or_empty(self._facts.folder / "CMakeLists.txt"))
+            known = [path.name for path in self._used]
+            if any(it not in self._facts.executables and not any(name in it for name in known) for it in tests):
+                self._leave_out(f"{ctest.origin.describe(self._facts.folder)}: the tests of ctest are not run")
 
     def with_tests(self, tests: Sequence[Path]) -> Steps:
         """Each that runs itself in turn, and the others together under pytest."""
@@ -251,10 +252,12 @@ class _Inference:
             steps.started_by_program += [path] * (path not in steps.started_by_program)
             return []
         script = scripts.read(path) if path.suffix == ".py" else scripts.Script(path)
+        if is_check and not script.runs_itself:
+            return [(*_PYTEST, self._arguments.in_source(path))]
         arguments = None
         try:
             if shown:
-                arguments = self._arguments.shown(shown, shown.words[(_script_position(shown) or 0) + 1 :], log)
+                arguments = self._arguments.shown(shown, shown.words[(script_position(shown) or 0) + 1 :], log)
         except Unreadable as unreadable:
             steps.doubts.append(f"{unreadable}; give commands.{stage} in ascrun.toml")
         is_shown = arguments is not None
@@ -272,30 +275,20 @@ class _Inference:
         if lacking:
             steps.doubts.append(f"{path.name} may not work, since {lacking}; give commands.{stage} in ascrun.toml")
         argv = ("{python}" if path.suffix == ".py" else "bash", self._arguments.in_source(path), *arguments)
-        if is_check and not is_shown and (arguments or not VERIFIER.fullmatch(path.name)):
+        if not is_shown and (shown or (is_check and (arguments or not VERIFIER.fullmatch(path.name)))):
             steps.guessed.append(argv)
         return [argv]
 
 
-def _script_position(command: ShellCommand) -> int | None:
-    """Which of its words is a script that it starts."""
-    words = [shell.expand(word, command.variables) for word in command.words[:6]]
-    is_interpreter = _PYTHON.fullmatch(command.program) or command.program in ("bash", "sh", "pytest")
-    for position, word in enumerate(words if is_interpreter else words[:1]):
-        if word.endswith((".py", ".sh")):
-            return position
-        if position and (word == "-c" or not (word.startswith("-") or word == "pytest")):
-            break
-    return None
-
-
-def _is_pytest(command: ShellCommand) -> bool:
-    return "pytest" in command.words[:3]
-
-
-def _makes_data(path: Path) -> bool:
-    """A script that writes files after the program may just as well be converting its output."""
-    return path.suffix == ".py" and bool(re.match(r"(?i)gen|make|create|prepare", path.name))
+def _merged(rounds: Sequence[Round]) -> list[Round]:
+    """A README and a script mostly tell the same. Each start is made once, with the checks that any of them has."""
+    found: dict[object, Round] = {}
+    data: tuple[Argv, ...] = ()
+    for it in rounds:
+        data = it.data or data
+        same = found.setdefault((data, it.run, it.variables), it)
+        found[data, it.run, it.variables] = same._replace(verify=tuple(dict.fromkeys((*same.verify, *it.verify))))
+    return list(found.values())
 
 
 def _starts(user: Path, script: Path) -> bool:
@@ -304,4 +297,4 @@ def _starts(user: Path, script: Path) -> bool:
         return script.name in read_text_or_empty(user)
     parts = scripts.with_helpers(user)
     names_it = script_roles.starts_programs(user) and any(script.name in text for it in parts for text in it.strings)
-    return names_it or (not _makes_data(user) and any(script.stem in it.modules for it in parts))
+    return names_it or (not script_roles.makes_data(user) and any(script.stem in it.modules for it in parts))

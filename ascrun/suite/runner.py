@@ -72,7 +72,7 @@ class SuiteRunner:
                 "series": request.series(),
                 "series_of_all_shards": request.series(with_shard=False),
                 "whole": request.is_whole,
-                "file_counts": edits.file_counts(job.case.recipe for job in chosen),
+                **edits.baseline(job.case.recipe for job in chosen),
                 "facts": {**git.state(request.tree), "hosts": engine.hosts(chosen)},
             }
             with self._results.create(header, [records.outline(job) for job in chosen]) as run:

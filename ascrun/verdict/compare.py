@@ -183,11 +183,11 @@ def compare(
     atol: float | None = None,
     *,
     only_nan: bool = False,
-    skip_zeros: bool = False,
+    first: int | None = None,
 ) -> Outcome:
     """An element is right if |output - golden| <= atol + rtol * |golden|, or if both are NaN or the same infinity.
 
-    With `only_nan` just NaN and Inf count, and with `skip_zeros` nothing where the golden file has a zero.
+    With `only_nan` just NaN and Inf count, and with `first` just so many elements.
     """
     try:
         files = _open(output), _open(golden)
@@ -204,7 +204,7 @@ def compare(
     with np.errstate(all="ignore"):
         for number, (actual, expected) in enumerate(pairs):
             wrong = _wrong(actual, expected, outcome, only_nan)
-            wrong = wrong[expected[wrong] != 0] if skip_zeros else wrong
+            wrong = wrong if first is None else wrong[wrong + number * _CHUNK_ELEMENTS < first]
             if wrong.size:
                 indices = wrong + number * _CHUNK_ELEMENTS
                 _note(outcome, indices, actual[wrong], expected[wrong])
@@ -213,9 +213,24 @@ def compare(
     return outcome
 
 
-def is_finite(path: Path, dtype: str) -> bool:
-    """Of a raw file."""
-    return all(np.isfinite(chunk).all() for chunk in _chunks(_Data(path, 0, path.stat().st_size), dtype))
+def is_finite(path: Path, dtype: str | None) -> bool:
+    """`dtype` is for a raw file. What cannot be read holds no NaN."""
+    try:
+        data = _open(path)
+    except _Unfit:
+        return True
+    return all(np.isfinite(chunk).all() for chunk in _chunks(data, dtype or data.dtype or "raw"))
+
+
+def extent(path: Path, dtype: str) -> tuple[float, int]:
+    """The mean size of the finite elements, and how many elements there are up to the last that is not zero."""
+    total, seen, stated = 0.0, 0, 0
+    for chunk in _chunks(_open(path), dtype):
+        total += float(np.abs(chunk[np.isfinite(chunk)].astype(np.float64)).sum())
+        places = np.flatnonzero(chunk)
+        stated = seen + int(places[-1]) + 1 if places.size else stated
+        seen += chunk.size
+    return total / max(1, stated), stated
 
 
 def _note(outcome: Outcome, indices: Array, actual: Array, expected: Array) -> None:

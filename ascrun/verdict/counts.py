@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-_NOUN = r"(?:tests?|cases?|checks?|elements?|values?|points?|count|cnt|num(?:ber)?|个|项|例|处|数量?|个数|用例数?)"
+_NOUN = (
+    r"(?:tests?|cases?|checks?|elements?|values?|points?|count|cnt|num(?:ber)?"
+    r"|个|项|例|处|数量?|个数|用例数?|元素(?:个?数量?)?)"
+)
 _WORD = (
     r"(?P<passed>pass(?:ed)?|correct|matched|通过(?!率))|(?P<failed>fail(?:ed|ing|ures?|s)?|失败|[未不]通过)"
-    r"|(?P<wrong>mismatch(?:e[sd])?|errors?|wrong|incorrect|differences|bad|不一致|不匹配|错误)"
-    r"|(?P<total>total|总计|总数|共)|(?P<skipped>skipped|跳过)"
+    r"|(?P<wrong>mismatch(?:e[sd])?|errors?|err(?=[ _]?(?:num|count|cnt))|wrong|incorrect|differences|bad"
+    r"|不一致|不匹配|错误)|(?P<total>total|总计|总数|共)|(?P<skipped>skipped|跳过)"
 )
 _NUMBER = r"(?P<number>\d{1,18})(?:\s*(?:/|of|out of)\s*(?P<whole>\d{1,18}))?(?![\w.]*\w)"
 _NUMBER_FIRST = re.compile(
@@ -22,10 +25,14 @@ _WORD_FIRST = re.compile(
 )
 _BOTH = re.compile(r"(?i)\bpass(?:ed)?/fail(?:ed)?\W*(\d+)/(\d+)")
 _SHARE = re.compile(
-    r"(?i)(?:(?P<good>pass(?:ing)?[ _]rat(?:e|io)|通过率|precision is)|(?:fail(?:ure)?|mismatch)[ _]rat(?:e|io))"
+    r"(?i)(?:(?P<good>pass(?:ing)?[ _]rat(?:e|io)|通过率|[正准]确率|(?:precision|accuracy) is)"
+    r"|(?:fail(?:ure)?|mismatch)[ _]rat(?:e|io))"
     r"\W{0,4}(?P<value>\d{1,3}(?:\.\d+)?)(?![\d.e])(?P<percent>%?)|(?<![\d.])(?P<tests>\d{1,3})% tests passed",
     re.ASCII,
 )
+_NO_AS_NUMBER = re.compile(r"(?i)\b(all_?close|(is_?)?equal|success)\s*[:=]\s*0\s*($|[,;])")
+_ACCURACY = re.compile(r"(?i)\baccuracy\s*[:=]\s*(\d{1,3}(?:\.\d+)?)%")  # a tolerance may allow a little
+_OTHER_FORMS = (_SHARE, _BOTH, _NO_AS_NUMBER, _ACCURACY)
 # What stands around a number that counts, and not around one that names a case or a place.
 _BEFORE_COUNT = re.compile(
     r"(?i)(^|[,;(|=\]，；]|\b(with|and|found|has|summary|results?|tests|total)\W?|发现|结果\W?)\s*$"
@@ -53,13 +60,15 @@ class Counted(NamedTuple):
 
 
 def has_counts(line: str) -> bool:
-    """The same for any digits."""
+    """Of a line in which every digit is a zero."""
     found = (match for form in (_NUMBER_FIRST, _WORD_FIRST) for match in form.finditer(line))
-    return any(not _is_amount(match) for match in found) or bool(_SHARE.search(line) or _BOTH.search(line))
+    return any(not _is_amount(match) for match in found) or any(it.search(line) for it in _OTHER_FORMS)
 
 
 def read(line: str) -> Counted:
     line, kinds = _read_shares(_BOTH.sub(r"passed: \1, failed: \2", line))
+    kinds.update(["doubt"] if _NO_AS_NUMBER.search(line) else ())
+    kinds.update("doubt" for match in _ACCURACY.finditer(line) if float(match[1]) < 99)
     numbers: dict[str, int] = {}
     kept, position, progress = [], 0, None
     while match := _next(line, position):

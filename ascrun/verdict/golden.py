@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import filecmp
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ascrun.core import logs
 from ascrun.core.errors import UsageError
 from ascrun.core.model import Status
 from ascrun.core.recipe import fill
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from ascrun.verdict.compare import Outcome
 
 _FLOATS = ("float64", "float32", "float16", "bfloat16")
+_NUMBER = re.compile(rb"\d[\d.]*(?:[eE][-+]?\d+)?")
+_NOT_FINITE = re.compile(rb"(?i)\b(?:nan|inf)\b")
 _FAR = 0.1
 _OWN_TOLERANCE = "If the project allows more, state it in ascrun.toml: a [[compare]] table with rtol and atol."
 _MEANT = "If that is meant, list the file under ignore_outputs in ascrun.toml."
@@ -88,11 +92,11 @@ class Pair:
         output, golden = self._names
         if self.is_identical:
             return None
-        if self._sizes[0] != self._sizes[1] and (not all(self._sizes) or self._is_raw):
-            if self._may_differ_in_type():
-                return None
-            raise Stop(Status.FAILED, f"{output} has {self._sizes[0]:,} bytes, and {golden} {self._sizes[1]:,}", _MEANT)
-        if self._is_comparable and self._dtype in (None, *_FLOATS):
+        if self._output.suffix in (".txt", ".csv") and all(self._sizes):
+            self._require_sound_text()
+        elif self._sizes[0] != self._sizes[1] and (not all(self._sizes) or self._is_raw):
+            self._require_sound_in_other_type()
+        elif self._is_comparable and self._dtype in (None, *_FLOATS):
             outcome = self._compare(self._dtype, only_nan=True)
             if outcome.problem.startswith("size mismatch"):
                 raise Stop(Status.FAILED, outcome.problem.replace(f"{self._run.folder}/", ""), _MEANT)
@@ -103,10 +107,25 @@ class Pair:
             return f"{output} holds NaN or Inf if it is {suspect}, and {golden} does not; its type is not known"
         return None
 
-    def _may_differ_in_type(self) -> bool:
+    def _require_sound_text(self) -> None:
+        output, golden = self._names
+        (numbers, odd), (wanted, allowed) = map(_numbers_in, (self._output, self.golden))
+        if numbers < wanted:
+            raise Stop(Status.FAILED, f"{output} has {numbers:,} numbers, and {golden} {wanted:,}", _MEANT)
+        if odd > allowed:
+            raise Stop(Status.FAILED, f"{output} holds NaN or Inf {odd:,} times, and {golden} {allowed:,} times")
+
+    def _require_sound_in_other_type(self) -> None:
         """A golden file may be kept in higher precision."""
-        widths = {WIDTHS[name] for name in self._types.read if name in WIDTHS}
-        return all(self._sizes) and any(self._sizes[0] * a == self._sizes[1] * b for a in widths for b in widths)
+        from ascrun.verdict.compare import is_finite
+
+        (output, golden), (size, wanted) = self._names, self._sizes
+        read = [name for name in self._types.read if name in WIDTHS and size and wanted]
+        fitting = [(own, its) for own in read for its in read if size * WIDTHS[its] == wanted * WIDTHS[own]]
+        if not fitting:
+            raise Stop(Status.FAILED, f"{output} has {size:,} bytes, and {golden} {wanted:,}", _MEANT)
+        if all(is_finite(self.golden, its) and not is_finite(self._output, own) for own, its in fitting):
+            raise Stop(Status.FAILED, f"{output} holds NaN or Inf (as {fitting[0][0]}), and {golden} does not")
 
     def _type_with_nan(self) -> str | None:
         """Bytes that are read as the wrong type hold NaNs that are not there, but then the golden file's do too."""
@@ -137,14 +156,20 @@ class Pair:
             start = file.read(1 << 20)
         return set(start[width - 1 :: width]) <= {0, 0xFF} and any(start)
 
+    @property
+    def is_misread(self) -> bool:
+        """Whether the checks read it as another type than it has, so that their tolerance means nothing."""
+        return not self.is_identical and bool(self._dtype and self._types.read) and self._dtype not in self._types.read
+
     def far_off(self) -> Outcome | None:
-        """Where it differs by more than any tolerance explains. Zeros in a golden file are often only padding."""
+        """Where it differs by more than any tolerance explains."""
         if not self.difference or self.difference.ok:
             return None
-        from ascrun.verdict.compare import compare
+        from ascrun.verdict.compare import compare, extent
 
-        atol = _FAR if self.difference.dtype in _FLOATS else 1
-        far = compare(self._output, self.golden, self._dtype, rtol=_FAR, atol=atol, skip_zeros=True)
+        # The zeros at the end of a golden file are often only padding.
+        size, stated = extent(self.golden, self.difference.dtype)
+        far = compare(self._output, self.golden, self._dtype, rtol=_FAR, atol=_FAR * size, first=stated or None)
         return far if far.wrong else None
 
     def own_verdict(self) -> str | None:
@@ -157,3 +182,21 @@ class Pair:
         if not outcome.ok:
             raise Stop(Status.FAILED, f"{output} against {golden}: {outcome.summary}", _OWN_TOLERANCE, outcome.detail)
         return f"{output} against {golden}: {outcome.summary}"
+
+
+def lone_doubt(run: Run, output: Path) -> str | None:
+    """For an output with no golden file, where nothing says whether a NaN is meant. Damaged copies hold none."""
+    types = ScriptTypes((), run.scripts_in(*run.verify)).read if output.suffix == ".bin" else set()
+    if output.suffix == ".npy" or (len(types) == 1 and types <= set(_FLOATS)):
+        from ascrun.verdict.compare import is_finite
+
+        if not is_finite(output, next(iter(types), None)):
+            return f"{run.name(output)} holds NaN or Inf, and no golden file says that it should"
+    return None
+
+
+def _numbers_in(path: Path) -> tuple[int, int]:
+    """How many a text has, and how many of them are NaN or Inf."""
+    with path.open("rb") as file:
+        found = [(len(_NUMBER.findall(line)), len(_NOT_FINITE.findall(line))) for line in logs.pieces(file.read)]
+    return sum(map(sum, found)), sum(odd for _, odd in found)

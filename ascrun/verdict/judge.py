@@ -14,7 +14,7 @@ from ascrun.core.model import Proof, Status
 from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stop
 from ascrun.project import script_roles
-from ascrun.verdict import golden, outputs
+from ascrun.verdict import golden, outputs, words
 from ascrun.verdict.golden import Pair
 from ascrun.verdict.run import Check, Run
 from ascrun.verdict.words import Word
@@ -104,6 +104,8 @@ class Judge:
         pairs = {path: Pair(run, path, found[path]) for path in results if path in found}
         doubts = [text for pair in pairs.values() if (text := pair.require_sound())]
         self._gaps += [f"{text}; state it in a [[compare]] table in ascrun.toml" for text in doubts]
+        lone = (golden.lone_doubt(run, path) for path in results if path not in found and not self._case.vouch)
+        self._gaps += [f"{text}; if it is right, set vouch in ascrun.toml" for text in lone if text]
         return pairs
 
     def _by_verifiers(self, results: Sequence[Path], pairs: Mapping[Path, Pair]) -> Proof:
@@ -115,8 +117,12 @@ class Judge:
         can_fail = {command for commands in rejecting.values() for command in commands}
         for command, word in self._verifiers:
             self._hear(command, word, bool(case.vouch) or command in can_fail)
+            if word.passed and can_fail and command not in can_fail:
+                run.warnings.append(f"{self._name(command)} also passes a damaged output, so it proves nothing")
         for path in results:
             if (case.vouch and is_usable) or rejecting.get(path):
+                if path in pairs and pairs[path].is_misread and not case.vouch:
+                    pairs[path].own_verdict()
                 self._compare_beside_check(path, pairs.get(path), can_try=True)
             elif path in pairs and (line := pairs[path].own_verdict()):
                 run.warnings.append(
@@ -129,10 +135,12 @@ class Judge:
             self._gaps.append("the verify step has no output of the program to check; set vouch in ascrun.toml")
         return Proof.VOUCHED if case.vouch else Proof.PROVEN
 
+    def _name(self, command: Argv) -> str:
+        return os.path.basename(next(iter(self._run.scripts_in(command)), command[0]))
+
     def _hear(self, command: Argv, word: Word, can_fail: bool) -> None:
         """One that prints no verdict speaks by its exit code, once that is seen to change."""
-        script = next(iter(self._run.scripts_in(command)), None)
-        name = script.name if script else os.path.basename(command[0])
+        script, name = next(iter(self._run.scripts_in(command)), None), self._name(command)
         if word.misfired or (command in self._run.guessed and not can_fail and len(command) > 2):
             outcome = f"it printed: {word.misfired}" if word.misfired else "it passes a damaged output too"
             self._gaps.append(f"how to call {name} is a guess, and {outcome}; give commands.verify in ascrun.toml")
@@ -142,6 +150,8 @@ class Judge:
             self._lines.append(_BY_EXIT_CODE)
         elif can_fail:
             self._lines.append(f"{name} accepts the output")
+        elif word.says_nothing_else:
+            return  # its outputs are then compared here
         elif not script or script_roles.is_check(script) or len(self._verifiers) == 1:
             self._gaps.append(f"{name} has no known pass line; set markers.pass or markers.by_exit_code in ascrun.toml")
 
@@ -176,9 +186,12 @@ class Judge:
         ]
         if (results or case.comparisons) and len(settled) == len(results):
             return Proof.PROVEN
-        if not case.audit:
+        goldens = [path for path in outputs.goldens(run) if path in run.made]
+        if not case.audit and not (
+            goldens and run.literals and not outputs.mentions_golden(words.program_strings(run))
+        ):
             return Proof.UNPROVEN
-        rejects = self._trials.program_rejects([path for path in outputs.goldens(run) if path in run.made])
+        rejects = self._trials.program_rejects(goldens)  # also unasked, if it seems never to open its golden file
         if rejects is None:
             run.warnings.append(
                 "not audited: the program has no golden file, and this toolchain cannot damage a result"

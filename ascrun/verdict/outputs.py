@@ -11,9 +11,11 @@ from ascrun.verdict.run import Run
 
 DATA_SUFFIXES = (".bin", ".npy", ".npz", ".dat", ".raw", ".pt")
 _GOLDEN = re.compile(r"(?i)golden|expect|truth|(?<![a-z])(ref(erence)?|gold|baseline)(?![a-z])")
-_INPUT = re.compile(r"(?i)(^|/)(in(put)?s?/|input|in_)|tiling|workspace")
+_LIKE_GOLDEN = re.compile(r"(?i)(?<![a-z])(cpu|host|numpy|torch|true|target|answer|want)(?![a-z])")
+_INPUT = re.compile(r"(?i)(^|/)in(put)?s?/")
+_LIKE_INPUT = re.compile(r"(?i)(input|in_)(?!.*grad)|.*(tiling|workspace)")
 _ROLE = re.compile(
-    r"(?i)(ground_?)?truth|gold(en)?|expect(ed)?|ref(erence)?|baseline|out(put)?s?|actual|results?|npu|cpu|[_./-]"
+    r"(?i)(ground_?)?truth|gold(en)?|expect(ed)?|ref(erence)?|baseline|out(put)?s?|actual|results?|npu|cpu|host|[_./-]"
 )
 # What the vendor's simulator, checks and profiler leave in the working folder.
 _LITTER = re.compile(
@@ -22,7 +24,14 @@ _LITTER = re.compile(
 
 
 def is_golden(run: Run, path: Path) -> bool:
-    return _GOLDEN.search(run.name(path)) is not None
+    """Some names tell only for a file that the program did not write."""
+    name = run.name(path)
+    is_ready = path not in run.written and not _INPUT.search(name)
+    return bool(_GOLDEN.search(name) or (is_ready and _LIKE_GOLDEN.search(name)))
+
+
+def mentions_golden(strings: Sequence[str]) -> bool:
+    return any(_GOLDEN.search(text) or _LIKE_GOLDEN.search(text) for text in strings)
 
 
 def goldens(run: Run) -> list[Path]:
@@ -39,8 +48,10 @@ def results(run: Run) -> list[Path]:
     cores = {_core(path.stem) for path in goldens(run)}
 
     def is_result(path: Path) -> bool:
+        if _INPUT.search(run.name(path)):
+            return False
         if path.suffix in DATA_SUFFIXES:
-            return not _INPUT.search(run.name(path))
+            return not _LIKE_INPUT.match(path.name) or _core(path.stem) in cores
         return path in given or _core(path.stem) in cores or any(text.endswith(path.name) for text in texts)
 
     log = Path(run.placeholders["log"])
@@ -63,8 +74,11 @@ def pairs(run: Run, outputs: Sequence[Path]) -> dict[Path, Path]:
     known, found = goldens(run), dict[Path, Path]()
     for command in run.verify:
         given = run.files_in(command)
-        own, others = [it for it in given if it in outputs], [it for it in given if is_golden(run, it)]
-        others = [it for it in others if it.suffix not in (".py", ".sh")]
+        own = [it for it in given if it in outputs]
+        others = [it for it in given if it not in own and any(_are_alike(it, output) for output in own)]
+        others = [
+            it for it in others if is_golden(run, it) or not re.search(r"(?i)(^|/)in|(^|/)[a-z]\d?\.", run.name(it))
+        ]
         if len(own) == len(others) == 1 and command not in run.guessed:
             found.setdefault(own[0], others[0])
     for output in (path for path in outputs if path not in found):

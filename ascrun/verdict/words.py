@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core.logs import last_lines, lines_with
+from ascrun.core.logs import last_lines, lines_with, read_tail
 from ascrun.core.model import Stage, Status
 from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stop, describe_exit
@@ -26,6 +26,7 @@ class Word(NamedTuple):
     passed: str | None = None  # its pass line
     doubted: str | None = None  # a line that speaks of a failure, and cannot be read
     misfired: str | None = None  # how a guessed command showed that the guess was wrong
+    says_nothing_else: bool = False  # it printed nothing, or only `True`
 
 
 def findings(scanner: Scanner, stage: Stage, strings: Sequence[str]) -> Findings:
@@ -34,8 +35,12 @@ def findings(scanner: Scanner, stage: Stage, strings: Sequence[str]) -> Findings
     return Findings(summary.passed or found.passed, found.failed or summary.failed, found.doubted)
 
 
-def of_data_step(scanner: Scanner, stage: Stage) -> None:
+def of_data_step(scanner: Scanner, stage: Stage, is_guessed: bool) -> None:
     """Its pass line, if it prints one, says nothing of the result."""
+    assert stage.log is not None
+    if is_guessed and stage.exit_code and _WRONG_CALL.search(last_lines(stage.log)):
+        reason = "the generator's arguments could not be read, and it needs some; give commands.data in ascrun.toml"
+        raise Stop(Status.UNCHECKED, reason, log=stage.log)
     _word(stage, findings(scanner, stage, ()), is_due=False)
 
 
@@ -69,7 +74,7 @@ def _word(stage: Stage, found: Findings, is_due: bool) -> Word:
     """`is_due` says that its code holds a pass line or tests, so that silence means that it never got there."""
     assert stage.log is not None and stage.exit_code is not None
     if stage.exit_code == 0 and not found.failed and (found.passed or not is_due):
-        return Word(found.passed, found.doubted)
+        return Word(found.passed, found.doubted, says_nothing_else=set(read_tail(stage.log).split()) <= {"True"})
     tail, status = last_lines(stage.log), Status.FAILED
     if stage.exit_code < 0:
         status, reason = Status.CRASHED, describe_exit(stage)

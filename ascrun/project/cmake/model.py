@@ -161,8 +161,10 @@ class _Evaluator:
 
     def _block(self, calls: list[Call], frame: _Frame) -> None:
         self._steps += 1 + len(calls)
-        if self._steps > MAX_STEPS or self._depth >= MAX_DEPTH:
-            raise UnreadableFile(f"{frame.file} loops or nests too much to be read (limit: {MAX_DEPTH} levels)")
+        if self._steps > MAX_STEPS:
+            raise UnreadableFile(f"{frame.file} loops too much to be read (limit: {MAX_STEPS:,} steps)")
+        if self._depth >= MAX_DEPTH:
+            raise UnreadableFile(f"{frame.file} nests too much to be read (limit: {MAX_DEPTH} levels)")
         self._depth += 1
         try:
             for call in calls:
