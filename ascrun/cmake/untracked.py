@@ -41,7 +41,7 @@ def of_configuring(
 
     def outside(paths: Iterable[str]) -> list[str]:
         """Those that are not watched as part of the project, and are neither ours nor the system's."""
-        found = (it for it in set(paths) if not Path(it).is_relative_to(root) or is_file(Path(it)))
+        found = (it for it in set(paths) if not Path(it).is_relative_to(root) or is_file(Path(it)) or "/.git/" in it)
         return sorted(it for it in found if _may_be_input(it, case))
 
     named = outside(filter(os.path.exists, trace.named)) if trace.is_opaque or not is_incremental else []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import NamedTuple
 
@@ -33,6 +34,10 @@ _SHARE = re.compile(
 _NO_AS_NUMBER = re.compile(r"(?i)\b(all_?close|(is_?)?equal|success)\s*[:=]\s*0\s*($|[,;])")
 _ACCURACY = re.compile(r"(?i)\baccuracy\s*[:=]\s*(\d{1,3}(?:\.\d+)?)%")  # a tolerance may allow a little
 _OTHER_FORMS = (_SHARE, _BOTH, _NO_AS_NUMBER, _ACCURACY)
+_VALUE = r"\s*(?:[:=]|is)?\s*([-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?)(?![\w.]*\w)"
+_GOT = re.compile(rf"(?i)(?:\b(?:got|actual)|\] is){_VALUE}", re.ASCII)
+_EXPECTED = re.compile(rf"(?i)\b(?:expect(?:ed)?|want(?:ed)?){_VALUE}", re.ASCII)
+_WEIGHED = re.compile(r"(?i)diff|err|tol|!=")
 # What stands around a number that counts, and not around one that names a case or a place.
 _BEFORE_COUNT = re.compile(
     r"(?i)(^|[,;(|=\]，；]|\b(with|and|found|has|summary|results?|tests|total)\W?|发现|结果\W?)\s*$"
@@ -69,6 +74,7 @@ def read(line: str) -> Counted:
     line, kinds = _read_shares(_BOTH.sub(r"passed: \1, failed: \2", line))
     kinds.update(["doubt"] if _NO_AS_NUMBER.search(line) else ())
     kinds.update("doubt" for match in _ACCURACY.finditer(line) if float(match[1]) < 99)
+    kinds.update(["doubt"] if _shows_a_wrong_value(line) else ())
     numbers: dict[str, int] = {}
     kept, position, progress = [], 0, None
     while match := _next(line, position):
@@ -99,6 +105,18 @@ def read(line: str) -> Counted:
         kinds.add("fail" if left > 0 and "failed" not in numbers else "doubt" if left > 0 else "pass")
         kinds.update(() if numbers["passed"] else ["doubt"])
     return Counted("".join([*kept, line[position:]]), kinds, progress)
+
+
+def pairs_values(line: str) -> bool:
+    """As in `got 1.0, expected 2.0`. A check that also prints the difference has weighed it."""
+    return bool(_GOT.search(line) and _EXPECTED.search(line)) and not _WEIGHED.search(line)
+
+
+def _shows_a_wrong_value(line: str) -> bool:
+    if not pairs_values(line):
+        return False
+    got, expected = (float(form.findall(line)[0]) for form in (_GOT, _EXPECTED))
+    return not math.isclose(got, expected, rel_tol=0.1, abs_tol=0.01)
 
 
 def _read_shares(line: str) -> tuple[str, set[str]]:

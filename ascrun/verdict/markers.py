@@ -121,6 +121,7 @@ class Scanner:
         own = [text for kind in kinds for text in self._without_numbers[kind]]
         return not any(
             counts.has_counts(line)
+            or ("doubt" in kinds and counts.pairs_values(line))
             or _read(line, is_stated=False).kind in (*kinds, "weak")
             or any(text in line for text in own)
             for line in map(bytes.decode, wordings)

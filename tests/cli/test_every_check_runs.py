@@ -1,5 +1,7 @@
 """Every generator and check of a project is run, as often and in the order that its README or script does."""
 
+import textwrap
+
 import pytest
 
 from tests.cli.doubling import GENERATOR, SECOND_GOLDEN, doubling, kernel, readme, verifier, writes
@@ -26,6 +28,10 @@ SECOND_CHECKS = {
         "scripts/check_second.sh": 'cd "$(dirname "$0")/.."\ncmp output/output2.bin output/golden2.bin',
     },
     "a script of any name": {"README.md": readme(START + FIRST + "python3 ../last.py"), "last.py": INLINE},
+    "pytest": {
+        "README.md": readme(START + FIRST + "pytest ../unit"),
+        "unit/test_second.py": "def test_it():\n" + textwrap.indent(INLINE, "    "),
+    },
     "a script that nothing shows": {"README.md": readme(START + FIRST), "tests/verify_second.py": INLINE},
 }
 
@@ -106,6 +112,8 @@ def test_the_branches_of_an_if_are_one_start(bare):
         ({"run.sh": START + FIRST + "cmp output/output.bin $REFERENCE"}, "$REFERENCE"),
         ({"run.sh": START + FIRST + "./compare_tool output"}, "compare_tool"),
         ({"run.sh": "for n in $(cat shapes); do ./demo $n; done\n" + FIRST}, "loop"),
+        ({"run.sh": START.replace("./demo", "./demo < shape.txt") + FIRST}, "standard input"),
+        ({"run.sh": f"cmake ..\n{START}{FIRST}cmake -DN=2 ..\n{START}{FIRST}"}, "-DN=2"),
         ({"run.sh": "#" * (3 << 20)}, "over the limit"),
         (
             {
@@ -115,7 +123,7 @@ def test_the_branches_of_an_if_are_one_start(bare):
             "requires -n",
         ),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_check_that_is_seen_and_not_run_rules_a_pass_out_until_the_config_settles_it(host, files, named):
     project = doubling(host, files=files)
@@ -143,3 +151,39 @@ def test_every_python_test_of_a_library_is_run(host):
     cmake = "cmake_minimum_required(VERSION 3.16)\nfind_package(ASC)\nproject(k ASC)\nadd_library(k SHARED main.asc)"
     files = {"CMakeLists.txt": cmake, "test_a.py": "print('test pass')", "test_b.py": "print('test failed')"}
     assert run(host, host.project(files)).outcome == ("failed", 1)
+
+
+TWO, FOUR = (f"python3 ../scripts/gen_data.py {n}\n./demo {n}\n{FIRST}" for n in (2, 4))
+EACH = TWO.replace("2", "$n")
+FURTHER_STARTS = {
+    "a loop within an if": {"run.sh": f"if [ -x demo ]; then\nfor n in 2 4; do\n{EACH}done\nfi"},
+    "another block": {"README.md": readme(TWO, FOUR)},
+    "after another make": {"run.sh": f"{TWO}make\n{FOUR}"},
+    "a README and a script": {"README.md": readme(TWO), "scripts/all.sh": FOUR},
+    "behind a wrapper": {"run.sh": TWO + FOUR.replace("./demo", "stdbuf -oL ./demo")},
+    "an array": {"run.sh": f'ALL=(\n"2"\n)\nALL+=(4)\nfor n in "${{ALL[@]}}"; do\n{EACH}done'},
+    "a variable": {"run.sh": f"./demo --help\n{TWO}" + FOUR.replace("./demo 4", "FACTOR=4 ./demo 2")},
+}
+
+
+@pytest.mark.parametrize("shape", FURTHER_STARTS)
+def test_a_further_start_of_the_program_is_made_too(host, shape):
+    files = {"scripts/gen_data.py": ROUNDS["scripts/gen_data.py"], **FURTHER_STARTS[shape]}
+    body = 'times(atoi(getenv("FACTOR") ? getenv("FACTOR") : argv[1]) % LIMIT); save("output/output.bin");'
+    right = run(host, doubling(host, kernel(body.replace("LIMIT", "9")), files))
+    assert right.outcome == ("passed", 0) and right.stages.count("run") == 2
+    assert run(host, doubling(host, kernel(body.replace("LIMIT", "3")), files)).outcome == ("failed", 1)
+
+
+@pytest.mark.parametrize("check", ["./demo | diff - ../expected.txt", "./demo > log\ngrep -q 128 log || exit 1"])
+def test_a_check_of_what_the_program_prints(host, check):
+    files = {**NO_USUAL, "run.sh": check, "expected.txt": "128\n"}
+    for factor, status in {2: "passed", 3: "failed"}.items():
+        source = kernel(f'times({factor}); printf("%g\\n", y[63]);')
+        assert run(host, doubling(host, source, files)).case["status"] == status
+
+
+def test_a_generator_in_a_loop_that_cannot_be_read_is_no_failure(host):
+    files = {**ROUNDS, "run.sh": f"while read n; do\n{EACH}done < shapes.txt"}
+    reply = run(host, doubling(host, files=files))
+    assert reply.outcome == ("unchecked", 0) and "commands.data" in reply.case["reason"]

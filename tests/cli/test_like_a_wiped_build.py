@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.machine import lists, program, write_tree
+from tests.nights import commit, git
 
 HERE, OUT = "${CMAKE_SOURCE_DIR}", "${CMAKE_BINARY_DIR}"
 
@@ -93,6 +94,17 @@ ROUTES = {
         'asm("embedded: .incbin \\"table.bin\\"");\nextern "C" char embedded;\n#define EMBEDDED embedded',
         lambda value: {"table.bin": chr(value)},
     ),
+    "GLOBBED": Route(
+        "file(GLOB ALL cases/*.bin)\nlist(LENGTH ALL GLOBBED)" + passed_on("GLOBBED"),
+        "",
+        lambda value: {"cases/a.bin": "" if value % 2 else None},
+    ),
+    "PRECOMPILED": Route(
+        f"enable_language(CXX)\ntarget_sources(demo PRIVATE plain.cpp)\n"
+        f"target_precompile_headers(demo PRIVATE $<$<COMPILE_LANGUAGE:CXX>:{HERE}/../all.h>)",
+        linked("PRECOMPILED"),
+        lambda value: {"plain.cpp": "int precompiled() { return ALL; }", **define("ALL", "../all.h")(value)},
+    ),
     "COPIED": Route(
         f"file(COPY copied DESTINATION {OUT})", '#include "copied/k.h"', define("COPIED", "copied/k.h"), True
     ),
@@ -115,6 +127,13 @@ ROUTES = {
         + passed_on("SCRIPTED"),
         "",
         lambda value: {"ask.sh": "cat ../told/.value", "../told/.value": str(value)},
+        True,
+    ),
+    "NESTED": Route(
+        f"execute_process(COMMAND sh tools/outer.sh WORKING_DIRECTORY {HERE} OUTPUT_VARIABLE NESTED)"
+        + passed_on("NESTED"),
+        "",
+        lambda value: {"tools/outer.sh": "sh tools/inner.sh", "tools/inner.sh": "cat ../n/k", "../n/k": str(value)},
         True,
     ),
     "SCRIPTS_VARIABLE": Route(
@@ -205,3 +224,14 @@ def test_ccache_notices_a_file_that_no_earlier_compile_named(host, name):
     assert project.run("--ccache", "--fresh")[0] == "passed" and project.reply.case["ccache"]["hits"] == 1
     project.edit(name, 3)
     assert project.run("--ccache", "--fresh")[0] == "failed"
+
+
+def test_a_new_tag_reaches_a_project_that_asks_git(host):
+    cmake = f"execute_process(COMMAND git describe --tags WORKING_DIRECTORY {HERE} OUTPUT_VARIABLE TAG)"
+    cmake += "\nstring(STRIP ${TAG} TAG)" + passed_on("TAG")
+    project = host.project({"CMakeLists.txt": lists(cmake), "main.asc": program('printf("%d", TAG);')})
+    commit(host)
+    for tag in "12":
+        git(host, "tag", tag)
+        assert host("run", project, "-m", "cpu").log() == tag
+        git(host, "tag", "-d", tag)

@@ -90,3 +90,10 @@ def test_a_group_writable_prefix_stays_writable_for_the_group(bare, umask):
         assert json.loads(reply.out)["cases"][0]["package"]["installed"]
     paths = [os.path.join(top, name) for top, folders, files in os.walk(prefix) for name in (*folders, *files)]
     assert len(paths) > 20 and [path for path in paths if os.stat(path).st_mode & 0o062 != 0o060] == []
+
+
+def test_a_report_on_standard_output_keeps_the_log_that_it_is_added_to(host):
+    scripted(host)
+    assert host.bash("echo earlier > ../log; ascrun test -m cpu --markdown /dev/stdout >> ../log").code == 0
+    text = (host.folder / "log").read_text()
+    assert text.startswith("earlier\n") and "## ascrun" in text

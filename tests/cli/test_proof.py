@@ -207,3 +207,47 @@ def test_warnings_and_proofs_are_in_the_console_the_json_and_every_report(host):
 def test_a_warning_of_the_bundled_runtime_belongs_to_the_result(bare):
     source = program('aclrtFree(argv); puts("test pass!");', '#include "acl/acl.h"')
     assert "aclrtFree of no live" in bare("run", bare.project({"main.asc": source})).case["warnings"][0]
+
+
+CARELESS = 'o, g = np.fromfile({}), np.fromfile({})\nprint("test failed" if (abs(o - g) > 0.1).any() else "test pass")'
+
+
+@pytest.mark.parametrize(
+    ("output", "golden", "made_as", "status"),
+    [
+        ("input_grad.bin", "golden_input_grad.bin", "f4", "failed"),
+        ("y.bin", "cpu_y.bin", "f4", "failed"),
+        ("y.bin", "golden.bin", "f8", "failed"),
+        ("y.bin", "../input/doubled.bin", "f4", "unchecked"),
+    ],
+)
+def test_nan_is_found_whatever_the_files_are_called(host, output, golden, made_as, status):
+    generator = GENERATOR.replace("golden.bin", golden).replace("astype(np.float32)", f"astype('{made_as}')")
+    check = "import numpy as np\n" + CARELESS.format(f"'output/{output}', 'f4'", f"'output/{golden}', '{made_as}'")
+    files = {"scripts/gen_data.py": generator, VERIFY: check}
+    save = f'save("output/{output}");'
+    assert run(host, doubling(host, kernel(f"times(2); {save}"), files)).outcome == ("passed", 0)
+    reply = run(host, doubling(host, kernel(f"times(2); y[5] = NAN; {save}"), files))
+    assert reply.case["status"] == status and "NaN" in reply.case["reason"]
+
+
+@pytest.mark.parametrize(("text", "status"), [("1 2.0 3", "passed"), ("1 2", "failed"), ("1 nan 3", "failed")])
+def test_a_text_output_is_held_against_its_golden_file_too(host, text, status):
+    check = "o, g = (map(float, open(f'output/{it}.txt').read().split()) for it in ('output', 'golden'))\n"
+    files = {
+        "scripts/gen_data.py": "open('output/golden.txt', 'w').write('1 2 3')",
+        VERIFY: check + "assert not any(abs(a - b) > 0.1 for a, b in zip(o, g))",
+    }
+    source = program(f'fputs("{text}", fopen("output/output.txt", "w"));')
+    assert run(host, doubling(host, source, files)).case["status"] == status
+
+
+def test_a_check_that_reads_the_wrong_type_has_no_tolerance_to_respect(host):
+    source = kernel(f"for (int i = 0; i < 64; ++i) ((int*)y)[i] = 2 * x[i] + 1; {SAVE}")
+    generator = GENERATOR.replace("astype(np.float32)", "astype(np.int32)")
+    assert run(host, doubling(host, source, {"scripts/gen_data.py": generator})).outcome == ("failed", 1)
+
+
+def test_a_program_that_never_opens_its_golden_file_is_audited_unasked(host):
+    reply = run(host, doubling(host, kernel('times(5); puts("test pass");'), {VERIFY: None}))
+    assert reply.outcome == ("unchecked", 0) and "damaged" in reply.case["reason"]

@@ -163,7 +163,9 @@ def test_old_runs_are_pruned_for_each_command_and_nothing_else_is(host):
 
 
 @pytest.mark.parametrize("in_git", [False, True])
-@pytest.mark.parametrize("edit", ["echo >> suite/k.h", "rm suite/k.h", "echo >> shared/k.h; touch -d @9 shared/k.h"])
+@pytest.mark.parametrize(
+    "edit", ["echo >> suite/k.h", "rm suite/k.h", "rm shared/k.h", "echo >> shared/k.h; touch -d @9 shared/k.h"]
+)
 def test_resume_refuses_other_sources_that_git_does_not_know(host, in_git, edit):
     scripted(host, body=FAIL, cases=3)
     if in_git:

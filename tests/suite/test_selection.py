@@ -108,8 +108,10 @@ def test_a_mistake_is_refused_before_anything_runs(host, options):
         {"a/main.h": '#include "c/k.h"'},
         {"a/flags.cmake": "set(TOP ${CMAKE_CURRENT_LIST_DIR}/..)"},
         {"a/gen.py": 'sys.path.append(os.path.join(here, "..", "b"))', "b/common.py": 'open("../c/k.h")'},
+        {"a/gen.py": 'open(Path(__file__).parent.parent / "c/k.h")'},
+        {"a/flags.cmake": "get_filename_component(TOP ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)"},
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_changed_since_follows_includes_of_includes(host, route):
     for name in ("a", "b", "c", "other"):
