@@ -39,7 +39,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         edit(project / "main.asc")
     recipe = bench.by_hand(by_hand, jobs=_JOBS)
     for work, target, ours in (
-        ("second night, 5% changed", 8, night(projects)),
+        ("second night, 5% changed", 12, night(projects)),
         ("the same without the warm Python", None, without_warm_python(cold)),
         ("second night in a fresh checkout, with --ccache", 3, night(fresh, "--ccache")),
     ):
