@@ -121,6 +121,7 @@ class Configs:
             origins["scenarios"] = config.origin("scenarios")
         settled = {f"commands.{key}" for key in config.values.get("commands", {})}
         settled |= {"scenarios.values"} if "scenarios" in stated else set()
+        settled |= {"matrix.defines"} if "defines" in config.values.get("matrix", {}) else set()
         doubts = tuple(doubt for doubt in recipe.doubts if not any(key in doubt for key in settled))
         if "verify" in stated:
             stated.update(guessed=(), unrun_checks=())

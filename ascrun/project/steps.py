@@ -88,9 +88,10 @@ class _Inference:
             in_script = origin.file is not None and origin.file.suffix == ".sh"
             if own != firsts[story.commands[0].origin.file]:
                 text = f"{origin.describe(self._facts.folder)} also tests a build with {' '.join(own) or 'no -D'}"
-                (self.steps.unrun_checks if in_script else self.steps.doubts).append(
-                    f"{text}; list the values under [matrix], and {_SETTLE}"
-                )
+                if in_script:
+                    self._leave_out(f"{text}, which needs a [matrix]")
+                else:
+                    self.steps.doubts.append(f"{text}; matrix.defines in ascrun.toml makes a case of it")
             elif story is stories[0]:
                 yield story
             elif self._facts.scenario_variable and not in_script:

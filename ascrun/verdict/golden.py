@@ -147,6 +147,10 @@ class Pair:
         outcome = self._compare(self._dtype)
         return None if outcome.problem else outcome
 
+    @property
+    def matches(self) -> bool:
+        return self.is_identical or bool(self.difference and self.difference.ok)
+
     def _looks_like_integers(self) -> bool:
         """Read as floats, small integers are all next to zero, and so would match."""
         if self._dtype not in _FLOATS:

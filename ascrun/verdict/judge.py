@@ -74,7 +74,7 @@ class Judge:
         stated = dict(golden.stated_comparisons(run))
         by_kind = [line for check in more if (line := check(run))]
         rest = [path for path in results if path not in stated]
-        pairs = self._sound_pairs(rest, {path for path in results if path in stated})
+        pairs = self._sound_pairs(rest, stated.keys() & set(results))
         self._lines += stated.values()
         if self._verifiers:
             proof = self._by_verifiers(rest, pairs)
@@ -179,27 +179,20 @@ class Judge:
         if case.vouch:
             return Proof.VOUCHED
         for path, pair in pairs.items():
-            if pair.difference and not pair.difference.ok:
+            if pair.difference and not pair.matches:
                 self._settle_dispute(path, pair)
-        settled = [
-            path for path, pair in pairs.items() if pair.is_identical or (pair.difference and pair.difference.ok)
-        ]
-        if (results or case.comparisons) and len(settled) == len(results):
+        if (results or case.comparisons) and all(path in pairs and pairs[path].matches for path in results):
             return Proof.PROVEN
         goldens = [path for path in outputs.goldens(run) if path in run.made]
-        if not case.audit and not (
-            goldens and run.literals and not outputs.mentions_golden(words.program_strings(run))
-        ):
-            return Proof.UNPROVEN
-        rejects = self._trials.program_rejects(goldens)  # also unasked, if it seems never to open its golden file
+        never_opens_golden = goldens and run.literals and not outputs.mentions_golden(words.program_strings(run))
+        return self._audit(goldens) if case.audit or never_opens_golden else Proof.UNPROVEN
+
+    def _audit(self, goldens: Sequence[Path]) -> Proof:
+        rejects = self._trials.program_rejects(goldens)
         if rejects is None:
-            run.warnings.append(
-                "not audited: the program has no golden file, and this toolchain cannot damage a result"
-            )
+            self._run.warnings.append("not audited: it has no golden file, and this toolchain cannot damage a result")
         elif not rejects:
-            self._gaps.append(
-                "the check in the program also passes a damaged result; mend it, or set vouch in ascrun.toml"
-            )
+            self._gaps.append("the program's check also passes a damaged result; mend it, or set vouch in ascrun.toml")
         return Proof.PROVEN if rejects else Proof.UNPROVEN
 
     def _settle_dispute(self, path: Path, pair: Pair) -> None:
