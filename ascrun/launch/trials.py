@@ -55,8 +55,8 @@ class Trials:
         with self._copied([*run.made, *run.written, Path(run.placeholders["log"])], damaged, part):
             return [it for it in numbers if self._objects(verify[it], run.strings_of(verify[it].argv), {})]
 
-    def program_rejects(self, goldens: Sequence[Path]) -> bool | None:
-        variables = self._run.case.toolchain.damaging_variables
+    def program_rejects(self, goldens: Sequence[Path], or_results: bool) -> bool | None:
+        variables = self._run.case.toolchain.damaging_variables if or_results else {}
         if not goldens and not variables:
             return None
         damages = [*((path, dict[str, str]()) for path in goldens), *([(None, variables)] if variables else [])]

@@ -40,8 +40,8 @@ class Trials(Protocol):
     def overlooks(self, result: Path, start: float, end: float) -> bool:
         """Whether the verifiers pass it with the part between these fractions damaged."""
 
-    def program_rejects(self, goldens: Sequence[Path]) -> bool | None:
-        """Whether the check inside the program can fail. None where nothing can be damaged."""
+    def program_rejects(self, goldens: Sequence[Path], or_results: bool) -> bool | None:
+        """Whether the program objects to one of these damaged. None where nothing can be damaged."""
 
 
 def together(verdicts: Sequence[Verdict]) -> Verdict:
@@ -123,7 +123,7 @@ class Judge:
             if (case.vouch and is_usable) or rejecting.get(path):
                 if path in pairs and pairs[path].is_misread and not case.vouch:
                     pairs[path].own_verdict()
-                self._compare_beside_check(path, pairs.get(path), can_try=True)
+                self._compare_beside_check(path, pairs.get(path))
             elif path in pairs and (line := pairs[path].own_verdict()):
                 run.warnings.append(
                     f"no check of the project rejects a damaged {run.name(path)}, so ascrun compared it"
@@ -155,15 +155,15 @@ class Judge:
         elif not script or script_roles.is_check(script) or len(self._verifiers) == 1:
             self._gaps.append(f"{name} has no known pass line; set markers.pass or markers.by_exit_code in ascrun.toml")
 
-    def _compare_beside_check(self, path: Path, pair: Pair | None, can_try: bool = False) -> None:
+    def _compare_beside_check(self, path: Path, pair: Pair | None) -> None:
         """The project's tolerance counts, and may allow a few outliers. A check that overlooks a part does not."""
         if pair is None or (far := pair.far_off()) is None:
             return
         name, start = self._run.name, min((far.first or 0) / far.total, 1 - _PART)
         text = f"its check accepts {name(path)}, although {far.wrong:,} of {far.total:,} elements are far from"
         text += f" {name(pair.golden)}"
-        is_overlooked = far.wrong > _OUTLIERS * far.total
-        if not self._case.vouch and (is_overlooked or (can_try and self._trials.overlooks(path, start, start + _PART))):
+        may_be_tolerated = bool(self._verifiers) and far.wrong <= _OUTLIERS * far.total
+        if not self._case.vouch and (not may_be_tolerated or self._trials.overlooks(path, start, start + _PART)):
             self._gaps.append(f"{text}; if that is right, set vouch in ascrun.toml")
         else:
             self._run.warnings.append(text)
@@ -179,7 +179,7 @@ class Judge:
         if case.vouch:
             return Proof.VOUCHED
         for path, pair in pairs.items():
-            if pair.difference and not pair.matches:
+            if not pair.matches:
                 self._settle_dispute(path, pair)
         if (results or case.comparisons) and all(path in pairs and pairs[path].matches for path in results):
             return Proof.PROVEN
@@ -188,7 +188,7 @@ class Judge:
         return self._audit(goldens) if case.audit or never_opens_golden else Proof.UNPROVEN
 
     def _audit(self, goldens: Sequence[Path]) -> Proof:
-        rejects = self._trials.program_rejects(goldens)
+        rejects = self._trials.program_rejects(goldens, or_results=True)
         if rejects is None:
             self._run.warnings.append("not audited: it has no golden file, and this toolchain cannot damage a result")
         elif not rejects:
@@ -196,11 +196,17 @@ class Judge:
         return Proof.PROVEN if rejects else Proof.UNPROVEN
 
     def _settle_dispute(self, path: Path, pair: Pair) -> None:
-        """Either the program's tolerance is wider than ours, or its check is none. Only an audit tells."""
-        rejects = self._trials.program_rejects([pair.golden] * (pair.golden in self._run.made))
-        if rejects is False:
-            pair.own_verdict()
-        self._compare_beside_check(path, pair)
+        """Either the program's tolerance is wider than ours, or it does not check this output. Only an audit tells."""
+        run = self._run
+        is_given = pair.golden in run.made
+        is_named = any(pair.golden.name in text for text in words.program_strings(run))
+        if pair.difference is None and (is_named or not is_given):
+            return  # nothing speaks against the program's word
+        if self._trials.program_rejects([pair.golden] * is_given, or_results=not is_given) is not False:
+            self._compare_beside_check(path, pair)
+        elif pair.own_verdict() is None:
+            problem = f"the program does not check {run.name(path)}, which differs from {run.name(pair.golden)}"
+            self._uncovered(path, problem, has_golden=True)
 
     def _by_ourselves(self, results: Sequence[Path], pairs: Mapping[Path, Pair]) -> Proof:
         lines = {path: pairs[path].own_verdict() if path in pairs else None for path in results}

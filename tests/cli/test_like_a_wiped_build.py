@@ -100,8 +100,8 @@ ROUTES = {
         lambda value: {"cases/a.bin": "" if value % 2 else None},
     ),
     "PRECOMPILED": Route(
-        f"enable_language(CXX)\ntarget_sources(demo PRIVATE plain.cpp)\n"
-        f"target_precompile_headers(demo PRIVATE $<$<COMPILE_LANGUAGE:CXX>:{HERE}/../all.h>)",
+        "enable_language(CXX)\nadd_library(plain STATIC plain.cpp)\ntarget_link_libraries(demo PRIVATE plain)\n"
+        f"target_precompile_headers(plain PRIVATE {HERE}/../all.h)",
         linked("PRECOMPILED"),
         lambda value: {"plain.cpp": "int precompiled() { return ALL; }", **define("ALL", "../all.h")(value)},
     ),

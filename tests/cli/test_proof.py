@@ -251,3 +251,12 @@ def test_a_check_that_reads_the_wrong_type_has_no_tolerance_to_respect(host):
 def test_a_program_that_never_opens_its_golden_file_is_audited_unasked(host):
     reply = run(host, doubling(host, kernel('times(5); puts("test pass");'), {VERIFY: None}))
     assert reply.outcome == ("unchecked", 0) and "damaged" in reply.case["reason"]
+
+
+@pytest.mark.parametrize(("other_types", "status"), [("", "failed"), ("np.float16, np.int8", "unchecked")])
+def test_a_programs_check_of_one_output_does_not_speak_for_another(host, other_types, status):
+    generator = f'{GENERATOR}(x * 3).tofile("output/golden2.bin")\n{other_types}'
+    for factor, expected in {3: "passed", 3.01: status}.items():
+        project = checks_itself(host, "bad", more=f'times({factor}); save("output/output2.bin");')
+        write_tree(project, {"scripts/gen_data.py": generator})
+        assert run(host, project).case["status"] == expected

@@ -108,9 +108,9 @@ def test_nan_fails_although_the_projects_own_check_passes_it(host):
 
 
 def test_integers_whose_bits_look_like_nan_do_not(host):
-    generator = 'import numpy as np\nnp.zeros(1).astype(np.int32).tofile("output/golden.bin")'
-    verifier = 'import numpy as np\nassert abs(int(np.fromfile("output/output.bin", np.int32)[0])) <= 1'
-    source = program('int less = -1; fwrite(&less, 4, 1, fopen("output/output.bin", "w"));')
+    generator = 'import numpy as np\nnp.array([0, 50]).astype(np.int32).tofile("output/golden.bin")'
+    verifier = 'import numpy as np\nassert abs(np.fromfile("output/output.bin", np.int32) - [0, 50]).max() <= 1'
+    source = program('int near[] = {-1, 50}; fwrite(near, 4, 2, fopen("output/output.bin", "w"));')
     files = {"main.asc": source, "scripts/gen_data.py": generator, "scripts/verify_result.py": verifier}
     assert run(host, host.project(files)).outcome == ("passed", 0)
 
