@@ -41,8 +41,10 @@ def check(case: Case, spec: CMakeSpec, model: Model, names: list[str]) -> None:
         _check_switches(case, spec, model)
     _check_arch(case, targets)
     for name in names:
-        if model.targets[name].type in _LINKED or case.mode is not Mode.SIM:
-            _check_mode(case, spec, model, model.with_needs([name]))
+        parts = model.with_needs([name])
+        # An archive has no link line, so only the flags of its kernels can tell a mode, and they tell only cpu.
+        if model.targets[name].type in _LINKED or (case.mode is not Mode.SIM and _kernels(parts)):
+            _check_mode(case, spec, model, parts)
 
 
 def check_defines(case: Case, spec: CMakeSpec, model: Model) -> None:

@@ -101,6 +101,7 @@ ROUTES = {
     ),
     "PRECOMPILED": Route(
         "enable_language(CXX)\nadd_library(plain STATIC plain.cpp)\ntarget_link_libraries(demo PRIVATE plain)\n"
+        "set_target_properties(demo PROPERTIES LINKER_LANGUAGE ASC)\n"
         f"target_precompile_headers(plain PRIVATE {HERE}/../all.h)",
         linked("PRECOMPILED"),
         lambda value: {"plain.cpp": "int precompiled() { return ALL; }", **define("ALL", "../all.h")(value)},
