@@ -40,6 +40,8 @@ class Kind(str, Enum):
     COMMANDS = "commands"
     OPERATOR = "operator"
     CALLER = "caller"
+    CCE = "cce"
+    EXTENSION = "extension"
 
 
 @dataclass(frozen=True)

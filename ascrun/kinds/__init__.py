@@ -18,6 +18,8 @@ _BACKENDS = {
     Kind.COMMANDS: ("commands", "OwnCommands"),
     Kind.OPERATOR: ("operator", "Operator"),
     Kind.CALLER: ("caller", "Caller"),
+    Kind.CCE: ("cce", "CceProject"),
+    Kind.EXTENSION: ("extension", "Extension"),
 }
 
 

@@ -13,7 +13,7 @@ from ascrun.core.errors import UsageError, suggest
 from ascrun.core.files import UnreadableFile, entries, is_dir, is_file, read_text_or_empty, real, up_to_repository_root
 from ascrun.core.locks import MARKER
 from ascrun.core.recipe import SOURCE_SUFFIXES, Kind, Origin, Recipe
-from ascrun.project import config, infer, operators, readme, sources
+from ascrun.project import cce, config, extension, infer, operators, readme, sources
 from ascrun.project.cmake.model import LISTS, Reader
 from ascrun.project.cmake.view import View
 
@@ -139,8 +139,12 @@ class Finder:
             return [infer.source_file(self.configs.stated_sources(folder)[0])]
         if files := operators.definitions(folder, names):
             return [infer.operator_definition(file, self.chips, alone=len(files) == 1) for file in files]
+        if built_by_python := extension.recipe(folder, names, self.reader, self.chips):
+            return [built_by_python]
         if LISTS in names:
             return self._cmake_projects(folder, named or stated is not None)
+        if operators.has_code(folder):
+            return [infer.bare_operator(folder, self.chips)]
         if "src" in names and (root := operators.wrapped_root(folder)):
             return self._cmake_projects(root, named or stated is not None)
         files = [folder / name for name in names if name.endswith((".asc", ".cpp", ".cce"))]
@@ -151,6 +155,8 @@ class Finder:
         if root is None:
             return []
         whole = self._view(root, root)
+        if launch := cce.recipe(whole, self.chips):
+            return [launch]
         if not named and not whole.mentions(_ASCEND_BUILD) and not _drives_ascend_build(whole):
             return []
         leaves = self._leaves_of(root)

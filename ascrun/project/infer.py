@@ -88,13 +88,13 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
     recipe = replace(recipe, files={**_settings_files(folder, own_sources), **recipe.files})
     if kind is Kind.CALLER:
         recipe = replace(recipe, operators=operators.called_by(folder, own_sources, bool(view.mentions("cust_opapi"))))
-    return _finish(recipe, readme, test or steps.infer(facts), built_modules=targets)
+    return finish(recipe, readme, test or steps.infer(facts), built_modules=targets)
 
 
 def _operator_project(recipe: Recipe, view: View, readme: Readme, chips: ChipTable) -> Recipe:
     if view.mentions(r"npu_op_package\s*\([^)]*\bTYPE\s+(STATIC|SHARED)\b") or view.external_projects:
         recipe = replace(recipe, needs=f"it does not build one .run package, so {NEEDS_COMMANDS}")
-    return _finish(operators.with_host_facts(recipe, chips), readme, steps.without_program())
+    return finish(operators.with_host_facts(recipe, chips), readme, steps.without_program())
 
 
 def _default_targets(view: View, supported: support.Support) -> tuple[dict[str, str], dict[str, Target]]:
@@ -169,7 +169,7 @@ def source_file(file: Path) -> Recipe:
         libraries=_DEFAULT_LIBRARIES,
         origins={"kind": Origin(file, note="a source file with no CMake project")},
     )
-    return _finish(recipe, readme, found)
+    return finish(recipe, readme, found)
 
 
 def _shared_include_dirs(file: Path) -> list[Path]:
@@ -198,7 +198,7 @@ def without_cmake(folder: Path, kind: Kind, why: Origin) -> Recipe:
         needs="" if kind is Kind.OPERATOR else NEEDS_COMMANDS,
         origins={"kind": why},
     )
-    return _finish(recipe, readme, steps.without_program())
+    return finish(recipe, readme, steps.without_program())
 
 
 def unrecognised(folder: Path) -> Recipe:
@@ -222,11 +222,17 @@ def operator_definition(file: Path, chips: ChipTable, only: str | None = None, a
     return operators.with_host_facts(recipe, chips)
 
 
+def bare_operator(folder: Path, chips: ChipTable) -> Recipe:
+    """Only op_host/ and op_kernel/. Its definition is in the host code."""
+    recipe = replace(without_cmake(folder, Kind.OPERATOR, Origin(folder / "op_host")), overlays=(folder,))
+    return operators.with_host_facts(recipe, chips)
+
+
 def ready_package(file: Path) -> Recipe:
     return Recipe(file, file.parent, Kind.OPERATOR, file.parent, run=(), origins={"kind": Origin(file)})
 
 
-def _finish(recipe: Recipe, readme: Readme, found: steps.Steps, built_modules: Iterable[str] = ()) -> Recipe:
+def finish(recipe: Recipe, readme: Readme, found: steps.Steps, built_modules: Iterable[str] = ()) -> Recipe:
     """Add what every kind has: commands, the minimum CANN version, data files and Python modules."""
     first, *later = found.rounds
     recipe = replace(recipe, data=first.data, run=first.run, verify=first.verify)
