@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -150,6 +150,12 @@ class Recipe:
     doubts: tuple[str, ...] = ()
     origins: Mapping[str, Origin] = field(default_factory=dict)
 
+    build_variables: Mapping[str, str] = field(default_factory=dict)  # that its script exports for its CMake files
+    step_folders: Mapping[Argv, str] = field(default_factory=dict)  # of the commands that start below the run folder
+    folders: tuple[str, ...] = ()  # made in the run folder
+    arch_prefixes: Mapping[str, str] = field(default_factory=dict)  # by variable, where it is not "dav-"
+    macros: tuple[str, ...] = ()  # for sources that have no CMake file
+
     @property
     def rounds(self) -> tuple[Round, ...]:
         return (Round(self.data, self.run, self.verify, self.variables), *self.later_rounds)
@@ -164,6 +170,11 @@ class Recipe:
 
     def modes_for(self, scenario: str | None) -> tuple[Mode, ...]:
         return self.scenario_modes.get(scenario or "", self.modes)
+
+
+def arch_values(variables: Iterable[str], prefixes: Mapping[str, str], arch: str) -> dict[str, str]:
+    """The arch, as each variable spells it."""
+    return {name: arch.replace("dav-", prefixes.get(name, "dav-")) for name in variables}
 
 
 def fill(template: Argv, values: Mapping[str, str]) -> Argv:

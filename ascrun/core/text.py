@@ -16,8 +16,10 @@ def encoding_of(data: bytes) -> str | None:
     """By our order among those that fit: the library's own ranking takes short UTF-8, such as `3 μs`, for GBK."""
     from charset_normalizer import from_bytes
 
-    fitting = from_bytes(data, steps=1, threshold=math.inf, cp_isolation=list(ENCODINGS), preemptive_behaviour=False)
-    return min((match.encoding for match in fitting), key=ENCODINGS.index, default=None)
+    def fits(encoding: str) -> bool:
+        return bool(from_bytes(data, steps=1, threshold=math.inf, cp_isolation=[encoding], preemptive_behaviour=False))
+
+    return next(filter(fits, ENCODINGS), None)
 
 
 def decode(data: bytes) -> str:

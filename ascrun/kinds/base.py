@@ -14,7 +14,7 @@ from ascrun.cmake.targets import Products
 from ascrun.core.chips import Chip
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.model import Case, Refusal
-from ascrun.core.recipe import Argv, Recipe
+from ascrun.core.recipe import Argv, Recipe, arch_values
 from ascrun.core.shell_script import ShellScript
 from ascrun.core.stages import Stages
 from ascrun.kinds.build_systems import BuildSystem, CMakeBuild
@@ -84,7 +84,7 @@ class Backend:
     def cmake_spec(self, case: Case, python: str | None) -> CMakeSpec:
         recipe = case.recipe
         modes = dict.fromkeys(("CMAKE_ASC_RUN_MODE", *recipe.mode_variables), case.mode.value)
-        archs = dict.fromkeys(("CMAKE_ASC_ARCHITECTURES", *recipe.arch_variables), case.arch)
+        archs = arch_values(("CMAKE_ASC_ARCHITECTURES", *recipe.arch_variables), recipe.arch_prefixes, case.arch)
         variable = recipe.scenario_variable
         scenario = {variable: case.scenario} if variable and case.scenario is not None else {}
         given = {name: value for name, value in case.defines.items() if recipe.defines.get(name) != value}

@@ -16,6 +16,7 @@ from ascrun.core.shell_script import ShellScript, quoted
 from ascrun.core.stages import Stages
 from ascrun.deploy import by_hand, callers, installed, package, workspace
 from ascrun.kinds.packaged import Packaged
+from ascrun.kinds.without_project import WithoutProject
 from ascrun.launch.built import Built
 
 
@@ -62,6 +63,10 @@ class Caller(Packaged):
             "ASCEND_CUSTOM_OPP_PATH": [vendor] if vendor else [],
         }
         return built._replace(search_paths=search_paths)
+
+
+class BareCaller(WithoutProject, Caller):
+    shipped_project = "bare_caller"
 
 
 def _expected_package(case: Case, environment: Mapping[str, str], script: ShellScript) -> Path | None:

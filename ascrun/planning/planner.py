@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,9 +18,11 @@ from ascrun.core.files import is_dir, is_file, shorten
 from ascrun.core.model import Case, Toolchain
 from ascrun.core.recipe import Recipe
 from ascrun.core.request import Request
+from ascrun.core.text import count
 from ascrun.devices import presence, select
 from ascrun.planning.project_cases import ProjectCases
 from ascrun.project import layers
+from ascrun.project.cmake.model import LISTS
 from ascrun.project.config import Configs
 from ascrun.project.discover import Finder
 from ascrun.project.layers import Layers
@@ -84,10 +87,12 @@ class Planner:
         finder = self.finder()
         found = {recipe.path: recipe for path in self.request.paths for recipe in finder.find(path)}
         self.notes += finder.warnings
+        self.notes += finder.left_out() if self.request.whole_matrix else ()
         if not found:
+            why = next(itertools.chain(finder.warnings, finder.left_out()), "")
             places = ", ".join(map(str, self.request.places))
             raise NothingFound(
-                f"no Ascend C project in {places}" + (f" ({finder.warnings[0]})" if finder.warnings else ""),
+                f"no Ascend C project in {places}" + (f" ({why})" if why else ""),
                 "Name a folder with a CMakeLists.txt, or an .asc file. `ascrun new NAME` starts a project.",
             )
         for operator in list(found.values()):
@@ -95,7 +100,7 @@ class Planner:
             for caller in (found[path] for path in operator.callers if path in found):
                 found[caller.path] = replace(
                     caller,
-                    archs=caller.archs or operator.archs,
+                    archs=operator.archs if operator.compute_units else caller.archs or operator.archs,
                     default_arch=operator.default_arch,
                     default_soc=operator.default_soc,
                 )
@@ -136,12 +141,18 @@ class Planner:
 def one_project(planner: Planner) -> list[Recipe]:
     """What `build` and `run` work on: one project, or all the parts of the one CMake tree or folder that was named."""
     recipes = planner.recipes()
-    if not planner.request.whole_matrix:
-        callers = {path for recipe in recipes for path in recipe.callers}
-        recipes = [recipe for recipe in recipes if recipe.path not in callers]
+    if planner.request.whole_matrix:
+        return recipes
+    callers = {path for recipe in recipes for path in recipe.callers}
+    recipes = [recipe for recipe in recipes if recipe.path not in callers]
     path = planner.request.places[0]
-    is_whole = is_file(path / "CMakeLists.txt") or all(recipe.folder == path for recipe in recipes)
-    if len(recipes) > 1 and not is_whole and not planner.request.whole_matrix:
-        names = ", ".join(shorten(recipe.path) for recipe in recipes[:4]) + ", ..." * (len(recipes) > 4)
-        raise UsageError(f"{path} holds {len(recipes)} projects: {names}", "Name one of them, or pass --all.")
-    return recipes
+    path = path.parent if path.name == LISTS else path
+    named = [it for it in recipes if it.folder == path or (is_file(path / LISTS) and path.is_relative_to(it.root))]
+    others = [recipe for recipe in recipes if recipe not in named]
+    names = ", ".join(shorten(recipe.path) for recipe in others[:4]) + ", ..." * (len(others) > 4)
+    if not named and len(others) > 1:
+        hint = "Name one of them. `ascrun test` runs them all, and so does --all, one by one."
+        raise UsageError(f"{path} holds {len(others)} projects: {names}", hint)
+    if named and others:
+        planner.notes.append(f"left out: {count(len(others), 'other project')} ({names}); `ascrun test` runs them all")
+    return named or others

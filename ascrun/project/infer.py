@@ -8,11 +8,23 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ascrun.core.chips import ChipTable
-from ascrun.core.files import entries, is_dir, is_file, read_text_or_empty, up_to_repository_root
+from ascrun.core.chips import Chip, ChipTable
+from ascrun.core.files import UnreadableFile, entries, is_dir, is_file, read_text_or_empty, up_to_repository_root
 from ascrun.core.mode import Mode
 from ascrun.core.recipe import Argv, Kind, Origin, Recipe
-from ascrun.project import op_definition, operators, script_roles, scripts, sources, steps, support
+from ascrun.project import (
+    cmake_trees,
+    compile_line,
+    op_definition,
+    operators,
+    script_roles,
+    scripts,
+    shell,
+    sources,
+    steps,
+    stories,
+    support,
+)
 from ascrun.project import readme as readme_reader
 from ascrun.project.cmake.condition import UNKNOWN
 from ascrun.project.cmake.model import LISTS, Target
@@ -21,6 +33,7 @@ from ascrun.project.readme import Readme
 from ascrun.project.step_arguments import Facts
 
 _DEFAULT_LIBRARIES = ("tiling_api", "platform", "m", "dl")
+_CALLER_LIBRARIES = ("nnopbase", "ascendcl")
 _OPERATOR = r"\b(npu_op_package|npu_op_kernel_library|opbuild|add_ops_compile_options)\s*\("
 _SETTINGS_FILE = re.compile(r"(?:\.\.?/)?((?!output/)(?:\w[\w.-]*/){0,4}\w[\w.-]*\.(?:json|ini|cfg|ya?ml))")
 _SHARED_FOLDERS = ("include", "common", "inc", "utils")
@@ -29,8 +42,7 @@ NEEDS_COMMANDS = "its steps cannot be inferred; give them under [commands] in as
 
 
 def cmake_project(view: View, chips: ChipTable) -> Recipe:
-    is_wrapped = view.folder == view.root == operators.wrapped_root(view.folder.parent)
-    folder = view.folder.parent if is_wrapped else view.folder
+    folder = cmake_trees.project_folder(view.root) if view.folder == view.root else view.folder
     readme = readme_reader.read(folder)
     generator = next(iter(script_roles.generators(folder)), None)
     supported = support.infer(view, readme, scripts.read(generator) if generator else None, chips)
@@ -44,24 +56,25 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
         own_sources,
         supported.scenario_variable,
         view.arch_variables,
+        view.environment,
     )
     has_program = any(target.executable for target in targets.values())
     test = None if has_program else steps.python_test(facts)
     kind, why = _kind(view, has_program, is_library=test is not None)
     switches = [*view.mode_variables, *view.arch_variables, *(["SOC_VERSION"] if view.is_legacy else [])]
-    soc = view.default("SOC_VERSION") if view.is_legacy else None
-    chip = chips.find(soc.value) if soc else None
+    chip = _default_chip(view, folder, chips) if view.is_legacy else None
     recipe = Recipe(
         path=folder,
         folder=folder,
         kind=kind,
         root=view.root,
         executables=tuple(program.name for program in programs),
-        archs=supported.archs,
+        archs=tuple(dict.fromkeys((*supported.archs, chip.arch))) if chip and supported.archs else supported.archs,
         modes=supported.modes,
         default_arch=chip.arch if chip else view.default_arch,
         default_soc=chip.soc if chip else None,
         arch_variables=view.arch_variables,
+        arch_prefixes=view.arch_prefixes,
         mode_variables=view.mode_variables,
         scenario_variable=supported.scenario_variable,
         scenarios=supported.scenarios,
@@ -79,7 +92,7 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
         forwards_arch=view.forwards_arch,
         overridden={name: (setting.value, setting.origin) for name, setting in view.forced(switches).items()},
         reads_environment=view.environment,
-        needs=_needs(readme),
+        needs=_needs(view, readme),
         doubts=tuple(supported.doubts),
         origins={"kind": why, **supported.origins, **({"executables": programs[0].origin} if programs else {})},
     )
@@ -89,6 +102,17 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
     if kind is Kind.CALLER:
         recipe = replace(recipe, operators=operators.called_by(folder, own_sources, bool(view.mentions("cust_opapi"))))
     return finish(recipe, readme, test or steps.infer(facts), built_modules=targets)
+
+
+def _default_chip(view: View, folder: Path, chips: ChipTable) -> Chip | None:
+    """What run.sh passes when it is told nothing, else the default of the CMake files."""
+    try:
+        lines = list(filter(stories.configures, shell.script(folder / "run.sh", folder)))
+    except UnreadableFile:
+        lines = []
+    passed = [word.partition("=")[2] for it in lines for word in it.expanded() if word.startswith("-DSOC_VERSION=")]
+    default = view.default("SOC_VERSION")
+    return next(filter(None, map(chips.find, [*passed, *([default.value] if default else [])])), None)
 
 
 def _operator_project(recipe: Recipe, view: View, readme: Readme, chips: ChipTable) -> Recipe:
@@ -124,7 +148,9 @@ def _kind(view: View, has_program: bool, is_library: bool) -> tuple[Kind, Origin
     return (Kind.LIBRARY if is_library else Kind.CMAKE), view.mentions(r"find_package\s*\(\s*ASC") or lists
 
 
-def _needs(readme: Readme) -> str:
+def _needs(view: View, readme: Readme) -> str:
+    if view.folder != view.root and operators.has_code(view.folder):
+        return f"it builds an operator with the rules of its tree, so {NEEDS_COMMANDS}"
     if converter := next((command for command in readme.commands if command.program == "atc"), None):
         return f"it runs atc first (README line {converter.origin.line}), so {NEEDS_COMMANDS}"
     return ""
@@ -155,8 +181,9 @@ def _installed_files(view: View, defines: Mapping[str, str]) -> dict[Path, str]:
 def source_file(file: Path) -> Recipe:
     folder = file.parent
     readme = readme_reader.read(folder)
-    include_dirs = _shared_include_dirs(file)
-    found = steps.infer(Facts(folder, readme, [file.stem], sources.with_headers([file])))
+    line = compile_line.of_file(file, readme)
+    include_dirs = dict.fromkeys((*line.include_dirs, *_shared_include_dirs(file)))
+    found = steps.infer(Facts(folder, readme, [line.output or file.stem], sources.with_headers(line.sources)))
     recipe = Recipe(
         file,
         folder,
@@ -164,12 +191,40 @@ def source_file(file: Path) -> Recipe:
         folder,
         (file.stem,),
         archs=tuple(sorted(readme.products)),
-        sources=(file,),
+        sources=tuple(dict.fromkeys((file, *line.sources))),
         include_dirs=tuple(include_dirs),
-        libraries=_DEFAULT_LIBRARIES,
+        libraries=tuple(dict.fromkeys((*line.libraries, *_DEFAULT_LIBRARIES))),
+        macros=line.macros,
         origins={"kind": Origin(file, note="a source file with no CMake project")},
     )
     return finish(recipe, readme, found)
+
+
+def bare_caller(file: Path, alone: bool) -> Recipe:
+    """A program that calls an operator, and has no CMake file. `alone` says that the folder has no other."""
+    folder, readme = file.parent, readme_reader.read(file.parent)
+    line = compile_line.of_file(file, readme)
+    beside = (path for path in entries(folder) if path.suffix == file.suffix and alone and not line.origin)
+    helpers = [it.path for it in map(sources.read, beside) if not it.has_main and not it.has_kernel]
+    files, name = (*line.sources, *helpers), line.output or file.stem
+    include_dirs = tuple(dict.fromkeys((*line.include_dirs, *_shared_include_dirs(file))))
+    code = sources.with_headers(files, include_dirs)
+    called = operators.called_by(folder if alone else None, code, "cust_opapi" in line.libraries)
+    recipe = Recipe(
+        folder if alone else file,
+        folder,
+        Kind.CALLER,
+        folder,
+        (name,),
+        sources=files,
+        include_dirs=include_dirs,
+        libraries=line.libraries or ("cust_opapi" if called else "opapi", *_CALLER_LIBRARIES),
+        macros=line.macros,
+        files=_settings_files(folder, code),
+        operators=called,
+        origins={"kind": line.origin or Origin(file, note="a caller with no CMake project")},
+    )
+    return finish(recipe, readme, steps.infer(Facts(folder, readme, [name], code)))
 
 
 def _shared_include_dirs(file: Path) -> list[Path]:
@@ -222,6 +277,19 @@ def operator_definition(file: Path, chips: ChipTable, only: str | None = None, a
     return operators.with_host_facts(recipe, chips)
 
 
+def alternative(file: Path, overlay: Path, chips: ChipTable, alone: bool) -> Recipe:
+    """An overlay that does not bear its operator's name."""
+    recipe = replace(operator_definition(file, chips), path=file.parent if alone else overlay, overlays=(overlay,))
+    recipe = operators.with_host_facts(replace(recipe, operators=()), chips)
+    return replace(recipe, doubts=(*recipe.doubts, *op_definition.disagreements(recipe)))
+
+
+def part_of_repository(folder: Path, chips: ChipTable) -> Recipe:
+    """An operator whose CMake file is no project, and which no tree around it adds."""
+    needs = f"its {LISTS} has no project(), and works only inside the repository that it was written for"
+    return replace(bare_operator(folder, chips), needs=needs)
+
+
 def bare_operator(folder: Path, chips: ChipTable) -> Recipe:
     """Only op_host/ and op_kernel/. Its definition is in the host code."""
     recipe = replace(without_cmake(folder, Kind.OPERATOR, Origin(folder / "op_host")), overlays=(folder,))
@@ -257,6 +325,9 @@ def finish(recipe: Recipe, readme: Readme, found: steps.Steps, built_modules: It
         guessed=tuple(found.guessed),
         unrun_checks=tuple(dict.fromkeys(found.unrun_checks)),
         defines=found.defines,
+        build_variables=found.build_variables,
+        step_folders=found.step_folders,
+        folders=tuple(dict.fromkeys(found.folders)),
         min_cann=minimum,
         files=files,
         modules=tuple(sorted(needed)),

@@ -15,6 +15,7 @@ from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, Origin, Recipe
 from ascrun.core.walking import walk
 from ascrun.project import sources
 from ascrun.project.cmake.model import LISTS
+from ascrun.project.cmake_trees import wrapped_root
 
 GENERATED_NAME = "CustomOp"  # what the vendor's scripts call the project that msopgen writes
 CALLER_LINKS = r"\b(cust_opapi|nnopbase|acl_op_compiler)\b"
@@ -53,12 +54,22 @@ def overlays_of(definition: Path, operators: Sequence[str]) -> tuple[Path, ...]:
     return tuple(found)
 
 
+def alternatives_of(definition: Path, operators: Sequence[str]) -> list[Path]:
+    """Overlays under other names, known by the operator that their host code registers. Each is one implementation."""
+    folders = (path for path in entries(definition.parent) if has_code(path) and not is_file(path / PRESETS))
+    return [path for path in folders if keys(_registered(code_in([path / "op_host"]))) & keys(operators)]
+
+
+def _registered(code: Iterable[sources.Source]) -> list[str]:
+    return [name for source in code for name in re.findall(r"\bOP_ADD\s*\(\s*(\w+)", source.code)]
+
+
 def definitions(folder: Path, names: Sequence[str]) -> list[Path]:
     """msopgen's inputs: the JSON files that have host and kernel code beside them."""
     files = [folder / name for name in names if name.lower().endswith(".json") and name != PRESETS]
     if not files or not any(name == "op_kernel" or is_dir(folder / name / "op_kernel") for name in names):
         return []
-    found = [file for file in files if overlays_of(file, names_in(file))]
+    found = [file for file in files if overlays_of(file, names_in(file)) or alternatives_of(file, names_in(file))]
     # The test cases of msopst and atc name their operator in the same way, and give shapes.
     return [file for file in found if not re.search(r'"(case_name|shape)"\s*:', read_text_or_empty(file))]
 
@@ -98,15 +109,16 @@ def preset(project: Path) -> dict[str, str]:
 
 def with_host_facts(recipe: Recipe, chips: ChipTable) -> Recipe:
     """Add the operators that the host code registers, and the chips that it registers them for."""
-    operators: list[str] = []
+    tops = recipe.overlays or [recipe.folder]
+    code = list(code_in(top / "op_host" for top in tops))
+    code = code if _registered(code) else list(code_in(tops))
     units: dict[str, Origin] = {}
     all_literal = True
-    for source in code_in(recipe.overlays or [recipe.folder]):
-        operators += re.findall(r"\bOP_ADD\s*\(\s*(\w+)", source.code)
+    for source in code:
         for match in re.finditer(r'\bAddConfig\s*\(\s*(?:"(\w+)")?', source.code):
             all_literal &= bool(match[1])
             units.setdefault((match[1] or "").lower(), Origin(source.path, note="AddConfig"))
-    recipe = replace(recipe, operators=recipe.operators or tuple(dict.fromkeys(operators)))
+    recipe = replace(recipe, operators=recipe.operators or tuple(dict.fromkeys(_registered(code))))
     known = [chip for unit in units if (chip := chips.of_compute_unit(unit))]
     if not known or not all_literal:
         return recipe
@@ -116,16 +128,16 @@ def with_host_facts(recipe: Recipe, chips: ChipTable) -> Recipe:
     return replace(
         recipe,
         compute_units=tuple(units),
-        archs=recipe.archs or archs,
+        archs=archs,
         default_arch=known[0].arch,
         default_soc=known[0].soc,
-        origins={"archs": units[known[0].compute_unit], **recipe.origins, "compute_units": next(iter(units.values()))},
+        origins={**recipe.origins, "archs": units[known[0].compute_unit], "compute_units": next(iter(units.values()))},
     )
 
 
-def called_by(folder: Path, compiled: Sequence[sources.Source], links_package: bool) -> tuple[str, ...]:
+def called_by(folder: Path | None, compiled: Sequence[sources.Source], links_package: bool) -> tuple[str, ...]:
     """The custom operators that a caller uses. Those that come with CANN have their headers under aclnnop/."""
-    own = [path for path in files_of(folder) if path.suffix in (*SOURCE_SUFFIXES, *HEADER_SUFFIXES)]
+    own = [path for path in (files_of(folder) if folder else ()) if path.suffix in (*SOURCE_SUFFIXES, *HEADER_SUFFIXES)]
     code = "\n".join(source.code for source in (*map(sources.read, own), *compiled))
     headers = re.findall(r'#\s*include\s*["<]((?:[\w./]*/)?)aclnn_(\w+)\.h[">]', code)
     built_in = keys(name for place, name in headers if place.startswith("aclnn"))
@@ -139,14 +151,8 @@ def calls(caller: Recipe, defined: Iterable[str]) -> bool:
     return UNNAMED in caller.operators or bool(keys(caller.operators) & keys(defined))
 
 
-def wrapped_root(folder: Path) -> Path | None:
-    """The vendor's callers keep their CMake project in src/, and their scripts beside it."""
-    has_scripts = is_dir(folder / "scripts") or is_file(folder / "run.sh")
-    return folder / "src" if has_scripts and is_file(folder / "src" / LISTS) and not is_file(folder / LISTS) else None
-
-
 def caller_folders(place: Path) -> list[Path]:
-    """The folders in `place`, or one further down, whose CMake files link to the operator libraries."""
+    """The folders in `place`, or one further down, that may hold a caller."""
 
     def children(folder: Path) -> list[Path]:
         return [path for path in entries(folder) if path.name[0] != "." and is_dir(path)]
@@ -157,7 +163,9 @@ def caller_folders(place: Path) -> list[Path]:
     def is_project(folder: Path) -> bool:
         return is_file(folder / LISTS) or wrapped_root(folder) is not None
 
-    def links(folder: Path) -> bool:
+    def calls_one(folder: Path) -> bool:
+        if not is_project(folder):
+            return any(sources.read(it).calls_operator for it in entries(folder) if it.suffix in SOURCE_SUFFIXES)
         files = (path for top in (folder, *children(folder)) for path in entries(top))
         return any(
             re.search(CALLER_LINKS, read_text_or_empty(it)) for it in files if it.name.endswith((LISTS, ".cmake"))
@@ -165,4 +173,4 @@ def caller_folders(place: Path) -> list[Path]:
 
     near = [child for child in children(place) if not holds_an_operator(child) and not child.name.startswith("op_")]
     below = [path for child in near if not is_project(child) for path in children(child) if not has_code(path)]
-    return [real(path) for path in (*near, *below) if is_project(path) and links(path)]
+    return [real(path) for path in (*near, *below) if calls_one(path)]

@@ -62,7 +62,7 @@ def read(path: Path) -> Script:
     return _read(path, signature(path))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _read(path: Path, _version: str) -> Script:
     try:
         return parse(read_text(path), path)
@@ -80,24 +80,42 @@ def parse(text: str, path: Path) -> Script:
     script = Script(path, begins_with_numpy=_begins_with_numpy(tree))
     for statement in tree.body:
         _note_statement(script, statement)
-    docstrings = set()
-    for node in ast.walk(tree):
-        script.prepends_to_path |= _prepends_to_path(node)
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            dotted = (getattr(node, "module", None) or "", *(alias.name for alias in node.names))
-            script.modules.update(part for name in dotted for part in name.split("."))
-        if isinstance(node, ast.Expr):
-            docstrings.add(id(node.value))
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and id(node) not in docstrings:
-            script.strings.append(node.value)
-        elif isinstance(node, ast.Name | ast.Attribute):
-            script.names.add(node.id if isinstance(node, ast.Name) else node.attr)
-        elif isinstance(node, ast.Subscript | ast.Assign):
-            script.argv_count = max(script.argv_count, _highest_argument(node))
-        elif isinstance(node, ast.Call) and last_name(node.func) == "add_argument":
-            _note_parameter(script, node)
+    for node in _nodes(tree):
+        _note_node(script, node)
     script.parameters.sort(key=lambda parameter: parameter.origin.line)
     return script
+
+
+def _nodes(tree: ast.Module) -> list[ast.AST]:
+    """In the order of ast.walk, which takes three times as long. Docstrings are left out."""
+    nodes: list[ast.AST] = [tree]
+    for node in nodes:
+        if type(node) is ast.Expr and type(node.value) is ast.Constant:
+            continue
+        for value in vars(node).values() if type(node) not in (ast.Name, ast.Constant) else ():
+            if type(value) is list:
+                nodes += [item for item in value if isinstance(item, ast.AST)]
+            elif type(value) is not int and isinstance(value, ast.AST) and value._fields:
+                nodes.append(value)
+    return nodes
+
+
+def _note_node(script: Script, node: ast.AST) -> None:
+    if type(node) is ast.Name:
+        script.names.add(node.id)
+    elif type(node) is ast.Constant:
+        script.strings += [node.value] if isinstance(node.value, str) else []
+    elif type(node) is ast.Attribute:
+        script.names.add(node.attr)
+        script.prepends_to_path |= _prepends_to_path(node)
+    elif type(node) is ast.Subscript or type(node) is ast.Assign:
+        script.prepends_to_path |= _prepends_to_path(node)
+        script.argv_count = max(script.argv_count, _highest_argument(node))
+    elif type(node) is ast.Call and last_name(node.func) == "add_argument":
+        _note_parameter(script, node)
+    elif type(node) is ast.Import or type(node) is ast.ImportFrom:
+        dotted = (getattr(node, "module", None) or "", *(alias.name for alias in node.names))
+        script.modules.update(part for name in dotted for part in name.split("."))
 
 
 def _imported(statement: ast.stmt) -> list[str]:
@@ -148,7 +166,8 @@ def _note_statement(script: Script, statement: ast.stmt) -> None:
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):
         script.test_functions |= statement.name.startswith(("test_", "Test"))
     # After sys.path is changed, an import may be of a module that is not installed anywhere.
-    if isinstance(statement, ast.Expr) and "attr='path'" in ast.dump(statement) and "id='sys'" in ast.dump(statement):
+    is_call = isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Constant)
+    if is_call and "attr='path'" in ast.dump(statement) and "id='sys'" in ast.dump(statement):
         script.names.add("sys.path")
     if "sys.path" not in script.names:
         for module in _imported(statement):

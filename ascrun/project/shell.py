@@ -1,6 +1,7 @@
 """Shell commands in a README or a run.sh, read as data. Nothing here is ever executed.
 
-Loops over plain lists are unrolled, and calls of the script's own functions are followed.
+Loops over plain lists are unrolled, and calls of the script's own functions are followed. A script is read as if it
+were given no options.
 """
 
 from __future__ import annotations
@@ -9,34 +10,27 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ascrun.core.files import read_text, signature
 from ascrun.core.recipe import Origin
+from ascrun.project import shell_conditions, shell_syntax
+from ascrun.project.shell_syntax import KEYWORDS, Simple
 
-MAX_LINE = 4000
+MAX_LINE = shell_syntax.MAX_LINE
+PROJECT = shell_syntax.PROJECT
 MAX_TURNS = 64  # of a loop
 _MAX_COMMANDS = 20_000
 _MAX_DEPTH = 16
 
-_TOKEN = re.compile(
-    r"""(?P<space>\s+) | (?P<comment>(?:\#|//\s).*)
-    | (?P<placeholder><[\w-]+>\S*)
-    | (?P<redirect>(?:\d?>>?|&>|<)(?:&\d)?)
-    | (?P<separator>&&|\|\||;;|[;|&；])
-    | (?P<word>(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|<[\w-]+>|(?<==)\([^()]*\)|\$\([^()]*\)|[^\s;|&<>；])+)""",
-    re.VERBOSE,
-)
-_QUOTING = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|\\(.)""")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?)=(.*)")
-_OPEN_ARRAY = re.compile(r"[\w\s-]*\+?=\([^)]*")
-_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*(['"]?)([A-Za-z_]\w*)\1""")
-_INLINE_CODE = re.compile(r"""python[\d.]* +-c +(["'])(?!.*\1)""")
-_CAPTURED = re.compile(r"(?:`|\$\()\s*((?:python[\d.]* +\S+\.py|\./\w|bash |cmp |diff )[^`()]*)[`)]")
-_FUNCTION = re.compile(r"function ([\w-]+) ?(?:\(\))? ?(?:\{|$)|([\w-]+) ?\(\) ?\{?")
-_KEYWORDS = ("if", "elif", "then", "else", "while", "until", "do", "{", "!")
 _WRAPPERS = ("$", "export", "local", "readonly", "env", "time", "exec", "nohup")
+_NO_STEP = {*shell_conditions.TESTS, "echo", "printf", "exit", "return", "shift", "set", "break", "rm", "}", "done"}
+_ARRAY = re.compile(r"\$\{(\w+)\[[@*]\]\}")
+# ascrun chooses these for each case, so a script's own values decide nothing.
+_OF_THE_CASE = re.compile(r"(?i)\w*(RUN_?MODE|SOC_VERSION|ARCH|SCENARIO)\w*|MODE")
 VARIABLE = re.compile(r"\$\{(\w+)(?::?[-=]([^{}]*))?\}|\$(\w+)")
 
 
@@ -51,29 +45,59 @@ class ShellCommand(NamedTuple):
     exported: frozenset[str] = frozenset()  # those of the variables that it gets
     is_fed: bool = False  # its input is a file or a pipe
     followed_by: str = ""  # such as | or ||
+    is_opt_in: bool = False  # in a branch that the script's defaults do not take
+    unsure: frozenset[str] = frozenset()  # the variables that a branch set which may not be taken
+
+    @property
+    def folder(self) -> str | None:
+        """Where a script runs it, relative to the project."""
+        return self.place_of(".")
+
+    def expanded(self) -> Iterator[str]:
+        """Its words. A variable that is a whole word may hold several."""
+        for word in self.words:
+            yield from (
+                expand(word, self.variables).split() if VARIABLE.fullmatch(word) else [expand(word, self.variables)]
+            )
+
+    def place_of(self, path: str) -> str | None:
+        """An expanded path of a script's, relative to the project."""
+        whole = path if path.startswith(PROJECT) else os.path.join(self.variables.get("PWD", "$"), path)
+        return os.path.normpath("." + whole[1:]) if whole.startswith(PROJECT) and "$" not in whole else None
 
     @property
     def program(self) -> str:
-        return os.path.basename(self.words[0])
+        return self.words[0].rpartition("/")[2]
 
     def is_alternative_to(self, other: ShellCommand) -> bool:
         theirs = dict(other.branches)
         return self.origin.file == other.origin.file and any(theirs.get(at, arm) != arm for at, arm in self.branches)
 
 
-@dataclass
-class _Simple:
-    words: list[str]
-    line: int
-    saved_to: str = ""
-    is_fed: bool = False
-    followed_by: str = ""
+class _Branch(NamedTuple):
+    at: int
+    arm: int
+    is_taken: bool | None  # None: it cannot be told
+    earlier_taken: bool | None = False
+
+    def next(self, condition: bool | None) -> _Branch:
+        earlier = shell_conditions.either(self.earlier_taken, self.is_taken)
+        is_taken = False if earlier or condition is False else None if earlier is None else condition
+        return _Branch(self.at, self.arm + 1, is_taken, earlier)
 
 
 class _Place(NamedTuple):
     depth: int = 0
-    branches: tuple[tuple[int, int], ...] = ()
+    branches: tuple[_Branch, ...] = ()
     in_unread_loop: bool = False
+
+    @property
+    def is_reached(self) -> bool | None:
+        taken = [branch.is_taken for branch in self.branches]
+        return False if False in taken else None if None in taken else True
+
+    def within(self, branch: _Branch) -> _Place:
+        return self._replace(branches=(*self.branches, branch))
 
 
 def expand(word: str, variables: Mapping[str, str]) -> str:
@@ -83,108 +107,41 @@ def expand(word: str, variables: Mapping[str, str]) -> str:
         return variables.get(match[1] or match[3], match[0] if match[2] is None else match[2])
 
     for _ in range(4):
-        word = VARIABLE.sub(value, word[:MAX_LINE]) if "$" in word else word
+        if "$" not in word or (expanded := VARIABLE.sub(value, word[:MAX_LINE])) == word:
+            break
+        word = expanded
     return word
 
 
 def commands(lines: list[tuple[int, str]], file: Path, block: int, variables: dict[str, str]) -> list[ShellCommand]:
     """The commands in numbered lines. `variables` is updated with their assignments."""
-    simple = [it for number, text, document in _statements(lines) for it in _split(text, document, number)]
-    return _Reader(simple, file, block, variables).found
+    return _Reader(shell_syntax.simple_commands(lines), file, block, variables).found
 
 
-def _statements(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, str | None]]:
-    """Each with its continuation lines, and with its here-document."""
-    rest = iter(lines)
-    for number, line in rest:
-        text = line.rstrip()[:MAX_LINE]
-        while text.endswith("\\") and (following := next(rest, None)):
-            text = f"{text[:-1]} {following[1].rstrip()}"[:MAX_LINE]
-        while _OPEN_ARRAY.fullmatch(text) and len(text) < MAX_LINE and (following := next(rest, None)):
-            text = f"{text} {following[1].partition('#')[0]}"
-        is_comment = text.lstrip().startswith("#")
-        if not is_comment and (quote := _INLINE_CODE.search(text)):
-            for _, more in rest:
-                text = f"{text}\n{more}"[: 4 * MAX_LINE]
-                if re.search(rf"(?<!\\){quote[1]}", more):
-                    break
-        document = None
-        if not is_comment and (mark := _HERE_DOCUMENT.search(text)):
-            body = []
-            while (following := next(rest, None)) and following[1].strip() != mark[2]:
-                body.append(following[1])
-            text, document = text.replace(mark[0], " "), "\n".join(body)
-        # A command whose output is captured runs first, and leaves a value that we do not know.
-        captured = [] if is_comment else _CAPTURED.findall(text)
-        yield (
-            number,
-            "".join(f"{inner};" for inner in captured) + (_CAPTURED.sub("$()", text) if captured else text),
-            document,
-        )
+def script(file: Path, project: Path, block: int = -1) -> list[ShellCommand]:
+    """The commands of a script that is started in its project's folder."""
+    return _script(file, project, block, signature(file))
 
 
-def _split(text: str, document: str | None, line: int) -> Iterator[_Simple]:
-    parts = [_Simple([], line)]
-    redirection = ""
-    for token in _TOKEN.finditer(text):
-        if token["separator"]:
-            parts[-1].followed_by = token[0]
-            parts.append(_Simple([], line, is_fed=token[0] == "|"))
-        elif token["redirect"]:
-            redirection = token[0] * ("&" not in token[0][1:])
-        elif token["word"] or token["placeholder"]:
-            # The items of an array keep their quotes.
-            word = token[0] if re.match(r"\w+\+?=\(", token[0]) else _QUOTING.sub(_unquoted, token[0])
-            if redirection == "<":
-                parts[-1].is_fed = word != "/dev/null"
-            elif redirection:
-                parts[-1].saved_to = word
-            elif parts[-1].words[:1] == ["tee"] and len(parts) > 1:
-                parts[-2].saved_to = word
-            else:
-                parts[-1].words.append(word)
-            redirection = ""
-    for part in parts:
-        words = part.words
-        if header := _FUNCTION.match(" ".join(words[:4])):
-            yield _Simple(["function", header[1] or header[2]], line)
-            opening = next((index for index, word in enumerate(words) if word.endswith("{")), None)
-            words = [] if opening is None else ["{", *words[opening + 1 :]]
-        while words and words[0] in _KEYWORDS:
-            yield _Simple([words.pop(0)], line)
-        if words := _without_brackets(words):
-            if document is not None and words[0].startswith("python") and words[1:2] in ([], ["-"]):
-                words = [words[0], "-c", document, *words[2:]]
-            yield _Simple(words, line, part.saved_to, part.is_fed, part.followed_by)
-        if part.followed_by == ";;":
-            yield _Simple(["else"], line)
-
-
-def _unquoted(match: re.Match[str]) -> str:
-    return re.sub(r'\\(["\\`])', r"\1", match[1]) if match[1] else match[2] or match[3] or ""
-
-
-def _without_brackets(words: list[str]) -> list[str]:
-    """Those of a subshell, and the pattern in front of a branch of `case`."""
-    if len(words) > 1 and re.fullmatch(r"[^()]*\)", words[0]):
-        words = words[1:]
-    if words:
-        words[0] = words[0].lstrip("(")
-        words[-1] = words[-1].rstrip(")") if "(" not in words[-1] else words[-1]
-    return words[1:] if words[:1] == [""] else words
+@lru_cache(maxsize=16)
+def _script(file: Path, project: Path, block: int, _version: str) -> list[ShellCommand]:
+    text = shell_syntax.with_folders(read_text(file), f"{PROJECT}/{os.path.relpath(file.parent, project)}")
+    return commands(list(enumerate(text.split("\n"), 1)), file, block, {"PWD": PROJECT})
 
 
 class _Reader:
-    def __init__(self, simple: Sequence[_Simple], file: Path, block: int, variables: dict[str, str]) -> None:
+    def __init__(self, simple: Sequence[Simple], file: Path, block: int, variables: dict[str, str]) -> None:
         self.found: list[ShellCommand] = []
         self._file, self._block, self._variables = file, block, variables
-        self._functions: dict[str, Sequence[_Simple]] = {}
+        self._functions: dict[str, Sequence[Simple]] = {}
         self._called = {word for it in simple if it.words[0] != "function" for word in it.words[:1]}
-        self._exported: set[str] = set()
+        self._exported: frozenset[str] = frozenset()
+        self._unsure: frozenset[str] = frozenset()
+        self._outer_folders: list[str] = []
         self._budget = _MAX_COMMANDS
         self._read(simple, _Place())
 
-    def _read(self, simple: Sequence[_Simple], place: _Place) -> None:
+    def _read(self, simple: Sequence[Simple], place: _Place) -> None:
         position = 0
         while position < len(simple) and self._budget > 0 and place.depth < _MAX_DEPTH:
             words, inner = simple[position].words, place._replace(depth=place.depth + 1)
@@ -203,17 +160,65 @@ class _Reader:
                     self._read(simple[position:end], inner._replace(in_unread_loop=place.in_unread_loop or not turns))
                 position = end + 1
             elif words[0] in ("if", "case"):
-                place = place._replace(branches=(*place.branches, (self._budget, 0)))
+                place = place.within(_Branch(self._budget, 0, self._truth(simple, position - 1)))
             elif words[0] in ("elif", "else", "fi", "esac") and place.branches:
-                *outer, (at, arm) = place.branches
-                place = place._replace(branches=(*outer, *[(at, arm + 1)] * words[0].startswith("el")))
-            elif words[0] not in _KEYWORDS:
-                self._command(simple[position - 1], inner)
+                *outer, last = place.branches
+                following = [last.next(self._truth(simple, position - 1))] if words[0].startswith("el") else []
+                place = place._replace(branches=(*outer, *following))
+            elif words[0] not in KEYWORDS:
+                self._command(simple[position - 1], self._guarded(simple, position - 1, inner))
 
-    def _command(self, simple: _Simple, place: _Place) -> None:
-        words, assigned = self._assign(simple.words, bool(place.branches))
+    def _truth(self, simple: Sequence[Simple], keyword: int) -> bool | None:
+        if simple[keyword].words[0] not in ("if", "elif"):
+            return True if simple[keyword].words[0] == "else" else None
+        following = simple[keyword + 1 : keyword + _MAX_DEPTH]
+        end = next((index for index, it in enumerate(following) if it.words == ["then"]), 0)
+        return shell_conditions.truth(following[:end], self._known)
+
+    def _guarded(self, simple: Sequence[Simple], position: int, place: _Place) -> _Place:
+        """`[ test ] && command` is an `if` too."""
+        test = simple[position - 1]
+        if not position or test.followed_by not in ("&&", "||") or test.words[0] not in shell_conditions.TESTS:
+            return place
+        truth = shell_conditions.truth([test], self._known)
+        return place.within(_Branch(self._budget, 0, truth if truth is None else truth == (test.followed_by == "&&")))
+
+    def _known(self, word: str) -> str | None:
+        names = [match[1] or match[3] for match in VARIABLE.finditer(word)]
+        value = expand(word, self._variables)
+        is_open = any(name in self._unsure or _OF_THE_CASE.fullmatch(name) for name in names)
+        return None if is_open or re.search("[$`]", value) else value
+
+    def _change_folder(self, words: Sequence[str]) -> None:
+        variables = self._variables
+        if words[0] in ("(", "pushd"):
+            self._outer_folders.append(variables["PWD"])
+        if words[0] in (")", "popd"):
+            variables["PWD"] = self._outer_folders.pop() if self._outer_folders else variables["PWD"]
+        elif words[0] != "(":
+            path = expand(words[-1], variables) if words[1:] else "$HOME"
+            path = variables.get("OLDPWD", "$OLDPWD") if path == "-" else path
+            variables["OLDPWD"] = variables["PWD"]
+            variables["PWD"] = path if path.startswith((PROJECT, "$")) else os.path.join(variables["PWD"], path)
+
+    def _items(self, word: str) -> list[str]:
+        """The words for which one stands: those of an array, or itself."""
+        array = _ARRAY.fullmatch(word)
+        try:
+            return shlex.split(self._variables[array[1]].strip("()")) if array else [word]
+        except (KeyError, ValueError):
+            return [word]
+
+    def _command(self, simple: Simple, place: _Place) -> None:
+        if simple.words[0] in ("(", ")", "cd", "pushd", "popd"):
+            if "PWD" in self._variables and place.is_reached is not False:
+                self._change_folder(simple.words)
+            return
+        words, assigned = self._assign(simple.words, place)
+        if any(map(_ARRAY.fullmatch, words)):
+            words = [inner for word in words for item in self._items(word) for inner in self._items(item)]
         if simple.words[0] == "export":
-            self._exported.update(assigned, words)
+            self._exported |= {*assigned, *words} if place.is_reached is not False else set()
         elif words[:2] == ["set", "--"]:
             self._variables.update(_positional(expand(" ".join(words[2:]), self._variables).split()))
         elif words and words[0] in self._functions:
@@ -224,43 +229,58 @@ class _Reader:
             for name in given:
                 self._variables.pop(name, None)
             self._variables.update(outer)
-        elif words:
-            origin, exported = Origin(self._file, simple.line), frozenset({*self._exported, *assigned})
-            around = (place.branches, place.in_unread_loop, exported, simple.is_fed, simple.followed_by)
-            command = ShellCommand(tuple(words), dict(self._variables), origin, self._block, simple.saved_to, *around)
-            self.found.append(command)
+        elif words and words[0] not in _NO_STEP:
+            self.found.append(
+                ShellCommand(
+                    tuple(words),
+                    dict(self._variables),
+                    Origin(self._file, simple.line),
+                    self._block,
+                    simple.saved_to,
+                    tuple((branch.at, branch.arm) for branch in place.branches),
+                    place.in_unread_loop,
+                    self._exported.union(assigned) if assigned else self._exported,
+                    simple.is_fed,
+                    simple.followed_by,
+                    place.is_reached is False,
+                    self._unsure,
+                )
+            )
 
-    def _assign(self, words: list[str], is_conditional: bool) -> tuple[list[str], list[str]]:
-        """Gives the command that is left, and the names. An option that overrides a default is taken for not given."""
+    def _assign(self, words: list[str], place: _Place) -> tuple[list[str], list[str]]:
+        """Gives the command that is left, and the names."""
         words, names = list(words), []
         while words and (words[0] in _WRAPPERS or words[0] == "timeout" or _ASSIGNMENT.fullmatch(words[0])):
             first = words.pop(0)
             if first == "timeout":
                 words = words[next((n + 1 for n, word in enumerate(words) if not word.startswith("-")), 0) :]
             elif (assigned := _ASSIGNMENT.fullmatch(first)) and len(self._variables) < 200:
-                name, adds, value = assigned.groups()
-                names.append(name)
-                if adds:
-                    value = (self._variables.get(name, "") + value).replace(")(", " ")[:MAX_LINE]
-                if not is_conditional or adds or name not in self._variables:
-                    is_own = re.search(rf"\$\{{?({name}|\d)\b", value)
-                    self._variables[name] = expand(value, self._variables) if is_own else value
+                names.append(assigned[1])
+                self._set(assigned[1], assigned[3], bool(assigned[2]), place)
         return words, names
+
+    def _set(self, name: str, value: str, adds: bool, place: _Place) -> None:
+        """What may override a default, such as an option, is taken for not given."""
+        is_reached, is_new = place.is_reached, name not in self._variables
+        if is_reached is False or (is_reached is None and not is_new and (not adds or place.in_unread_loop)):
+            return
+        if adds:
+            value = (self._variables.get(name, "") + value).replace(")(", " ")[:MAX_LINE]
+        is_of_the_moment = re.search(rf"\$\{{?({name}|PWD|\d)\b", value)
+        self._variables[name] = expand(value, self._variables) if is_of_the_moment else value
+        if is_reached is None or (name in self._unsure and not adds):
+            self._unsure = self._unsure | {name} if is_reached is None else self._unsure - {name}
 
     def _turns(self, words: Sequence[str]) -> list[str]:
         """Empty for a loop that cannot be read."""
-        listed = " ".join(words[3:]) if words[0] == "for" and words[2:3] == ["in"] else ""
-        if array := re.fullmatch(r"\$\{(\w+)\[[@*]\]\}", listed):
-            listed = self._variables.get(array[1], "$").strip("()")
-            try:
-                words = [*words[:3], *shlex.split(listed)]
-            except ValueError:
-                return []
+        is_over_list = words[0] == "for" and words[2:3] == ["in"]
+        items = [item for word in words[3:] for item in self._items(word)] if is_over_list else []
+        listed = " ".join(items)
         expanded = expand(listed, self._variables)
         if bounds := re.fullmatch(r"\{(\d{1,4})\.\.(\d{1,4})\}|\$\(seq (?:(\d{1,4}) )?(\d{1,4})\)", expanded):
             values = [*map(str, range(int(bounds[1] or bounds[3] or 1), int(bounds[2] or bounds[4]) + 1))]
         else:
-            values = list(words[3:]) if expanded == listed else expanded.split()
+            values = items if expanded == listed else expanded.split()
         return values if listed and len(values) <= MAX_TURNS and not re.search(r"[$`*?{]", "".join(values)) else []
 
 
@@ -268,7 +288,7 @@ def _positional(values: Sequence[str]) -> dict[str, str]:
     return {str(number): value for number, value in enumerate(values[:9], 1)}
 
 
-def _closing(simple: Sequence[_Simple], start: int, opening: str, closing: str) -> int:
+def _closing(simple: Sequence[Simple], start: int, opening: str, closing: str) -> int:
     depth = 0
     for position in range(start, len(simple)):
         depth += (simple[position].words[0] == opening) - (simple[position].words[0] == closing)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,11 +22,12 @@ from ascrun.project.support import SCENARIO_NAME
 _OUTPUT_FILE = re.compile(r"(?:\.{1,2}/)?(output/[\w.-]+\.(?:bin|npy))")
 _GOLDEN_PARAMETER = re.compile(r"(?i)gold|expect|ref|base|truth|cpu|want|target")
 _BELOW_UNKNOWN_FOLDER = re.compile(r"^\$\S*?/(?=(input|output)/)")
+_DATA_FOLDERS = {"input", "output"}
 _DEFINE = re.compile(r"-D(\w+)(?::\w+)?=(.*)")
 _OUR_VARIABLES = re.compile(r"ASCEND_\w+|\w*PATH|HOME|CAMODEL_\w+")
 # ascrun sets these itself, whatever a README passes.
 _OUR_SWITCHES = re.compile(
-    r"CMAKE_(ASC_RUN_MODE|ASC_ARCHITECTURES|INSTALL_PREFIX|PREFIX_PATH)|RUN_MODE|SOC_VERSION|.*_PATH"
+    r"CMAKE_(ASC_RUN_MODE|ASC_ARCHITECTURES|INSTALL_PREFIX|PREFIX_PATH|SKIP_RPATH)|RUN_MODE|SOC_VERSION|.*_PATH"
 )
 
 
@@ -38,6 +40,7 @@ class Facts(NamedTuple):
     sources: Sequence[Source] = ()
     scenario_variable: str | None = None
     arch_variables: Sequence[str] = ()
+    environment: Sequence[str] = ()  # the variables that its build reads
 
 
 class Unreadable(Exception):
@@ -45,35 +48,42 @@ class Unreadable(Exception):
 
 
 class Arguments:
-    def __init__(self, facts: Facts, launch: ShellCommand | None) -> None:
+    def __init__(self, facts: Facts, configure: ShellCommand | None, base: str | None) -> None:
+        """`base` is the folder of the project's that the run folder stands for, where a script tells."""
         self._facts = facts
-        self._launch = launch
+        self._base = base
         self._placeholders: dict[str, str] = {"RUN_MODE": "{mode}", "SOC_VERSION": "{soc}"}
         self.defines: dict[str, str] = {}
         self.origins: dict[str, Origin] = {}
-        self._read_defines()
+        self.doubts: list[str] = []
+        self._read_defines(configure)
 
-    def _read_defines(self) -> None:
-        """The -D values of the README's first cmake line belong with the arguments of its other commands."""
+    def _read_defines(self, command: ShellCommand | None) -> None:
+        """The -D values of a cmake line belong with the arguments of the other commands."""
         facts = self._facts
         if facts.scenario_variable:
             self._placeholders[facts.scenario_variable] = "{scenario}"
-        uses = [command for command in facts.readme.commands if command.program == "cmake"]
-        block = self._launch.block if self._launch else None
-        command = next((use for use in uses if use.block == block), uses[0] if uses else None)
-        for word in command.words if command else ():
-            if not (setting := _DEFINE.fullmatch(word)) or command is None:
-                continue
-            name, value = setting.groups()
+        if command is None:
+            return
+        for name, value in _settings(command):
             variable = shell.VARIABLE.fullmatch(value)
             shell_name = variable[1] or variable[3] if variable else ""
             value = shell.expand(value, command.variables)
             if name == facts.scenario_variable or name in facts.arch_variables:
                 self._placeholders[shell_name] = "{scenario}" if name == facts.scenario_variable else "{arch}"
-            elif not _OUR_SWITCHES.fullmatch(name) and re.fullmatch(r"[\w.+,-]+", value):
-                self.defines[name] = value
+            elif _OUR_SWITCHES.fullmatch(name):
+                continue
+            elif re.fullmatch(r"[\w.+,-]+" if command.folder is None else r"[^$`]*", value):
+                self.defines[name] = value.replace(shell.PROJECT, str(facts.folder))
                 self.origins[f"defines.{name}"] = command.origin
                 self._placeholders[shell_name] = f"{{{name}}}"
+            if command.folder is not None and (name not in self.defines or shell_name in command.unsure):
+                self._doubt_define(name, command)
+
+    def _doubt_define(self, name: str, command: ShellCommand) -> None:
+        if name != self._facts.scenario_variable and name not in self._facts.arch_variables:
+            place = command.origin.describe(self._facts.folder)
+            self.doubts.append(f"{place}: cannot tell the value of {name}; give defines.{name} in ascrun.toml")
 
     def in_source(self, path: Path) -> str:
         return "{source}/" + path.relative_to(self._facts.folder).as_posix()
@@ -89,29 +99,61 @@ class Arguments:
         arguments = [_BELOW_UNKNOWN_FOLDER.sub("", word) for part in parts for word in part]
         if unknown := next((word for word in arguments if re.search(r"[$<>`*\[\]]|\.\.\.", word)), None):
             raise Unreadable(f"{command.origin.describe(self._facts.folder)}: cannot tell what {unknown} means")
-        return [self._generalise(word, log) for word in arguments]
+        log = shell.expand(log, known)
+        templates = ["{log}" if _is_same(word, log) else self._generalise(word, command) for word in arguments]
+        if outside := next(filter(self._is_written_outside, templates), None):
+            place = command.origin.describe(self._facts.folder)
+            raise Unreadable(f"{place}: {outside.partition('{source}/')[2]} is outside the project")
+        return templates
 
-    def variables(self, command: ShellCommand, readers: Sequence[str]) -> dict[str, str]:
+    def _is_written_outside(self, template: str) -> bool:
+        place = template.partition("{source}/")[2]
+        return place.startswith("..") and not is_file(self._facts.folder / place)
+
+    def variables(self, command: ShellCommand, readers: Iterable[str], home: str = "{run}/") -> dict[str, str]:
         """Those that the command is given, and that its code names among the strings `readers`."""
         names = sorted(name for name in command.exported.intersection(readers) if not _OUR_VARIABLES.fullmatch(name))
         values = {name: shell.expand(f"${name}", {**command.variables, **self._placeholders}) for name in names}
-        return {name: value for name, value in values.items() if not re.search("[$`]", value)}
+        known = {name: value for name, value in values.items() if not re.search("[$`]", value)}
+        return {name: self._placed(value, command, home) for name, value in known.items()}
 
     def other_defines(self, command: ShellCommand) -> list[str]:
         """The -D values of a cmake line, without those that ascrun chooses for each case."""
         facts = self._facts
-        words = (shell.expand(word, command.variables) for word in command.words)
-        settings = (match for word in words if (match := _DEFINE.fullmatch(word)))
+        settings = ((name, shell.expand(value, command.variables)) for name, value in _settings(command))
         ours = (facts.scenario_variable, *facts.arch_variables, "CMAKE_BUILD_TYPE")
-        return sorted(it[0] for it in settings if it[1] not in ours and not _OUR_SWITCHES.fullmatch(it[1]))
+        return sorted(
+            f"-D{name}={it}" for name, it in settings if name not in ours and not _OUR_SWITCHES.fullmatch(name)
+        )
 
-    def _generalise(self, word: str, log: str) -> str:
+    def folder_of(self, command: ShellCommand) -> str:
+        """Its working folder, within the run folder."""
+        return self.in_run_folder(command.folder) if command.folder and self._base else "."
+
+    def in_run_folder(self, place: str) -> str:
+        within = os.path.relpath(place, self._base or ".")
+        return place if within.startswith("..") else within
+
+    def _placed(self, text: str, command: ShellCommand, run_folder: str) -> str:
+        """With a script's paths in the project moved: its sources stay where they are, and its data is the run's."""
+        before, mark, rest = text.partition(shell.PROJECT)
+        place = command.place_of(mark + rest) if mark else None
+        if place is None:
+            return text
+        is_data = _DATA_FOLDERS.intersection(place.split("/")) or not is_file(self._facts.folder / place)
+        is_run = is_data and not place.startswith("..")
+        return before + (run_folder + self.in_run_folder(place) if is_run else f"{{source}}/{place}")
+
+    def _generalise(self, word: str, command: ShellCommand) -> str:
+        is_elsewhere = self.folder_of(command) != "."
+        if is_elsewhere and re.fullmatch(r"[\w./-]*(/[\w.-]+|\.[a-z]+)", word) and word[0] not in "-/":
+            word = f"{shell.PROJECT}/{command.place_of(word)}"
+        if shell.PROJECT in word:
+            return self._placed(word, command, "{run}/" * is_elsewhere)
         folder, word = self._facts.folder, word.removeprefix("./")
         flag, equals, value = word.rpartition("=")
         if value.startswith("dav") and spell_arch(value):
             return f"{flag}{equals}{{arch}}"
-        if log and word == log.removeprefix("./"):
-            return "{log}"
         inside = Path(os.path.normpath(folder / "build" / word))
         if word.startswith("../") and inside.is_relative_to(folder):
             is_data = inside.relative_to(folder).parts[:1] in (("input",), ("output",))
@@ -156,19 +198,35 @@ class Arguments:
         for_files = [name for name in names if not self._meaning([name])] if is_check else []
         golden = next((name for name in for_files if _GOLDEN_PARAMETER.search(name)), "".join(for_files[1:2]))
         arguments = [
-            self._meaning([name]) or self._data_file(golden=name == golden)
+            self._meaning([name]) or self.data_file(golden=name == golden)
             for name in names
             if is_check or self._meaning([name])
         ]
         return arguments if len(set(arguments)) >= len(names) else None
 
-    def _data_file(self, golden: bool) -> str:
+    def data_file(self, golden: bool) -> str:
         generators = script_roles.generators(self._facts.folder)
         generated = _output_files([text for path in generators for text in scripts.read(path).strings])
         written = _output_files([text for source in self._facts.sources for text in source.strings])
         found = generated if golden else [name for name in written if name not in generated and "golden" not in name]
         usual = "output/golden.bin" if golden else "output/output.bin"
         return usual if usual in found or not found else found[0]
+
+
+def _settings(configure: ShellCommand) -> Iterator[tuple[str, str]]:
+    """The names and values after -D, the values as written where they are."""
+    words = (
+        part
+        for word in configure.words
+        for part in (shell.expand(word, configure.variables).split() if shell.VARIABLE.fullmatch(word) else [word])
+    )
+    for before, word in itertools.pairwise(words):
+        if setting := _DEFINE.fullmatch(before + word if before == "-D" else word):
+            yield setting[1], setting[2]
+
+
+def _is_same(word: str, log: str) -> bool:
+    return bool(log) and word.removeprefix("./") == log.removeprefix("./")
 
 
 def _output_files(strings: Sequence[str]) -> list[str]:

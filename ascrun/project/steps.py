@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,11 +14,12 @@ from ascrun.project import script_roles, scripts, shell
 from ascrun.project.script_roles import CHECK_NAME, GENERATOR, VERIFIER
 from ascrun.project.shell import ShellCommand
 from ascrun.project.step_arguments import Arguments, Facts, Unreadable
-from ascrun.project.stories import PYTHON, Story, Told, is_pytest, script_position
+from ascrun.project.stories import DIGESTS, PYTHON, Story, Told, is_pytest, script_position
 
 PYTHON_TEST = re.compile(r"(test_.*|.*_test|test|run_.*)\.py")
 _PYTEST = ("{python}", "-m", "pytest", "-p", "no:cacheprovider")
 _CTEST = re.compile(r"(?im)^\s*add_test\s*\([^)]*?\bCOMMAND\s+([^)]*?)\s*\)")
+_NOT_FOR_DATA = re.compile(r"\.|build|out($|[_/-])|(input|output|sim_log)$")
 _SETTLE = "give commands.verify in ascrun.toml"
 
 
@@ -30,6 +31,9 @@ class Steps:
     guessed: list[Argv] = field(default_factory=list)
     unrun_checks: list[str] = field(default_factory=list)
     defines: dict[str, str] = field(default_factory=dict)
+    build_variables: dict[str, str] = field(default_factory=dict)
+    step_folders: dict[Argv, str] = field(default_factory=dict)
+    folders: list[str] = field(default_factory=list)
     started_by_program: list[Path] = field(default_factory=list)
     origins: dict[str, Origin] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
@@ -69,7 +73,12 @@ class _Inference:
         )
         stories = list(self.told.stories())
         self._launch = next(filter(self.told.starts_program, stories[0].commands)) if stories else None
-        self._arguments = Arguments(facts, self._launch)
+        configure = self.told.configure(self._launch)
+        self._arguments = Arguments(facts, configure, self.told.base_folder(stories))
+        self.steps.build_variables = (
+            self._arguments.variables(configure, facts.environment, "{source}/") if configure else {}
+        )
+        self.steps.doubts += self._arguments.doubts
         self.steps.defines, self.steps.origins = self._arguments.defines, self._arguments.origins
         self.steps.doubts += [source.problem for source in facts.sources if source.problem]
         self._used: set[Path] = set()
@@ -77,6 +86,7 @@ class _Inference:
         self.steps.rounds = _merged(rounds) or [Round((), ("{program}",), ())]
         self._add_generators()
         self._add_checks()
+        self._add_folders()
 
     def _for_this_build(self, stories: Sequence[Story]) -> Iterator[Story]:
         """The first, and those others that test the same binary."""
@@ -105,14 +115,18 @@ class _Inference:
         variables: dict[str, str] = {}
         launch, is_moved = None, False
         earlier: dict[object, list[ShellCommand]] = defaultdict(list)
-        for command in story:
+        last_start = max(index for index, it in enumerate(story) if self.told.starts_program(it))
+        for index, command in enumerate(story):
             path, starts = self.told.script_of(command), self.told.starts_program(command)
             alike = earlier[path or starts or command.words]
             if any(map(command.is_alternative_to, alike[-shell.MAX_TURNS :])):
                 continue  # of the branches of an `if`, the first is taken
             alike.append(command)
             is_generator = path and path.suffix == ".py" and (launch is None or script_roles.makes_data(path))
-            if launch and (starts or is_generator):
+            if is_generator and index > last_start and not any(map(self.told.is_check, story[index:])):
+                continue
+            # After the last start it makes the golden files of a check, and can do so before the program too.
+            if launch and (starts or (is_generator and index < last_start)):
                 yield Round(tuple(data), self._program(launch), tuple(verify), tuple(variables.items()))
                 data, verify, variables, launch = [], [], {}, None
             if starts:
@@ -129,7 +143,7 @@ class _Inference:
                 is_moved |= command.program in ("mv", "cp") and any("output" in word for word in command.words)
                 self.steps.guessed += found * is_moved
             if path and path.suffix == ".py":
-                variables.update(self._arguments.variables(command, scripts.read(path).strings))
+                variables.update(self._arguments.variables(command, _may_read(path, command)))
         if launch:
             yield Round(tuple(data), self._program(launch), tuple(verify), tuple(variables.items()))
 
@@ -137,7 +151,22 @@ class _Inference:
         self.steps.unrun_checks.append(f"{why}; {_SETTLE}")
         return []
 
+    def _in_folder(self, argv: Argv, command: ShellCommand | None) -> Argv:
+        if command and (folder := self._arguments.folder_of(command)) != ".":
+            self.steps.step_folders[argv] = folder
+        return argv
+
+    def _add_folders(self) -> None:
+        """Those that the scripts make for the steps to write in."""
+        for command in (it for it in self.told.commands if it.program == "mkdir" and not it.is_opt_in):
+            paths = (shell.expand(word, command.variables) for word in command.words[1:] if not word.startswith("-"))
+            places = [self._arguments.in_run_folder(it) for it in map(command.place_of, paths) if it]
+            self.steps.folders += [it for it in places if not _NOT_FOR_DATA.match(it)]
+
     def _program(self, launch: ShellCommand) -> Argv:
+        return self._in_folder(self._program_words(launch), launch)
+
+    def _program_words(self, launch: ShellCommand) -> Argv:
         place = launch.origin.describe(self._facts.folder)
         if launch.is_fed:
             self._leave_out(f"{place} gives the program its standard input, which ascrun does not")
@@ -168,8 +197,13 @@ class _Inference:
             is_own = position is not None or command.words[0].startswith("./")
             looks_like_one = (is_own and CHECK_NAME.search(name)) or is_pytest(command)
             return self._leave_out(f"{place}: {name} looks like a check, and cannot be run") if looks_like_one else []
+        if command.program in DIGESTS and any("*" in word for word in command.words):
+            files = (self._arguments.data_file(golden) for golden in (False, True))
+            return self._unless_verified(("cmp", *files), command)
         is_inline = command.words[1] == "-c" and PYTHON.fullmatch(command.program)
         head = ("{python}", "-c", command.words[2]) if is_inline else (command.program,)
+        if command.program in DIGESTS:
+            head = ("cmp",)
         if is_inline and shell.VARIABLE.search(command.words[2]):
             return self._leave_out(f"{place}: the shell fills in parts of this Python code, so it is not run")
         try:
@@ -178,8 +212,18 @@ class _Inference:
             return self._leave_out(f"{unreadable}, so that check is not run")
         if command.is_fed and command.origin != launch.origin:
             return self._leave_out(f"{place}: this check reads a pipe, so it is not run")
-        self.steps.origins.setdefault("verify", command.origin)
-        return [(*head, *(word for word in words if word != "-"), *["{log}"] * command.is_fed)]
+        if command.program not in DIGESTS:
+            self.steps.origins.setdefault("verify", command.origin)
+        argv = (*head, *(word for word in words if word != "-"), *["{log}"] * command.is_fed)
+        return self._unless_verified(argv, command) if command.program in DIGESTS else [self._in_folder(argv, command)]
+
+    def _unless_verified(self, argv: Argv, digests: ShellCommand) -> list[Argv]:
+        """Digests are the check only where there is no other. Beside one they are for information."""
+        if script_roles.checks(self._facts.folder):
+            return []
+        self.steps.origins.setdefault("verify", digests.origin)
+        self.steps.guessed.append(argv)
+        return [argv]
 
     def _uses(self, path: Path) -> list[ShellCommand]:
         """Its calls in the first block that has any."""
@@ -278,7 +322,14 @@ class _Inference:
         argv = ("{python}" if path.suffix == ".py" else "bash", self._arguments.in_source(path), *arguments)
         if not is_shown and (shown or (is_check and (arguments or not VERIFIER.fullmatch(path.name)))):
             steps.guessed.append(argv)
-        return [argv]
+        return [self._in_folder(argv, shown)]
+
+
+def _may_read(script: Path, command: ShellCommand) -> Iterable[str]:
+    """The names of the variables. Where not all of its code can be seen, every one that it is given."""
+    parts = scripts.with_helpers(script)
+    is_open = any(it.prepends_to_path or "sys.path" in it.names for it in parts) or script_roles.starts_programs(script)
+    return command.exported if is_open else [text for part in parts for text in part.strings]
 
 
 def _merged(rounds: Sequence[Round]) -> list[Round]:

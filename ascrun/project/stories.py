@@ -14,8 +14,11 @@ from ascrun.project.shell import ShellCommand
 from ascrun.project.step_arguments import Facts
 
 PYTHON = re.compile(r"python[\d.]*|\$\{?PY\w*(:-\S+)?\}?")
+DIGESTS = ("md5sum", "sha1sum", "sha256sum")
 _NO_TEST = re.compile(r"(?i)prof|perf|bench|debug|install|env|clean")
 _WRAPPERS = ("stdbuf", "taskset", "numactl", "nice", "sudo", "time", "valgrind", "msprof", "mssanitizer", "bash")
+_OWN_WRAPPER = re.compile(r"(?i)run|exec|launch|timeout|prof")  # a function or a script of the author's
+_CMAKE_OPTIONS = ("-B", "-D", "-G", "-C", "-U")  # that take a value
 _NO_RUN = {"-h", "--help", "--version"}
 
 
@@ -43,10 +46,11 @@ class Told:
                 self.unread.append(error.message)
                 continue
             if file.name == "run.sh" or any(f"/{name}" in text for name in self._facts.executables):
-                yield shell.commands(list(enumerate(text.split("\n"), 1)), file, -number, {})
+                yield shell.script(file, folder, -number)
 
     def _unwrapped(self, command: ShellCommand) -> ShellCommand:
-        if command.program in _WRAPPERS:
+        is_own = _OWN_WRAPPER.search(command.program) and not self.starts_program(command)
+        if command.program in _WRAPPERS or is_own:
             words = [part for word in command.words for part in word.removeprefix("--application=").split()]
             tails = (command._replace(words=tuple(words[start:])) for start in range(1, len(words)))
             return next(filter(self.starts_program, tails), command)
@@ -61,7 +65,12 @@ class Told:
         """The project's own script that a command starts, wherever its author stood. For pytest, also a folder."""
         position = script_position(command)
         word = "" if position is None else shell.expand(command.words[position], command.variables)
-        parts = [part for part in Path(word).parts if part not in ("..", "/") and "$" not in part]
+        if not word:
+            return None
+        place = command.place_of(word)
+        if place and not place.startswith("..") and is_file(self._facts.folder / place):
+            return self._facts.folder / place
+        parts = [part for part in Path(word).parts if part not in ("..", "/", shell.PROJECT) and "$" not in part]
         tails = (self._facts.folder.joinpath(*parts[start:]) for start in range(len(parts)))
         return next((path for path in tails if is_file(path) or (is_pytest(command) and is_dir(path))), None)
 
@@ -73,22 +82,54 @@ class Told:
         if command.program == "grep":  # with any other use, finding the text may be what is wrong
             return command.followed_by == "||" and "-v" not in command.words
         files = [word for word in command.words[1:] if word == "-" or not word.startswith("-")]
+        if command.program in DIGESTS:  # of a result and its golden file, to be compared by eye
+            return not command.saved_to and (len(files) == 2 or any("*" in word for word in files))
         return command.program in ("cmp", "diff") and len(files) >= 2 and not {"=", "--git"} & set(command.words)
 
+    def configure(self, launch: ShellCommand | None) -> ShellCommand | None:
+        """The cmake line that builds what `launch` starts, or else the first. The README's comes before a script's."""
+        uses = sorted(filter(configures, self.commands), key=lambda it: it.is_opt_in)
+        beside = (it for it in uses if launch and it.block == launch.block)
+        return next(beside, uses[0] if uses else None)
+
+    def base_folder(self, stories: Sequence[Story]) -> str | None:
+        """The one folder in which the scripts take all their steps, else the project's. None if some is not known."""
+        steps = [it for story in stories for it in story.commands if it.origin.file and it.origin.file.suffix == ".sh"]
+        folders = {it.folder for it in steps if self.starts_program(it) or self.script_of(it) or self.is_check(it)}
+        if not folders or any(it is None or it.startswith("..") for it in folders):
+            return None
+        return folders.pop() if len(folders) == 1 else "."
+
     def stories(self) -> Iterator[Story]:
-        for commands in self._texts:
+        for commands in map(self._by_default, self._texts):
             configure = None
             # Each block of a README, and each build in a script, begins another.
             starts = [
                 index
                 for index, it in enumerate(commands)
-                if index == 0 or _configures(it) or it.block != commands[index - 1].block
+                if index == 0 or configures(it) or it.block != commands[index - 1].block
             ]
             parts = [commands[start:end] for start, end in itertools.pairwise([*starts, len(commands)])]
             for index, part in enumerate(parts):
-                configure = part[0] if _configures(part[0]) else configure
+                configure = part[0] if configures(part[0]) else configure
                 if any(map(self.starts_program, part)):
                     yield Story(configure, [*self._before(parts, index), *part, *self._after(parts, index)])
+
+    def _by_default(self, commands: list[ShellCommand]) -> list[ShellCommand]:
+        """A step that a script takes only when asked gives way to the one that it takes otherwise.
+
+        A check with no such counterpart stays, and so do the steps of its branch.
+        """
+
+        def role(command: ShellCommand) -> object:
+            return self.starts_program(command) or self.script_of(command) or command.program
+
+        if not any(it.is_opt_in for it in commands):
+            return commands
+        taken = {role(it) for it in commands if not it.is_opt_in}
+        others = [it for it in commands if it.is_opt_in and role(it) not in taken]
+        needed = {it.branches for it in others if self.is_check(it) or self.starts_program(it)}
+        return [it for it in commands if not it.is_opt_in or (it.branches in needed and role(it) not in taken)]
 
     def _beside(self, parts: Sequence[list[ShellCommand]]) -> list[list[ShellCommand]]:
         return list(itertools.takewhile(lambda part: not any(map(self.starts_program, part)), parts))
@@ -106,8 +147,18 @@ class Told:
         return [] if any(map(self.is_check, parts[index])) else list(filter(self.is_check, later))
 
 
-def _configures(command: ShellCommand) -> bool:
+def configures(command: ShellCommand) -> bool:
     return command.program == "cmake" and not {"--build", "--install", "-E"} & set(command.words)
+
+
+def source_folder(configure: ShellCommand) -> str | None:
+    """What a script's cmake line configures, relative to the project."""
+    words = list(configure.expanded())
+    for before, word in itertools.pairwise(words):
+        if before == "-S" or (word.startswith("-S") and word != "-S"):
+            return configure.place_of(word.removeprefix("-S"))
+    plain = [word for before, word in itertools.pairwise(words) if word[:1] != "-" and before not in _CMAKE_OPTIONS]
+    return configure.place_of(plain[0] if plain else ".")
 
 
 def script_position(command: ShellCommand) -> int | None:

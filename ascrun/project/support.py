@@ -155,11 +155,17 @@ def _guarded_scenarios(variable: str, view: View) -> Stated | None:
 
 
 def _stated_archs(view: View, readme: Readme) -> Stated | None:
-    if readme.products:
-        return tuple(sorted(readme.products)), next(iter(readme.products.values()))[1]
+    """A README may narrow what the build files allow. Where it contradicts them it is a copy of another's."""
+    choices = next(filter(None, map(view.choices, view.arch_variables)), None)
+    allowed = tuple(filter(None, map(spell_arch, choices.value.split(";")))) if choices else ()
+    shared = tuple(sorted(arch for arch in readme.products if arch in allowed or not allowed))
+    if choices and allowed and not shared:
+        return allowed, choices.origin
+    if shared and view.fixed_arch and view.fixed_arch not in shared:
+        return (view.fixed_arch,), view.mentions("--npu-arch") or Origin()
+    if shared:
+        return shared, next(iter(readme.products.values()))[1]
     for variable in view.arch_variables:
-        if choices := view.choices(variable):
-            return tuple(filter(None, map(spell_arch, choices.value.split(";")))), choices.origin
         row = readme.option_row(variable)
         if row and (archs := next(filter(None, map(archs_named, row[0])), None)):
             return tuple(sorted(archs)), row[1]

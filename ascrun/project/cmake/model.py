@@ -23,9 +23,11 @@ from ascrun.project.cmake.syntax import Call
 LISTS = "CMakeLists.txt"
 MAX_STEPS = 500_000
 MAX_DEPTH = 100
+_MAX_TURNS = 64
 
 _LIBRARY_COMMANDS = ("add_library", "pybind11_add_module", "ascendc_library", "python3_add_library")
 _NOT_BUILT = {"IMPORTED", "ALIAS", "INTERFACE"}
+_DECIDES_NOTHING = re.compile(r"target_|link_|include_dir|add_(compile|link|def|dep)|ascendc_(compile|include)")
 _SET_BY_CMAKE = re.compile(r"CMAKE_(?!ASC_|BUILD_TYPE)\w+|\w+_(FOUND|BINARY_DIR|VERSION_\w+)|UNIX|WIN32|APPLE|MSVC")
 
 
@@ -173,8 +175,14 @@ class _Evaluator:
             self._depth -= 1
 
     def _call(self, call: Call, frame: _Frame) -> None:
+        # Such a command shows only which variables are read, and the tree without -D values has told that.
+        if self._defines and _DECIDES_NOTHING.match(call.name) and call.name not in self._routines:
+            return
         if call.name == "if":
             self._branch(call, frame)
+            return
+        if call.name == "while":
+            self._repeat(call, frame)
             return
         arguments = [word.text for word in self._words(call, frame)]
         if call.name in ("function", "macro") and arguments:
@@ -207,13 +215,32 @@ class _Evaluator:
     def _loop(self, call: Call, arguments: list[str], frame: _Frame) -> None:
         for value in values.loop_values(arguments[1:], self._lookup(frame)):
             frame.variables[arguments[0]] = value
-            try:
-                self._block(call.body, frame)
-            except _Leave as leave:
-                if leave.args[0] == "return":
-                    raise
-                if leave.args[0] == "break":
-                    return
+            if not self._turn(call, frame):
+                return
+
+    def _repeat(self, call: Call, frame: _Frame) -> None:
+        """A last turn, which may or may not happen, leaves unknown whatever the loop sets."""
+        for _ in range(_MAX_TURNS):
+            truth = Condition(self._words(call, frame), self._lookup(frame), self._root).truth()
+            if truth is None:
+                break
+            if not truth or not self._turn(call, frame):
+                return
+        was_certain, self._certain = self._certain, False
+        try:
+            self._turn(call, frame)
+        finally:
+            self._certain = was_certain
+
+    def _turn(self, loop: Call, frame: _Frame) -> bool:
+        """Whether the loop goes on."""
+        try:
+            self._block(loop.body, frame)
+        except _Leave as leave:
+            if leave.args[0] == "return":
+                raise
+            return bool(leave.args[0] != "break")
+        return True
 
     def _invoke(self, name: str, arguments: list[str], frame: _Frame) -> None:
         definition, file = self._routines[name]

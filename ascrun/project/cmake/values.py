@@ -16,6 +16,7 @@ MAX_VALUE = 1 << 18
 MAX_ITEMS = 4096
 
 _PIECE = re.compile(r"\\(.)|\$(ENV|CACHE)?\{|\}|[^\\$}]+|.", re.DOTALL)
+_PLAIN = re.compile(r"([^\\$]*)\$\{(\w+)\}([^\\$]*)")  # nearly all are
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": "", ";": "\\;"}
 
 Lookup = Callable[[str], str | None]
@@ -24,6 +25,9 @@ Lookup = Callable[[str], str | None]
 def expand(text: str, lookup: Lookup, environment_names: set[str]) -> str:
     if "$" not in text and "\\" not in text:
         return text
+    if plain := _PLAIN.fullmatch(text):
+        value = plain[1] + (lookup(plain[2]) or "") + plain[3]
+        return value if len(value) <= MAX_VALUE else UNKNOWN
     frames: list[tuple[str | None, list[str]]] = [(None, [])]
     for piece in _PIECE.finditer(text):
         if piece[1] is not None:
@@ -46,7 +50,10 @@ def expand_words(words: list[Word], lookup: Lookup, environment_names: set[str])
     result = []
     for word in words:
         text = word.text if word.literal else expand(word.text, lookup, environment_names)
-        result += [Word(text, True)] if word.quoted else [Word(item) for item in items(text)]
+        if text is word.text and text and (word.quoted or ";" not in text):
+            result.append(word)
+        else:
+            result += [Word(text, True)] if word.quoted else [Word(item) for item in items(text)]
     return result
 
 

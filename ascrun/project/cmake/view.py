@@ -9,14 +9,15 @@ from pathlib import Path
 
 from ascrun.core.chips import spell_arch
 from ascrun.core.mode import MODES
-from ascrun.core.recipe import Origin
+from ascrun.core.recipe import Origin, arch_values
 from ascrun.project.cmake.condition import UNKNOWN
 from ascrun.project.cmake.model import Folder, Reader, Setting, Target
 
 ARCH_VARIABLE = "CMAKE_ASC_ARCHITECTURES"
 MODE_VARIABLE = "CMAKE_ASC_RUN_MODE"
 LEGACY_MODE_VARIABLE = "RUN_MODE"
-_ARCH_FLAG = re.compile(r"--npu-arch[= ]\"?(?:\$\{(\w+)\}|([\w-]+))")
+_ARCH_FLAG = re.compile(r"--npu-arch[= ]\"?(?:(?:dav-)?\$\{(\w+)\}|([\w-]+))")
+_ARCH_NAME = re.compile(r"(?i)(dav[-_]?)?\d{4}")
 _COMMENT = re.compile(r"(?m)(^|\s)#.*")
 
 
@@ -106,7 +107,19 @@ class View:
 
     def _names_an_arch(self, variable: str) -> bool:
         default = self.default(variable)
-        return default is not None and default.value.startswith("dav-")
+        return default is not None and (default.value.startswith("dav-") or bool(_ARCH_NAME.fullmatch(default.value)))
+
+    @cached_property
+    def arch_prefixes(self) -> dict[str, str]:
+        """What stands before the number, for the variables in which that is not `dav-`."""
+        prefixes = {}
+        for name in self.arch_variables:
+            default = self.default(name)
+            if self.mentions(rf"--npu-arch[= ]\"?dav-\$\{{{re.escape(name)}\}}"):
+                prefixes[name] = ""
+            elif default and (spelt := _ARCH_NAME.fullmatch(default.value)) and spelt[1] != "dav-":
+                prefixes[name] = spelt[1] or ""
+        return prefixes
 
     @property
     def mode_variables(self) -> tuple[str, ...]:
@@ -119,6 +132,12 @@ class View:
     def forwards_arch(self) -> bool:
         return bool(self._arch_flags) or self.mentions("--cce-aicore-arch") is not None
 
+    @property
+    def fixed_arch(self) -> str | None:
+        """The one that every --npu-arch names, if there is one."""
+        named = {literal for _, literal in self._arch_flags}
+        return spell_arch(named.pop()) if len(named) == 1 else None
+
     @cached_property
     def default_arch(self) -> str | None:
         hard_coded = [literal for _, literal in self._arch_flags]
@@ -128,7 +147,7 @@ class View:
         return next(filter(None, map(spell_arch, ordered)), None)
 
     def with_arch(self, arch: str) -> dict[str, str]:
-        return dict.fromkeys(self.arch_variables, arch)
+        return arch_values(self.arch_variables, self.arch_prefixes, arch)
 
     def with_mode(self, mode: str) -> dict[str, str]:
         return dict.fromkeys(self.mode_variables, mode)

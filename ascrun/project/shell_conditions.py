@@ -1,0 +1,39 @@
+"""The conditions of a shell script that its own variables decide. None stands for one that cannot be told."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+
+from ascrun.project.shell_syntax import Simple
+
+TESTS = ("[", "[[", "test")
+_OF_TEXTS = {"=": operator.eq, "==": operator.eq, "!=": operator.ne}
+_OF_NUMBERS = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
+
+Lookup = Callable[[str], str | None]
+
+
+def either(first: bool | None, second: bool | None) -> bool | None:
+    return True if first or second else None if None in (first, second) else False
+
+
+def truth(commands: Sequence[Simple], value_of: Lookup) -> bool | None:
+    """Of tests that are all joined by && or all by ||."""
+    joints = {it.followed_by for it in commands[:-1]}
+    if not commands or commands[0].words[0] not in TESTS or joints not in (set(), {"&&"}, {"||"}):
+        return None
+    results = [_test([word for word in it.words if word not in (*TESTS, "]", "]]")], value_of) for it in commands]
+    deciding = joints == {"||"}
+    return deciding if deciding in results else None if None in results else not deciding
+
+
+def _test(words: Sequence[str], value_of: Lookup) -> bool | None:
+    match [value_of(word) for word in words]:
+        case ["-n" | "-z" as question, str(text)]:
+            return bool(text) == (question == "-n")
+        case [str(left), str(name), str(right)] if name in _OF_TEXTS and not set("*?[").intersection(right):
+            return bool(_OF_TEXTS[name](left, right))
+        case [str(left), str(name), str(right)] if name in _OF_NUMBERS and left.isdecimal() and right.isdecimal():
+            return bool(_OF_NUMBERS[name](int(left), int(right)))
+    return None
