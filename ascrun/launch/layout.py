@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ascrun.core.errors import UsageError
-from ascrun.core.files import entries
+from ascrun.core.files import entries, is_file
 from ascrun.core.model import Case
-from ascrun.core.recipe import Argv, Origin, fill
-from ascrun.launch import replay, variables
+from ascrun.core.recipe import Argv, Origin, Recipe, fill
+from ascrun.launch import mirror, replay, run_folder, variables
 from ascrun.launch.built import Built
-from ascrun.project import config, scripts, sources
+from ascrun.project import config, infer, scripts, sources
 
-_DATA_PATH = re.compile(r"(^|/)(input|output)(/|$)|\.(bin|npy)$")
+_KEPT_FILE = re.compile(
+    r"(?i)(\./)?(?!.*(input|out|result|golden))(\w[\w.-]{0,80}/){0,4}\w[\w.-]{0,80}\.(?!py$)\w{1,5}"
+)
 
 
 class Step(NamedTuple):
@@ -42,6 +45,8 @@ class Layout(NamedTuple):
     rounds: Sequence[Steps]
     placeholders: Mapping[str, str]
     literals: Sequence[str]  # the strings in the program's sources
+    folders: Sequence[Path]  # made beforehand
+    nest: Path  # the project's path in a copy of its surroundings, where its scripts reach above it
 
 
 def lay_out(case: Case, built: Built, folder: Path, python: str | None) -> Layout:
@@ -53,24 +58,29 @@ def lay_out(case: Case, built: Built, folder: Path, python: str | None) -> Layou
     literals = [text for source in sources.with_headers(built.sources, built.include_dirs) for text in source.strings]
     # A program that opens ../input is meant to be started one folder down.
     start_in = folder / "bin" if any(text.startswith(("../input", "../output")) for text in literals) else folder
-    files = dict(recipe.files)
-    if program and (built.runs_from_copy or files):
+    start_in = folder / recipe.step_folders.get(recipe.run, start_in)
+    copied = _copied_scripts(recipe)
+    files = {**_named_files(recipe), **{path: place for it in copied.values() for path, place in it.items()}}
+    nest = mirror.nesting(files.values(), recipe.folder)
+    files.update(recipe.files)
+    if program and (built.runs_from_copy or recipe.files):
         # It may look for its files beside its own binary.
         files[program] = str((start_in / program.name).relative_to(folder))
         program = start_in / program.name
     files.update(built.files)
     values = variables.placeholders(case, python=python, program=program, run=folder, log=folder / "run.log")
+    moved = {str(it): str(run_folder.real_place(folder, nest) / it.relative_to(recipe.folder)) for it in copied}
 
     def steps_of(number: int, log: Path) -> Steps:
         def step(name: str, template: Argv, place: Path = folder) -> Step:
-            filled = fill(template, {**values, "log": str(log)})
-            return Step(name, tuple(_relocate(word, case, folder, files, name) for word in filled), place)
+            argv = tuple(moved.get(word, word) for word in fill(template, {**values, "log": str(log)}))
+            return Step(name, argv, folder / recipe.step_folders.get(template, place))
 
         templates = recipe.rounds[number]
         run = step("run", templates.run, start_in)
         if case.arguments:
             fixed = run.argv[:1] if templates.run[0] == "{program}" else run.argv
-            run = Step("run", (*fixed, *case.arguments), start_in)
+            run = run._replace(argv=(*fixed, *case.arguments))
         data, verify = [step("data", it) for it in templates.data], [step("verify", it) for it in templates.verify]
         guessed = [
             step(name, it).argv
@@ -85,23 +95,31 @@ def lay_out(case: Case, built: Built, folder: Path, python: str | None) -> Layou
     numbers = [replay.kept(case.replay).round] if case.replay else [0] if case.arguments else range(len(recipe.rounds))
     logs = (folder / (f"run-{index + 1}.log" if index else "run.log") for index in range(len(numbers)))
     rounds = [steps_of(min(number, len(recipe.rounds) - 1), log) for number, log in zip(numbers, logs, strict=True)]
-    return Layout(folder, files, rounds, values, literals)
+    used = (step.folder for it in rounds for step in (*it.data, it.run, *it.verify))
+    folders = {*used, *(folder / name for name in recipe.folders)} - {folder}
+    return Layout(folder, files, rounds, values, literals, sorted(folders), nest)
 
 
-def _relocate(word: str, case: Case, folder: Path, files: dict[Path, str], stage: str) -> str:
-    """A script that finds its data from its own place runs from a copy, not to read or write among the sources."""
-    script, project = Path(word), case.recipe.folder
-    is_inferred = case.recipe.origins.get(stage, Origin()).file not in [project / name for name in config.NAMES]
-    if script.suffix == ".sh" and script.is_relative_to(project) and stage == "verify" and is_inferred:
-        beside = (path for path in entries(script.parent) if path.suffix in (".py", ".sh"))
-        files.update({path: str(path.relative_to(project)) for path in beside})
-        return str(folder / script.relative_to(project))
-    if script.suffix != ".py" or not script.is_relative_to(project):
-        return word
-    parts = scripts.with_helpers(script)
-    names = {name for part in parts for name in part.names}
-    knows_its_place = "__file__" in names or {"argv", "chdir"} <= names
-    if not knows_its_place or not any(_DATA_PATH.search(text) for part in parts for text in part.strings):
-        return word
-    files.update({part.path: str(part.path.relative_to(project)) for part in parts})
-    return str(folder / script.relative_to(project))
+def _copied_scripts(recipe: Recipe) -> dict[Path, dict[Path, str]]:
+    """The scripts that run from a copy, not to read or write among the sources, each with what it needs there."""
+    project, found = recipe.folder, {}
+    is_inferred = recipe.origins.get("verify", Origin()).file not in [project / name for name in config.NAMES]
+    checks = {word for it in recipe.rounds for step in it.verify for word in step}
+    for word in dict.fromkeys(word for step in recipe.steps for word in step):
+        script = Path(word.replace("{source}", str(project)))
+        if script.suffix not in (".py", ".sh") or not script.is_relative_to(project):
+            continue
+        if script.suffix == ".sh" and word in checks and is_inferred:
+            beside = (path for path in entries(script.parent) if path.suffix in (".py", ".sh"))
+            found[script] = {path: str(path.relative_to(project)) for path in beside}
+        elif script.suffix == ".py" and mirror.runs_from_copy(script):
+            found[script] = mirror.files_for([script], project)
+    return found
+
+
+def _named_files(recipe: Recipe) -> dict[Path, str]:
+    """Such as a table that a script opens by its path from the project's folder."""
+    started = infer.script_paths(recipe.folder, recipe.steps)
+    texts = (text for script in started for part in scripts.with_helpers(script) for text in part.strings)
+    places = (os.path.normpath(text) for text in texts if _KEPT_FILE.fullmatch(text))
+    return {recipe.folder / place: place for place in places if is_file(recipe.folder / place)}

@@ -24,7 +24,7 @@ from ascrun.core.files import (
 from ascrun.core.locks import MARKER
 from ascrun.core.recipe import SOURCE_SUFFIXES, Kind, Origin, Recipe
 from ascrun.project import cce, config, extension, infer, leftovers, operators, readme, sources
-from ascrun.project.cmake.model import LISTS, Reader
+from ascrun.project.cmake.model import LISTS, Reader, Target
 from ascrun.project.cmake_trees import Trees, project_folder, wrapped_root
 from ascrun.project.leftovers import Built
 
@@ -32,6 +32,7 @@ MAX_DEPTH = 40
 _NOT_SOURCES = ("node_modules", "__pycache__", "third_party", "CMakeFiles", "build_out", "_CPack_Packages")
 _GENERATED = {MARKER, "CMakeCache.txt", "pyvenv.cfg", "conda-meta"}
 _PROGRAM_SUFFIXES = (".asc", ".cpp", ".cc", ".cce")
+_NOTHING_TO_RUN = "its CMake project builds no kernel and no program for Ascend"
 _ASCEND_SCRIPT = re.compile(r"(?m)^[^#\n]*\b(bisheng|ccec|atc)\s+-(?!-?(v|h))")
 
 
@@ -144,7 +145,7 @@ class Finder:
             names = [name for name, _ in found]
             if _GENERATED & set(names) and LISTS not in names:
                 return
-            is_part = any(folder in it.tree or folder in it.recipe.overlays for it in around)
+            is_part = any(it.is_made_of(folder, names) for it in around)
             recipes = [] if is_part else self._projects_at(folder, names, search, around)
             own = [self._built_by(recipe) for recipe in recipes]
         except (OSError, UnreadableFile) as error:
@@ -170,8 +171,8 @@ class Finder:
             if not any(it.holds(child) for it in outer)
             for recipe in self._walk(child, depth + 1, search, outer)
         ]
-        if below and len(own) == 1 and self._only_packages(recipes[0]):
-            search.refused[folder] = "its CMake project builds no program, and the projects lie below it"
+        if below and len(own) == 1 and self._is_infrastructure(recipes[0]):
+            search.refused[folder] = _NOTHING_TO_RUN
             recipes, own = [], []
         elif not below and not outer and (recipes := self._last_resort(folder, names)):
             search.refused.pop(folder, None)
@@ -179,14 +180,13 @@ class Finder:
         search.projects += own
         yield from (*recipes, *below)
 
-    def _only_packages(self, recipe: Recipe) -> bool:
-        is_plain = recipe.kind in (Kind.CMAKE, Kind.LEGACY) and not self.configs.defines_project(recipe.folder)
-        if not is_plain or recipe.executables:
+    def _is_infrastructure(self, recipe: Recipe) -> bool:
+        """Whether a CMake project among others builds no kernel and no program for Ascend, as one for packaging."""
+        if recipe.kind not in (Kind.CMAKE, Kind.LEGACY) or self.configs.defines_project(recipe.folder):
             return False
-        targets = (
-            it for tree in self._trees.variants(recipe.root) for facts in tree.values() for it in facts.targets.values()
-        )
-        return not any(target.executable for target in targets)
+        trees = self._trees.variants(recipe.root)
+        targets = {it.name: it for tree in trees for facts in tree.values() for it in facts.targets.values()}
+        return not any(map(_is_for_npu, targets.values()))
 
     def _last_resort(self, folder: Path, names: list[str]) -> list[Recipe]:
         """For a folder with no project in it or below it."""
@@ -220,7 +220,10 @@ class Finder:
             if around and not stated and not self._trees.stands_alone(folder):
                 return []
             found = self._cmake_projects(folder, stated is not None, search)
-            if around and not stated and len(found) == 1 and (why := _against_inner(found[0], around)):
+            is_inner = around and not stated and len(found) == 1
+            if is_inner and (
+                why := _NOTHING_TO_RUN if self._is_infrastructure(found[0]) else _against_inner(found[0], around)
+            ):
                 search.refused[folder] = why
                 return []
             return found
@@ -264,10 +267,22 @@ class Finder:
         return self._inferred[root, folder]
 
 
+def _is_for_npu(target: Target) -> bool:
+    """In doubt a program is."""
+    if any(path.suffix in (".asc", ".cce") for path in target.sources) or (target.executable and not target.sources):
+        return True
+    code = map(sources.read, target.sources)
+    return any(it.has_kernel or (target.executable and it.is_for_ascend) for it in code)
+
+
 def _against_inner(recipe: Recipe, around: Sequence[Built]) -> str:
     """Why a CMake project inside another is no case of its own."""
     if recipe.kind is Kind.OPERATOR:
-        return "" if any(operators.code_in([recipe.folder / "op_kernel"])) else "it is an operator with no kernel"
+        return (
+            ""
+            if any(it.has_kernel for it in operators.code_in([recipe.folder]))
+            else "it is an operator with no kernel"
+        )
     mains = {real(path).parent for name in recipe.executables for path in recipe.target_sources.get(name, ())}
     has_own_code = any(
         it.is_relative_to(recipe.folder) and not any(it in outer.folders for outer in around) for it in mains

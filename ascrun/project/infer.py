@@ -30,6 +30,7 @@ from ascrun.project.cmake.condition import UNKNOWN
 from ascrun.project.cmake.model import LISTS, Target
 from ascrun.project.cmake.view import View
 from ascrun.project.readme import Readme
+from ascrun.project.shell import ShellCommand
 from ascrun.project.step_arguments import Facts
 
 _DEFAULT_LIBRARIES = ("tiling_api", "platform", "m", "dl")
@@ -92,7 +93,7 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
         forwards_arch=view.forwards_arch,
         overridden={name: (setting.value, setting.origin) for name, setting in view.forced(switches).items()},
         reads_environment=view.environment,
-        needs=_needs(view, readme),
+        needs=_needs(view, folder, readme),
         doubts=tuple(supported.doubts),
         origins={"kind": why, **supported.origins, **({"executables": programs[0].origin} if programs else {})},
     )
@@ -104,12 +105,16 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
     return finish(recipe, readme, test or steps.infer(facts), built_modules=targets)
 
 
+def _run_script(folder: Path) -> list[ShellCommand]:
+    try:
+        return [command for command in shell.script(folder / "run.sh", folder) if not command.is_opt_in]
+    except UnreadableFile:
+        return []  # it is reported with the steps
+
+
 def _default_chip(view: View, folder: Path, chips: ChipTable) -> Chip | None:
     """What run.sh passes when it is told nothing, else the default of the CMake files."""
-    try:
-        lines = list(filter(stories.configures, shell.script(folder / "run.sh", folder)))
-    except UnreadableFile:
-        lines = []
+    lines = filter(stories.configures, _run_script(folder))
     passed = [word.partition("=")[2] for it in lines for word in it.expanded() if word.startswith("-DSOC_VERSION=")]
     default = view.default("SOC_VERSION")
     return next(filter(None, map(chips.find, [*passed, *([default.value] if default else [])])), None)
@@ -148,11 +153,11 @@ def _kind(view: View, has_program: bool, is_library: bool) -> tuple[Kind, Origin
     return (Kind.LIBRARY if is_library else Kind.CMAKE), view.mentions(r"find_package\s*\(\s*ASC") or lists
 
 
-def _needs(view: View, readme: Readme) -> str:
+def _needs(view: View, folder: Path, readme: Readme) -> str:
     if view.folder != view.root and operators.has_code(view.folder):
         return f"it builds an operator with the rules of its tree, so {NEEDS_COMMANDS}"
-    if converter := next((command for command in readme.commands if command.program == "atc"), None):
-        return f"it runs atc first (README line {converter.origin.line}), so {NEEDS_COMMANDS}"
+    if converter := next((it for it in (*readme.commands, *_run_script(folder)) if it.program == "atc"), None):
+        return f"it runs atc first ({converter.origin.describe(folder)}), so {NEEDS_COMMANDS}"
     return ""
 
 

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from ascrun.core.files import MAX_SOURCE_BYTES, entries, read_text_or_empty
+from ascrun.core.files import MAX_SOURCE_BYTES, entries, is_dir, read_text_or_empty
 from ascrun.core.recipe import SOURCE_SUFFIXES, Kind, Recipe
 from ascrun.project import sources
 from ascrun.project.cmake.model import LISTS
+from ascrun.project.operators import PRESETS
 
 _BUILD_FILES = (LISTS, ".cmake", ".sh", "setup.py", "Makefile")
 _OF_AN_OPERATOR = ("op_host", "op_kernel", "op_graph", "op_api", "framework")
@@ -23,15 +24,22 @@ class Built:
     def __init__(self, recipe: Recipe, build_files: Iterable[Path] = (), folders: Iterable[Path] = ()) -> None:
         """`folders` are those of its CMake tree."""
         self.recipe = recipe
-        self.tree = set(folders)
+        self._tree = set(folders)
         self._build_files = list(build_files)
         self._compiled = [*recipe.sources, *(path for paths in recipe.target_sources.values() for path in paths)]
         tops = recipe.overlays or [recipe.folder] * (recipe.kind is Kind.OPERATOR)
         self._whole = [top / name for top in tops for name in _OF_AN_OPERATOR]
+        # Such a project gathers the operators in its subfolders, often in ways that cannot be read.
+        self._gathers = bool(tops) and not recipe.overlays and not is_dir(recipe.folder / "op_kernel")
+
+    def is_made_of(self, folder: Path, names: Sequence[str]) -> bool:
+        """Whether the folder itself is a part of it, whatever lies further down."""
+        is_gathered = self._gathers and "op_kernel" in names and PRESETS not in names
+        return is_gathered or folder in self._tree or folder in self.recipe.overlays
 
     def holds(self, folder: Path) -> bool:
         """Whether all that is in it and below it is the project's."""
-        return folder in self._whole
+        return folder in self._whole or (self._gathers and folder.name in _OF_AN_OPERATOR)
 
     @cached_property
     def folders(self) -> set[Path]:

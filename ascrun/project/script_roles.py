@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from ascrun.core.files import entries, is_file, read_text_or_empty
+from ascrun.core.recipe import HEADER_SUFFIXES
 from ascrun.project import scripts
 from ascrun.project.scripts import Script
 
@@ -76,6 +77,16 @@ def _checks_files(parts: list[Script], is_named: bool) -> bool:
 def makes_data(path: Path) -> bool:
     """By its name alone: a script that writes files after the program may just as well be converting its output."""
     return path.suffix == ".py" and bool(re.match(r"(?i)gen|make|create|prepare", path.name))
+
+
+def writes_files(path: Path) -> bool:
+    parts = scripts.with_helpers(path)
+    return any(it.names & {*_WRITES, "write", "write_text", "dump", "makedirs", "mkdir"} for it in parts)
+
+
+def writes_code(path: Path) -> bool:
+    texts = scripts.read(path).strings if path.suffix == ".py" else []
+    return any(text.endswith(HEADER_SUFFIXES) for text in texts) and writes_files(path) and not starts_programs(path)
 
 
 def starts_programs(path: Path) -> bool:

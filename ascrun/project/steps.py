@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -87,6 +88,7 @@ class _Inference:
         self._add_generators()
         self._add_checks()
         self._add_folders()
+        self._doubt_generated_code(configure)
 
     def _for_this_build(self, stories: Sequence[Story]) -> Iterator[Story]:
         """The first, and those others that test the same binary."""
@@ -155,6 +157,14 @@ class _Inference:
         if command and (folder := self._arguments.folder_of(command)) != ".":
             self.steps.step_folders[argv] = folder
         return argv
+
+    def _doubt_generated_code(self, configure: ShellCommand | None) -> None:
+        """It would be written among the sources."""
+        commands = [it for it in self.told.commands if configure and it.block == configure.block and not it.is_opt_in]
+        for command in itertools.takewhile(lambda it: it is not configure, commands):
+            path = self.told.script_of(command)
+            if path and script_roles.writes_code(path):
+                self.steps.doubts.append(f"{path.name} generates code before the build; ascrun builds what is there")
 
     def _add_folders(self) -> None:
         """Those that the scripts make for the steps to write in."""

@@ -13,10 +13,22 @@ from hypothesis import strategies as st
 
 from ascrun.core.errors import UsageError
 from ascrun.core.recipe import Kind, Recipe
-from ascrun.project import config, config_writer, data_types, readme, schema, scripts, shell, sources, support
+from ascrun.project import (
+    compile_line,
+    config,
+    config_writer,
+    data_types,
+    readme,
+    schema,
+    scripts,
+    shell,
+    sources,
+    support,
+)
 from ascrun.project.cmake import syntax
 from ascrun.project.cmake.model import Reader
 from ascrun.project.values import Invalid
+from tests.machine import CHECKOUT, write_tree
 
 FILE = Path("file")
 CMAKE_WORDS = [
@@ -277,3 +289,48 @@ SHELL_PIECES = [
 @given(soup(SHELL_PIECES, " "))
 def test_any_shell_text_is_read_to_its_end(text):
     assert all(command.words for command in shell.commands(list(enumerate(text.split("\n"))), FILE, 0, {}))
+
+
+TESTS = st.one_of(
+    st.builds(
+        '[ "${}" {} "{}" ]'.format, st.sampled_from("AB"), st.sampled_from(["=", "!=", "-eq", "-lt"]), st.integers(0, 2)
+    ),
+    st.builds('[[ {} "${{{}:-}}" ]]'.format, st.sampled_from(["-n", "-z"]), st.sampled_from("ABC")),
+)
+CONDITIONS = st.builds(str.join, st.sampled_from([" && ", " || "]), st.lists(TESTS, min_size=1, max_size=3))
+ACTIONS = st.sampled_from(
+    ["A=1", "B=2", "A=0", "cd $HERE/a", "cd ${HERE}", "(cd $HERE/b; step $A)", "step $A", "step $B"]
+)
+SCRIPTS = st.recursive(
+    ACTIONS | st.builds("{} && {}".format, TESTS, st.sampled_from(["A=2", "step $B"])),
+    lambda inner: (
+        st.builds("{}\n{}".format, inner, inner)
+        | st.builds(
+            "if {}; then\n{}\nelif {}\nthen\n{}\nelse\n{}\nfi".format, CONDITIONS, inner, CONDITIONS, inner, inner
+        )
+    ),
+    max_leaves=8,
+)
+
+
+@given(SCRIPTS)
+def test_a_script_with_known_values_takes_the_steps_that_bash_takes(tmp_path_factory, text):
+    folder = write_tree(tmp_path_factory.mktemp("script"), {"a/keep": "", "b/keep": ""})
+    (folder / "run.sh").write_text(f'HERE=$(cd "$(dirname "$0")" && pwd)\nA=0; B=1\n{text}\nstep $A\n')
+    echo = f'step() {{ echo "$1 $(realpath --relative-to={folder} .)"; }}; export -f step; bash ./run.sh'
+    taken = subprocess.run(["bash", "-c", echo], cwd=folder, capture_output=True, text=True, check=True).stdout
+    read = (it for it in shell.script(folder / "run.sh", folder) if not it.is_opt_in)
+    assert [f"{shell.expand(it.words[1], it.variables)} {it.folder}" for it in read] == taken.splitlines()
+
+
+@given(
+    st.lists(st.sampled_from(["-I", "-D", "-l"]).flatmap(lambda it: st.tuples(st.just(it), st.sampled_from(["", " "]))))
+)
+def test_a_compilers_options_are_read_with_or_without_a_space(options):
+    line = " ".join(
+        ["g++", *(f"{name}{space}parsers" for name, space in options), "-o out/demo -I$HOME/x", "conftest.py"]
+    )
+    (command,) = shell.commands([(1, line)], FILE, 0, {})
+    read = compile_line.parse(command, CHECKOUT / "tests")
+    counts = [sum(name == wanted for name, _ in options) for wanted in ("-I", "-D", "-l")]
+    assert [*map(len, (read.include_dirs, read.macros, read.libraries)), read.output] == [*counts, "demo"]
