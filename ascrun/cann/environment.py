@@ -14,7 +14,7 @@ from ascrun.cann import installs
 from ascrun.cann.choose import OTHER_INSTALL
 from ascrun.core import process
 from ascrun.core.errors import HostError
-from ascrun.core.files import is_dir, read_fields, system_path
+from ascrun.core.files import is_dir, is_file, read_fields, real, system_path
 from ascrun.core.model import Toolchain
 from ascrun.core.text import decode, printable
 
@@ -49,6 +49,8 @@ _INSTALL_NAME = re.compile(r".*?/(ascend-toolkit/(latest|\d[^/]*)|cann-\d[^/]*|A
 # No -e or -u, which the vendor's scripts do not survive, and no arguments, which they would read as their own.
 _SOURCE = 'ASCRUN_SCRIPT=$1; shift; source "$ASCRUN_SCRIPT"; set +eu; command -p env -0 > "$ASCRUN_DUMP"'
 _SOURCE_SECONDS = 30
+_DRIVER_LIBRARY = "libascend_hal.so"
+_STUB_FOLDERS = ("runtime/lib64/stub", f"{installs.MACHINE_FOLDER}/devlib", "devlib")
 
 
 def load(toolchain: Toolchain, current: Mapping[str, str] | None = None) -> dict[str, str]:
@@ -61,6 +63,8 @@ def load(toolchain: Toolchain, current: Mapping[str, str] | None = None) -> dict
         # An empty entry, which the scripts leave at the end, means "search the working folder".
         parts = [part for part in sourced.pop(name, "").split(":") if part]
         parts += [str(folder) for folder in additions.get(name, ()) if is_dir(folder)]
+        if name == "LD_LIBRARY_PATH":
+            parts = _with_driver_stub(parts, toolchain.home)
         if parts:
             sourced[name] = ":".join(dict.fromkeys(parts))
     return sourced
@@ -77,6 +81,30 @@ def driver_home() -> Path:
 
 def _driver_libraries() -> list[Path]:
     return [driver_home() / "lib64" / part for part in ("", "common", "driver")]
+
+
+def _with_driver_stub(folders: list[str], home: Path) -> list[str]:
+    """Without a driver, programs link and load against a stub of it, which CANN 8's set_env.sh leaves out.
+
+    It comes last, since its folder has stubs of CANN's own libraries too, and it must never hide a real driver.
+    """
+    stubs = [home / place for place in _STUB_FOLDERS if is_file(home / place / _DRIVER_LIBRARY)]
+    if not stubs:
+        return folders
+    resolved = set(map(real, stubs))
+    inherited = [folder for folder in folders if real(Path(folder)) in resolved]
+    others = [folder for folder in folders if folder not in inherited]
+    if any(is_file(Path(folder, _DRIVER_LIBRARY)) for folder in others):
+        return [*others, *inherited]
+    return others if _loader_knows_driver() else [*others, *(inherited or [str(stubs[0])])]
+
+
+def _loader_knows_driver() -> bool:
+    """Its cache is searched only after LD_LIBRARY_PATH."""
+    try:
+        return f"/{_DRIVER_LIBRARY}\0".encode() in system_path("/etc/ld.so.cache").read_bytes()
+    except OSError:
+        return False
 
 
 def prepend(environment: Mapping[str, str], name: str, *folders: Path) -> dict[str, str]:

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.machine import program
+from tests.machine import lists, program
 from tests.standins import cann
 
 PRINT_ENVIRONMENT = program("for (char** entry = environ; *entry; ++entry) puts(*entry);")
@@ -137,6 +137,24 @@ def test_env_gives_a_shell_the_same_environment_and_can_be_repeated(bare):
         env={"H": home},
     )
     assert reply.out.splitlines() == [f"{home}/bin/bisheng", '$(false) "x"', f"{home}/python/site-packages"]
+
+
+def test_a_host_with_no_driver_gets_its_stub_which_never_hides_a_real_one(bare):
+    home = bare.add_cann()
+    cann.need_driver(home)
+    source = program('printf("driver: %s\\ntest pass!", aclDriver());', 'extern "C" const char* aclDriver();')
+    project = bare.project({"main.asc": source, "CMakeLists.txt": lists("target_link_libraries(demo ascendcl)")})
+    assert bare("build", project).outcome == ("built", 0)
+    inherited = {"LD_LIBRARY_PATH": home / cann.MACHINE / "devlib"}
+    for variables in ({}, inherited):
+        assert "driver: stub\n" in bare("run", project, "-m", "sim", env=variables).log()
+
+    cann.write(bare.sysroot / "etc/ld.so.cache", "libascend_hal.so\0/usr/lib64/libascend_hal.so\0")
+    assert bare.bash('eval "$(ascrun env)"; echo $LD_LIBRARY_PATH', env=inherited).out == f"{home}/lib64\n"
+    real = 'const char* halName(void) { return "real"; }'
+    cann.shared_library(bare.ascend / "driver/lib64/driver/libascend_hal.so", real)
+    for variables in ({}, inherited):
+        assert "driver: real\n" in bare("run", project, "-m", "sim", env=variables).log()
 
 
 def test_doctor_names_each_fault_with_its_fix(host):

@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+import subprocess
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -79,6 +80,21 @@ def install_old(root, version="8.1.RC1", default=True):
             link(latest / name, home / name)
         write(home.parent / "set_env.sh", SCRIPT.format(home=latest, more=""))
     return home
+
+
+def shared_library(path, code, *options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["gcc", "-shared", "-fPIC", "-o", path, "-xc", "-", *options], input=code.encode(), check=True)
+
+
+def need_driver(home):
+    """ACL links the driver, of which the install has only a stub. Beside that lies a stub of ACL itself."""
+    stubs = home / MACHINE / "devlib"
+    shared_library(stubs / "libascend_hal.so", 'const char* halName(void) { return "stub"; }')
+    shared_library(stubs / "libascendcl.so", 'const char* aclDriver(void) { return "stub of ACL"; }')
+    acl = "const char* halName(void); const char* aclDriver(void) { return halName(); }"
+    shared_library(home / "lib64/libascendcl.so", acl, f"-L{stubs}", "-lascend_hal")
+    link(home / "runtime/lib64/stub", f"../../{MACHINE}/devlib")
 
 
 def calls(home):
