@@ -44,10 +44,10 @@ def sanitize(
     verbose: Verbose = False,
     json: Json = False,
 ) -> int:
-    """Run under mssanitizer, or the host compiler's sanitizers, and show each finding with its line."""
+    """Run under mssanitizer, npuchk or the host compiler's sanitizers, and show each finding with its line."""
     chosen = _chosen(checks or [], leaks)
     command = ProjectCommand(options.request([path], flags, everything, context.obj))
-    command.instrument("sanitize", lambda case: (*_tool_options(case, chosen, leaks), *(tool_arguments or ())))
+    command.instrument("sanitize", lambda case: _tool_options(case, chosen, leaks, tool_arguments or []))
     command.replay(replay_from or replay)
     return command.conclude(command.execute(True, fresh, verbose), _findings)
 
@@ -61,19 +61,29 @@ def _chosen(given: list[str], leaks: bool) -> list[str]:
     return [name for name in _CHECKS if name in names or "all" in names]
 
 
-def _tool_options(case: Case, checks: list[str], leaks: bool) -> Argv:
+def _tool_options(case: Case, checks: list[str], leaks: bool, given: list[str]) -> Argv:
+    from ascrun.launch.instruments import uses_npuchk
+
+    if uses_npuchk(case):
+        if given:
+            raise UsageError("cpu mode is checked by npuchk, which takes no option", "Leave out --tool-arg.")
+        return ()  # it makes every check in every run
     if case.toolchain.reaches_npu:
-        return (*(f"--tool={name}" for name in checks), *["--leak-check=yes"] * leaks)
+        return (*(f"--tool={name}" for name in checks), *["--leak-check=yes"] * leaks, *given)
     if checks != ["memcheck"]:
         raise HostError(
             f"{next(name for name in checks if name != 'memcheck')} needs real CANN and its mssanitizer",
             "Leave out --tool. This toolchain looks for hazards and unpaired flags in every run.",
         )
-    return ("detect_leaks=1",) * leaks
+    return (*["detect_leaks=1"] * leaks, *given)
 
 
 def _findings(result: Result) -> dict[str, Any]:
-    from ascrun.launch.instruments import sanitizer_report
+    from ascrun.launch.instruments import npuchk, sanitizer_report, uses_npuchk
 
-    log = result.program_log if output.wants_json() else None
-    return {"findings": [asdict(it) for it in sanitizer_report.read(log, result.case).findings] if log else []}
+    stage = next((it for it in reversed(result.stages) if it.name == "run"), None)
+    if not (output.wants_json() and result.run_dir and stage and stage.log and stage.folder):
+        return {"findings": []}
+    if uses_npuchk(result.case):
+        return {"findings": [asdict(it) for it in npuchk.read(result.run_dir, stage.folder, result.case).errors]}
+    return {"findings": [asdict(it) for it in sanitizer_report.read(stage.log, result.case).findings]}

@@ -11,7 +11,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -26,6 +26,9 @@ _POLL_SECONDS = 0.05
 _CHUNK_BYTES = 1 << 16
 _MAX_CAPTURE_BYTES = 8 << 20
 
+# Is given the pids of a command that is over, and its start by the monotonic clock.
+CleanUp = Callable[[Collection[int], float], None]
+
 
 class Command(NamedTuple):
     argv: Sequence[str]
@@ -37,6 +40,7 @@ class Command(NamedTuple):
     # C's stdout is otherwise held back in 4 KB blocks, and lost in a crash or a hang.
     is_witness: bool = False
     forker: Forker | None = None  # starts it in our place
+    clean_up: CleanUp | None = None  # also after a missed deadline or an interrupt
 
 
 class Exit(NamedTuple):
@@ -160,6 +164,8 @@ def _supervise(command: Command, sink: IO[bytes], tick: Callable[[], None], rela
     finally:
         with signals_held():
             tree.end(reap=child.poll if child else lambda: None)
+            if command.clean_up:
+                command.clean_up(tree.pids, started)
     return Exit(child.returncode if finished else None, seconds)
 
 

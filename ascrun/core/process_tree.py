@@ -218,6 +218,11 @@ class Tree:
         tags = (environment.get(_TAG_VARIABLE), self._supervisor.label, self.tag)
         return {_TAG_VARIABLE: " ".join(filter(None, tags))}
 
+    @property
+    def pids(self) -> set[int]:
+        """The leader, and those that `end` found alive."""
+        return {self.leader, *(member.pid for member in self._known)}
+
     def follow(self, leader: int) -> None:
         self.leader = leader
         self._earlier.discard(leader)

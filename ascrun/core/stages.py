@@ -12,6 +12,8 @@ from ascrun.core.fork_server import Forker
 from ascrun.core.model import CacheUse, Case, Stage, Status
 from ascrun.core.recipe import Argv
 
+Variables = Mapping[str, str | None]  # None takes one away
+
 
 @dataclass(eq=False, repr=False)
 class Stop(Exception):
@@ -38,6 +40,9 @@ class Stages:
     def note(self, text: str, is_routine: bool = False) -> None:
         self.listener.emit(Note(text, is_routine))
 
+    def _with(self, variables: Variables) -> dict[str, str]:
+        return {name: value for name, value in {**self.environment, **variables}.items() if value is not None}
+
     def run(
         self,
         name: str,
@@ -45,18 +50,20 @@ class Stages:
         folder: Path,
         logs: Path,
         *,
-        variables: Mapping[str, str] | None = None,
+        variables: Variables | None = None,
         inherit: tuple[int, ...] = (),
         is_witness: bool = False,
         forker: Forker | None = None,
+        clean_up: process.CleanUp | None = None,
     ) -> Stage:
         """Run one stage. Judging its exit code is the caller's job; a missed deadline stops the case."""
         repeats = sum(record.name == name for record in self.records)
         log = logs / (f"{name}-{repeats + 1}.log" if repeats else f"{name}.log")
         started = Stage(name, argv, log=log, folder=folder)
         timeout = self.case.timeouts[name]
-        environment = {**self.environment, **(variables or {})}
-        command = process.Command(argv, environment, timeout, folder, inherit, is_witness, forker)
+        command = process.Command(
+            argv, self._with(variables or {}), timeout, folder, inherit, is_witness, forker, clean_up
+        )
         self.records.append(started)
         self.listener.emit(StageStarted(started))
         outcome = process.run(
@@ -69,13 +76,11 @@ class Stages:
             raise Stop(Status.TIMEOUT, f"{name} did not finish within {timeout:g} s", hint, log=log)
         return stage
 
-    def attach(
-        self, name: str, argv: Argv, folder: Path, variables: Mapping[str, str], inherit: tuple[int, ...] = ()
-    ) -> Stage:
+    def attach(self, name: str, argv: Argv, folder: Path, variables: Variables, inherit: tuple[int, ...] = ()) -> Stage:
         """Run a stage that talks to the user, and so has no log."""
         started = Stage(name, argv, folder=folder)
         self.listener.emit(StageStarted(started))
-        outcome = process.attach(argv, {**self.environment, **variables}, folder, inherit)
+        outcome = process.attach(argv, self._with(variables), folder, inherit)
         stage = replace(started, exit_code=outcome.code, seconds=outcome.seconds)
         self.records.append(stage)
         self.listener.emit(StageFinished(stage))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ascrun.cann.environment import prepend
 from ascrun.core.events import Listener
 from ascrun.core.model import Stage, Status
-from ascrun.core.stages import Stages
+from ascrun.core.stages import Stages, Variables
 from ascrun.launch import instruments, replay, run_folder, variables
 from ascrun.launch.built import Built
 from ascrun.launch.layout import Layout, Step, Steps
@@ -51,16 +51,23 @@ class Launcher:
         self._python = layout.placeholders.get("python")
         self._warm = warm
         self._hold_devices = hold_devices
-        self._scanner = Scanner(self._case.markers)
         self._of_every_round = variables.for_scripts(layout.folder)
         self._variables: dict[str, str] = {}
         self._wrapper = instruments.wrapper_for(self._case, stages.environment, layout.folder)
+        markers = self._case.markers
+        self._scanner = Scanner(replace(markers, ignored=(*markers.ignored, *self._wrapper.own_lines)))
         self._trial_stages = replace(stages, records=[], listener=Listener())
         self._no_inputs: dict[Path, str] = {}
         self._unjudged: set[Path] = set()  # written in a round whose checks come with a later one
 
     def verdict(self) -> Verdict:
         """A pass or `unchecked`. Anything else is raised as a Stop."""
+        try:
+            return self._all_rounds()
+        finally:
+            self._stages.warnings += self._wrapper.warnings
+
+    def _all_rounds(self) -> Verdict:
         self._prepare()
         self._no_inputs = run_folder.contents(self._folder)
         rounds, verdicts = self._layout.rounds, list[Verdict]()
@@ -121,15 +128,19 @@ class Launcher:
             return stages.run(*step, logs, variables=added, is_witness=not is_python, forker=forker)
 
     def _run_program(self, step: Step) -> Stage:
-        stages, argv = self._stages, self._wrapper.command(step.argv)
+        stages, wrapper = self._stages, self._wrapper
+        step = step._replace(argv=wrapper.command(step.argv, step.folder))
+        withheld = dict.fromkeys((*variables.withheld(self._case), *wrapper.withheld()))
         own = variables.for_program(self._case, self._built, stages.environment, self._folder)
         with self._hold_devices() as held:
-            added = {**self._variables, **own, **self._wrapper.variables(), **held.variables}
-            if self._wrapper.interactive:
-                return stages.attach(step.name, argv, step.folder, added, held.descriptors)
-            return stages.run(
-                step.name, argv, step.folder, self._folder, variables=added, inherit=held.descriptors, is_witness=True
-            )
+            added = {**self._variables, **own, **wrapper.variables(), **held.variables, **withheld}
+            if wrapper.interactive:
+                return stages.attach(*step, added, held.descriptors)
+            return self._witness(stages, step, self._folder, added, held)
+
+    def _witness(self, stages: Stages, step: Step, logs: Path, added: Variables, held: HeldDevices) -> Stage:
+        clean_up = self._wrapper.clean_up
+        return stages.run(*step, logs, variables=added, inherit=held.descriptors, is_witness=True, clean_up=clean_up)
 
     def _start_trial(self, step: Step, copy: Path, more: Mapping[str, str]) -> Stage:
         """It is no stage of the result, which would otherwise differ between a first run and the next."""
@@ -142,8 +153,10 @@ class Launcher:
             return self._start(stages, step, logs, added)
         own = variables.for_program(self._case, self._built, stages.environment, copy)
         with self._hold_devices() as held:
-            added = {**self._variables, **added, **own, **held.variables}
-            return stages.run(*step, logs, variables=added, inherit=held.descriptors, is_witness=True)
+            withheld = dict.fromkeys(variables.withheld(self._case))
+            return self._witness(
+                stages, step, logs, {**self._variables, **added, **own, **held.variables, **withheld}, held
+            )
 
     def _describe(self, steps: Steps, stage: Stage, made: Mapping[Path, str]) -> Run:
         layout, logs = self._layout, {stage.log for stage in self._stages.records}

@@ -18,7 +18,8 @@ OUR_FILES = ".ascrun"  # how the names begin that are no output of the program
 DEVICE_LOGS = "_plog"
 PROFILE = "_profile"
 TRIALS = "_trials"  # the logs of checks that were given a damaged copy
-_TOOL_FOLDERS = (DEVICE_LOGS, PROFILE, TRIALS, "mindstudio_sanitizer_log")
+_TOOL_FOLDERS = (DEVICE_LOGS, PROFILE, TRIALS, "mindstudio_sanitizer_log", "npuchk", "cceprint")
+_TOOL_FILES = ("stub_reg.log",)  # CANN's cpu mode writes it at the first launch
 KEEP_GOOD = 3
 KEEP_BAD = 20
 _GOOD = (Status.PASSED.value, Status.UNCHECKED.value, Status.EXPECTED_FAILURE.value)
@@ -78,7 +79,7 @@ def _walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
     """What scripts and the program have made, without our files and those of the vendor's tools."""
     for top, below, names in os.walk(folder):
         below[:] = [name for name in below if name not in _TOOL_FOLDERS and not name.startswith(OUR_FILES)]
-        yield Path(top), [name for name in names if not name.startswith(OUR_FILES)]
+        yield Path(top), [name for name in names if name not in _TOOL_FILES and not name.startswith(OUR_FILES)]
 
 
 def contents(folder: Path) -> dict[Path, str]:

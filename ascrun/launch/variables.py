@@ -9,6 +9,7 @@ from ascrun.cann.environment import prepend
 from ascrun.core.mode import Mode
 from ascrun.core.model import Case
 from ascrun.core.recipe import fill
+from ascrun.devices.presence import MASK_VARIABLE
 from ascrun.launch.built import Built
 from ascrun.launch.run_folder import DEVICE_LOGS
 
@@ -76,3 +77,8 @@ def for_program(case: Case, built: Built, environment: Mapping[str, str], run_di
     if case.mode is Mode.SIM:
         variables["CAMODEL_LOG_PATH"] = str(run_dir / "sim_log")
     return variables
+
+
+def withheld(case: Case) -> tuple[str, ...]:
+    """What the program must not get. A simulator has only device 0, and its runtime rejects a mask for other cards."""
+    return () if case.mode is Mode.NPU else (MASK_VARIABLE,)

@@ -11,13 +11,14 @@ from ascrun.core.model import Case, Instrument
 from ascrun.core.recipe import Argv
 from ascrun.core.resources import preset_data
 from ascrun.kinds.base import Flags
+from ascrun.launch.instruments import uses_npuchk
 
 
 def obstacle(case: Case, name: str) -> UsageError | None:
     """Why the instrument has nothing to work on in this case."""
     modes: tuple[Mode, ...]
     if case.toolchain.reaches_npu:
-        modes = (Mode.NPU, Mode.CPU) if name == "debug" else (Mode.NPU, Mode.SIM)
+        modes = {"debug": (Mode.NPU, Mode.CPU), "profile": (Mode.NPU, Mode.SIM)}.get(name, case.toolchain.modes)
     else:
         modes = (Mode.SIM,) if name == "profile" else case.toolchain.modes
     if case.mode in modes or case.mode not in case.toolchain.modes:
@@ -37,7 +38,10 @@ def instrumented(case: Case, name: str, options: Argv = ()) -> Case:
     if name == "profile":
         return case  # the very binary that `run` makes
     # An expected wrong result must not excuse what a sanitizer finds.
-    case = replace(case, build_dir=case.build_dir.with_name(f"{case.build_dir.name}-{name}"), expected_failure="")
+    case = replace(case, expected_failure="")
+    if name == "sanitize" and uses_npuchk(case):
+        return case  # it is part of every binary of this mode
+    case = replace(case, build_dir=case.build_dir.with_name(f"{case.build_dir.name}-{name}"))
     if name == "sanitize":
         return backend.with_flags(case, _sanitizer_flags(case))
     flags = tuple(preset_data("instruments")["debug"]["flags"])

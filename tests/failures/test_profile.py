@@ -38,7 +38,7 @@ def test_one_launch_and_a_choice_of_launches(profile):
 @pytest.mark.parametrize(
     ("arguments", "outcome", "reason"),
     [
-        (["add=10", "say=test failed!"], ("failed", 1), "test failed!"),
+        (["add=10", "say=FAILED"], ("failed", 1), "FAILED"),
         (["add=10", "right", "exit=3"], ("failed", 1), "code 3"),
         (["add=10", "right", "crash"], ("crashed", 1), "SIGSEGV"),
         (["add=10"], ("failed", 1), "no verdict"),
@@ -57,6 +57,29 @@ def test_msprofs_own_refusal_is_not_the_kernels_failure(profile):
     reply = profile("-m", "sim", "--soc", "Ascend910B2C", "--", "add=10", "right")
     assert reply.outcome == ("error", 3) and reply.case["hints"][0]["id"] == "soc-not-supported"
     assert "--mode npu or --mode sim" in profile("-m", "cpu").error
+
+
+def test_the_simulators_dumps_go_to_msprof(shared_npu, profile):
+    inherited = {"CAMODEL_LOG_PATH": shared_npu.folder}
+    assert times(shared_npu("profile", "sample", "-m", "sim", "--", "add=10", "right", env=inherited)) == [
+        ("kernel", 10)
+    ]
+
+
+def test_a_helper_of_msprof_is_not_taken_for_the_program(shared_npu, profile):
+    helper = {"STANDIN_HELPER_FAILS": 1}
+    reply = shared_npu("profile", "sample", "--", "add=10", "right", env=helper)
+    assert reply.outcome == ("passed", 0) and "return value 127" in reply.case["warnings"][0]
+    assert "code 3" in shared_npu("profile", "sample", "--", "add=10", "exit=3", env=helper).case["reason"]
+
+
+def test_msprof_splits_at_spaces(npu):
+    project = npu.project({"main.asc": ACTOR}, name="my kernels")
+    reply = npu("profile", project, "--", "add=10", f"say={project}/main.asc", "right")
+    assert reply.outcome == ("passed", 0) and times(reply) == [("add", 10)]
+    assert Path(reply.case["run_dir"], reply.log().splitlines()[1]).samefile(project / "main.asc")
+    refused = npu("profile", project, "--", "add=10", "say=two words", "right")
+    assert refused.outcome == ("error", 3) and "cannot pass 'say=two words' on" in refused.case["reason"]
 
 
 def test_the_profile_is_not_the_programs_output(npu):

@@ -35,6 +35,8 @@ def sanitize(shared_npu):
         (["--", "right"], ("error", 3), "checked no kernel"),
         (["--", "add=long", "right"], ("error", 3), "records undetected"),
         (["--tool-arg=--cache-size=200", "--", "add=long", "right"], ("passed", 0), "found nothing"),
+        (["--", "add=unhooked", "right"], ("error", 3), "could not do its work: [RuntimeHooks] vallina func"),
+        (["--", "add=clean", "say=case 2 FAILED"], ("failed", 1), "case 2 FAILED"),
         (["--tool-arg=--odd", "--", "add=clean", "right"], ("error", 3), "did not start the program"),
     ],
 )
@@ -52,6 +54,16 @@ def test_findings_name_the_users_lines_and_repeats_are_counted(sanitize):
         ("Direct leak of 100", [PLACE], 1),
     ]
     assert f"{PLACE}: illegal read of size 224 (2 times)" in reply.err
+
+
+def test_an_old_mssanitizer_can_fail_a_run_but_cannot_pass_it(bare):
+    tools.install(bare.add_cann("8.5.0"))
+    bare.add_npus()
+    project = bare.project({"main.asc": ACTOR})
+    clean = bare("sanitize", project, "--", "add=clean", "right")
+    assert clean.outcome == ("unchecked", 0) and "CANN 8.5.0 it does not say what it checked" in clean.case["reason"]
+    assert bare("sanitize", project, "--", "add=read", "right").outcome == ("failed", 1)
+    assert bare("sanitize", project, "--", "add=clean", "say=test failed!").outcome == ("failed", 1)
 
 
 def test_the_plain_build_is_left_alone(npu):
@@ -94,7 +106,6 @@ def test_a_check_that_was_skipped_is_no_pass(npu, checks):
 def test_what_cannot_work_is_refused_before_the_build(host):
     project = host.project()
     assert "Did you mean racecheck?" in host("sanitize", project, "--tool", "race").error
-    assert "--mode npu" in host("sanitize", project, "-m", "cpu").error
     assert "needs real CANN" in host("sanitize", project, "--cann", "bundled", "--tool", "all").error
     missing = host("sanitize", project)
     assert missing.code == 3 and "has no mssanitizer" in missing.error and not cann.calls(host.cann)

@@ -10,7 +10,17 @@ from ascrun.core.model import Case
 from ascrun.launch.instruments.wrapper import Wrapper
 
 
+def uses_npuchk(case: Case) -> bool:
+    """Whether it runs in CANN's own cpu mode."""
+    return case.toolchain.reaches_npu and case.mode is Mode.CPU
+
+
 def wrapper_for(case: Case, environment: Mapping[str, str], folder: Path) -> Wrapper:
+    name = case.instrument and case.instrument.name
+    if uses_npuchk(case) and name in (None, "sanitize"):
+        from ascrun.launch.instruments.cpu_mode import CpuMode
+
+        return CpuMode(case, environment, folder)
     if case.instrument is None:
         return Wrapper(case, environment, folder)
     from ascrun.launch.instruments.debugger import Gdb, Msdebug

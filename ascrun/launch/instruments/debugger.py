@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from ascrun.core import process
 from ascrun.core.errors import HostError
 from ascrun.core.model import Stage, Status
@@ -26,7 +28,7 @@ class Gdb(_Debugger):
             raise HostError("gdb was not found", "Install gdb; CANN's cpu mode needs 12.1 or newer.")
         return gdb, "-q"
 
-    def command(self, program: Argv) -> Argv:
+    def command(self, program: Argv, working_folder: Path) -> Argv:
         # A kernel may be in a library that is loaded later.
         settings = ["set breakpoint pending on"]
         if self.case.toolchain.reaches_npu:
@@ -48,5 +50,5 @@ class Msdebug(_Debugger):
     def locate(self) -> Argv:
         return (self.from_toolchain("msdebug"),)
 
-    def command(self, program: Argv) -> Argv:
+    def command(self, program: Argv, working_folder: Path) -> Argv:
         return (*self.start, *(word for command in self.options for word in ("-o", command)), "--", *program)

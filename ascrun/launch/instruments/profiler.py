@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,7 +12,8 @@ from itertools import chain
 from pathlib import Path
 
 from ascrun.core import logs
-from ascrun.core.files import is_dir, read_text_or_empty
+from ascrun.core.errors import HostError
+from ascrun.core.files import is_dir, read_text_or_empty, real
 from ascrun.core.mode import Mode
 from ascrun.core.model import KernelTime, Stage, Status
 from ascrun.core.recipe import Argv
@@ -22,7 +24,8 @@ from ascrun.launch.run_folder import PROFILE
 
 LAUNCHES = 20  # msprof's own default is the first launch only
 UNNAMED = "kernel"
-_CHILD = re.compile(r"Child process (?:exited with (?:return value|status) (\d+)|killed by signal (\d+))")
+# At the level of a warning it is the program. As an error, it is one of msprof's own helpers.
+_CHILD = re.compile(r"\[WARN\].* Child process (?:exited with (?:return value|status) (\d+)|killed by signal (\d+))")
 _TROUBLE = ("Profiling data parse failed", "Profiling kernels result is", "Profiling results are empty")
 _CORE_ROW = re.compile(r"core\d+\S*?core\d\s*(\S+)\s+\S+\s*$")
 _TABLE_START = "duration_time(us)"
@@ -31,17 +34,24 @@ _TABLE_START = "duration_time(us)"
 class Msprof(Wrapper):
     """It exits 0 whenever its arguments parse, whatever became of the program and of the measurement."""
 
+    own_lines = ("[ERROR] Child process exited with return value", "[ERROR] Child process killed by signal")
+
     def locate(self) -> Argv:
         program = self.from_toolchain("msprof", "msopprof")
         return (program, "op") if program.endswith("/msprof") else (program,)
 
-    def command(self, program: Argv) -> Argv:
+    def command(self, program: Argv, working_folder: Path) -> Argv:
         # Older releases refuse a folder that others may write to.
         (self.folder / PROFILE).mkdir(mode=0o750, exist_ok=True)
         simulator = ("simulator", f"--soc-version={self._simulated_soc()}") if self.case.mode is Mode.SIM else ()
         counted = any(option.startswith("--launch-count") for option in self.options)
         launches = () if counted else (f"--launch-count={LAUNCHES}",)
-        return (*self.start, *simulator, f"--output={self.folder / PROFILE}", *launches, *self.options, *program)
+        words = [_without_space(word, working_folder) for word in program]
+        return (*self.start, *simulator, f"--output={self.folder / PROFILE}", *launches, *self.options, *words)
+
+    def withheld(self) -> tuple[str, ...]:
+        # It adds its own value behind an inherited one, and the simulator takes the first.
+        return ("CAMODEL_LOG_PATH",)
 
     def _simulated_soc(self) -> str:
         """It takes only the name of a simulator folder, and some installs have none for Ascend910B4-1."""
@@ -51,6 +61,8 @@ class Msprof(Wrapper):
 
     def ending(self, stage: Stage) -> Stage:
         assert stage.log is not None
+        if helper := next(logs.lines_with(stage.log, *self.own_lines), None):
+            self.warnings.append(f"a helper of msprof failed: {printable(helper.strip())}")
         for line in logs.lines_with(stage.log, "Child process "):
             if child := _CHILD.search(line):
                 return replace(stage, exit_code=-int(child[2]) if child[2] else int(child[1]) or 1)
@@ -73,6 +85,20 @@ class Msprof(Wrapper):
                 log=stage.log,
             )
         return ""
+
+
+def _without_space(word: str, working_folder: Path) -> str:
+    """msprof joins the program's words, and splits them again at spaces. A relative path leaves out most folders."""
+    given = word
+    if " " in word and (parts := re.fullmatch(r"([^/=]*=)?(/.*)", word)):
+        folder, name = os.path.split(parts[2])
+        word = f"{parts[1] or ''}./{os.path.relpath(real(Path(folder)) / name, real(working_folder))}"
+    if " " in word or not word:
+        raise HostError(
+            f"msprof cannot pass {given!r} on, since it splits a command at spaces",
+            "Use a name or an argument that is not empty and has no space.",
+        )
+    return word
 
 
 def kernel_times(run_dir: Path, log: Path) -> tuple[KernelTime, ...]:

@@ -7,17 +7,18 @@ import signal
 from dataclasses import replace
 from pathlib import Path
 
+from ascrun.cann import version
 from ascrun.core import logs, process
 from ascrun.core.errors import HostError
 from ascrun.core.model import Stage, Status
 from ascrun.core.recipe import Argv
+from ascrun.core.resources import preset_data
 from ascrun.core.stages import Stop
 from ascrun.core.text import count
 from ascrun.launch.instruments import sanitizer_report
 from ascrun.launch.instruments.sanitizer_report import Report
 from ascrun.launch.instruments.wrapper import Wrapper
 
-_SHOWN = 20
 _FATAL = {"SEGV": signal.SIGSEGV, "BUS": signal.SIGBUS, "FPE": signal.SIGFPE, "stack-overflow": signal.SIGSEGV}
 
 
@@ -25,16 +26,14 @@ def _stop_on_findings(report: Report, name: str, log: Path) -> None:
     if not report.findings and not report.admits_errors:
         return
     found = report.findings
-    lines = [*map(str, found[:_SHOWN]), *([f"... and {len(found) - _SHOWN} more"] * (len(found) > _SHOWN))]
     fatal = (
         [-report.exit_code] if report.exit_code < 0 else [_FATAL[it.message] for it in found if it.message in _FATAL]
     )
     reason = f"{name} found {count(len(found), 'fault') if found else 'faults'}"
     if fatal:
         reason += f", and the program died of {process.signal_name(fatal[0])}"
-    raise Stop(
-        Status.CRASHED if fatal else Status.FAILED, reason, detail="\n".join(lines) or logs.last_lines(log), log=log
-    )
+    detail = sanitizer_report.listing(found) or logs.last_lines(log)
+    raise Stop(Status.CRASHED if fatal else Status.FAILED, reason, detail=detail, log=log)
 
 
 class Mssanitizer(Wrapper):
@@ -43,7 +42,7 @@ class Mssanitizer(Wrapper):
     def locate(self) -> Argv:
         return (self.from_toolchain("mssanitizer"),)
 
-    def command(self, program: Argv) -> Argv:
+    def command(self, program: Argv, working_folder: Path) -> Argv:
         # Without the --, it takes the program's options for its own.
         return (*self.start, *self.options, "--", *program)
 
@@ -53,6 +52,11 @@ class Mssanitizer(Wrapper):
         _stop_on_findings(report, "mssanitizer", stage.log)
         if report.refusal and not report.started and not report.exit_code:
             raise Stop(Status.ERROR, f"mssanitizer did not start the program: {report.refusal}", log=stage.log)
+        if report.own_failure:
+            fix = (
+                "Use the mssanitizer of the install that built the program. `ascrun run` checks the result without it."
+            )
+            raise Stop(Status.ERROR, f"mssanitizer could not do its work: {report.own_failure}", fix, log=stage.log)
         return replace(stage, exit_code=report.exit_code or stage.exit_code)
 
     def confirm(self, stage: Stage) -> str:
@@ -64,20 +68,29 @@ class Mssanitizer(Wrapper):
                 else "Only memcheck works on a kernel built without the sanitizer's flags; see docs/failures.md."
             )
             raise Stop(Status.ERROR, f"not everything was checked: {report.gap}", fix, log=stage.log)
+        if not report.started and not report.finished and self._may_be_silent():
+            reason = (
+                f"mssanitizer reported no fault, but in {self.case.toolchain.label} it does not say what it checked"
+            )
+            raise Stop(Status.UNCHECKED, reason, "Use CANN 9.0 or newer for a pass.", log=stage.log)
         if not report.finished or report.finished < report.started:
             raise Stop(
                 Status.ERROR,
                 "mssanitizer did not finish a kernel's check" if report.started else "mssanitizer checked no kernel",
-                "Make sure that the program launches one. An old mssanitizer may not say what it checked.",
+                "Make sure that the program launches one.",
                 log=stage.log,
             )
         return f" (mssanitizer found nothing in {count(report.finished, 'kernel run')})"
+
+    def _may_be_silent(self) -> bool:
+        since = preset_data("instruments")["mssanitizer"]["names_kernels_since"]
+        return not version.satisfies(self.case.toolchain.cann_version, since)
 
 
 class HostSanitizers(Wrapper):
     """AddressSanitizer and UndefinedBehaviorSanitizer. An instrument's options are AddressSanitizer's."""
 
-    def command(self, program: Argv) -> Argv:
+    def command(self, program: Argv, working_folder: Path) -> Argv:
         path = process.which(program[0], self.environment)
         if path and not _is_instrumented(Path(path)):
             raise HostError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse, islice
 from pathlib import Path
@@ -15,9 +15,10 @@ from ascrun.core.model import Case
 from ascrun.core.text import printable
 
 MAX_FINDINGS = 200
+_SHOWN = 20
 _MAX_STACKS = 3
 _MAX_FRAMES = 64
-_WORDS = ("======", "[mssanitizer]", "Sanitizer", "runtime error: ", "  #", "irect leak of ")
+_WORDS = ("======", "[mssanitizer]", "Sanitizer", "runtime error: ", "  #", "irect leak of ", "FAILED")
 _HEAD = re.compile(
     r"====== (?:ERROR|WARNING): (?!LeakCheck)(.*)|======\s+(Direct leak of .*)|\[mssanitizer\] Warning: ?(Register .*)"
     r"|==\d+== ?ERROR: AddressSanitizer: (.*?)(?: on (?:unknown )?(?:address )?0x.*| \(pc .*|: \(.*)?$"
@@ -34,6 +35,12 @@ _NOT_THE_USERS = re.compile(
 _ENDING = re.compile(r"\[mssanitizer\] user program .* exited (?:abnormally|by signal\((\d+)\))")
 _GAP = re.compile(r"No active sanitizer tool|temporarily ignored|records undetected|result is unreliable|record failed")
 _REFUSAL = re.compile(r"\[mssanitizer\] ERROR: (?:.*(?:param|program|command|executable|CANNOT enable).*)")
+# Its hooks in the program print these with no prefix.
+_OWN_FAILURE = re.compile(
+    r"(?:\[\w+\] )?(?:vallina func get|get vallina func \w+|get soc (?:version|name)|aclrtGetSocName get"
+    r"|report to saniziter|Read socket path from environment|Client connect to server|Get device info"
+    r"|Report (?:device type|device info|kernel info)) FAILED"
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class Report:
     admits_errors: bool = False
     gap: str = ""  # the first line which says that something went unchecked
     refusal: str = ""
+    own_failure: str = ""  # the first line in which mssanitizer says that it could not do its work
     exit_code: int = 0  # the program's, as far as mssanitizer tells it
 
 
@@ -96,8 +104,22 @@ def _as_the_user_knows_it(place: str) -> str:
     return copied[1] if copied else shorten(Path(place))
 
 
+def _homes(case: Case) -> tuple[str, ...]:
+    return tuple(f"{path}/" for path in (case.toolchain.home, real(case.toolchain.home)))
+
+
+def own_place(stack: Sequence[str], case: Case) -> tuple[str, ...]:
+    """The innermost place of a stack that is in the user's code, if it has one."""
+    own = (place for place in stack if not place.startswith(_homes(case)) and not _NOT_THE_USERS.search(place))
+    return tuple(map(_as_the_user_knows_it, islice(own, 1)))
+
+
+def listing(found: Sequence[Finding]) -> str:
+    return "\n".join([*map(str, found[:_SHOWN]), *([f"... and {len(found) - _SHOWN} more"] * (len(found) > _SHOWN))])
+
+
 def read(log: Path, case: Case) -> Report:
-    homes = tuple(f"{path}/" for path in (case.toolchain.home, real(case.toolchain.home)))
+    homes = _homes(case)
     return parse(logs.lines_with(log, *_WORDS), lambda place: place.startswith(homes))
 
 
@@ -124,6 +146,8 @@ def parse(lines: Iterable[str], in_toolchain: Callable[[str], bool]) -> Report:
 
 def _note_progress(report: Report, line: str) -> None:
     report.admits_errors |= "See all detected errors" in line or "====== ERROR" in line
+    if _OWN_FAILURE.match(line):
+        report.own_failure = report.own_failure or printable(line.strip())
     if "[mssanitizer]" not in line:
         return
     text = printable(line[line.index("[mssanitizer]") :].strip())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ascrun.core import process
@@ -18,23 +18,32 @@ class Wrapper:
     """As it stands, no tool: the program runs by itself. Making one raises if the host lacks what it needs."""
 
     interactive = False
+    own_lines: tuple[str, ...] = ()  # parts of lines by which the tool speaks of itself, and not of the result
 
     def __init__(self, case: Case, environment: Mapping[str, str], folder: Path) -> None:
         self.case = case
         self.environment = environment
         self.folder = folder
         self.options = case.instrument.options if case.instrument else ()
+        self.warnings: list[str] = []  # for the result
         self.start = self.locate()
 
     def locate(self) -> Argv:
         """How the tool's command line begins."""
         return ()
 
-    def command(self, program: Argv) -> Argv:
+    def command(self, program: Argv, working_folder: Path) -> Argv:
         return program
 
     def variables(self) -> dict[str, str]:
         return {}
+
+    def withheld(self) -> tuple[str, ...]:
+        """The variables that must not be set."""
+        return ()
+
+    def clean_up(self, pids: Collection[int], started: float) -> None:
+        """Once these processes of the program are gone, however they ended."""
 
     def ending(self, stage: Stage) -> Stage:
         """The stage with the program's own exit code. Stops the case for what outranks the program's verdict."""
