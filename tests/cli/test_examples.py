@@ -37,6 +37,13 @@ def test_the_soc_reaches_the_platform_query(bare):
     assert "40 vector cores, 196352 bytes" in bare("run", "hello", "--soc", "ascend910b4").log()
 
 
+@pytest.mark.parametrize("name", ["layer_norm", "matmul_bias_relu", "nms"])
+def test_an_example_breaks_no_rule_of_the_vendor(bare, name):
+    bare("new", "mine", "--template", name)
+    case = bare("run", "mine").case
+    assert (case["status"], case["warnings"]) == ("passed", [])
+
+
 def test_new_never_overwrites(bare):
     write_tree(bare.work, {"hello/notes.txt": "mine"})
     assert bare("new", "hello").code == 2

@@ -9,7 +9,7 @@ SOURCE = PROGRAMS / "cores.asc"
 
 @pytest.fixture
 def launch(toolchain, program, tmp_path):
-    return lambda case, blocks: toolchain.run(program("cores", "sim"), case, str(blocks), cwd=tmp_path)
+    return lambda case, blocks, *more: toolchain.run(program("cores", "sim"), case, str(blocks), *more, cwd=tmp_path)
 
 
 def rotated(blocks):
@@ -53,3 +53,12 @@ def test_a_deadlock_is_reported_with_its_line(launch, case, blocks, words):
     assert done.returncode == FAULT_EXIT_CODE
     assert words in done.stderr
     assert done.stderr.endswith(f"{SOURCE}:{line_of(SOURCE, case)}\n")
+
+
+@pytest.mark.parametrize("kernel", ["vector_only", "aiv_only"])
+def test_the_hardwares_synchronisation_is_a_warning_in_a_vector_only_kernel(launch, kernel):
+    done = launch("sync-all", 4, kernel)
+    assert done.returncode == 0 and done.stderr.startswith("[bundled] warning: SyncAll can hang")
+    assert done.stderr.endswith(f"{SOURCE}:{line_of(SOURCE, 'sync-all')}\n") and done.stderr.count("\n") == 1
+    assert "CrossCoreSetFlag can hang" in launch("flags", 4, kernel).stderr
+    assert launch("soft-sync", 4, kernel).stderr == ""

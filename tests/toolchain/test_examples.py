@@ -66,6 +66,22 @@ def test_reduce_max_fails_when_its_kernel_skips_a_row(toolchain, tmp_path):
     assert verify(toolchain, tmp_path) == (1, "test failed!")
 
 
+@pytest.mark.parametrize(
+    ("name", "naming"),
+    [
+        ("add", "chip.substr(0, chip.find(',')).c_str()"),
+        ("reduce_max", '__NPU_ARCH__ == 3510 ? "Ascend950PR_9599" : "Ascend910B1"'),
+    ],
+)
+def test_a_platform_query_that_names_no_soc_is_a_warning_in_cpu_mode(toolchain, tmp_path, name, naming):
+    program = build(toolchain, tmp_path, name, edit=(f"GetInstance({naming})", "GetInstance()"))
+    toolchain.check(sys.executable, SCRIPTS / "gen_data.py", cwd=tmp_path)
+    warnings = toolchain.check(program, cwd=tmp_path).stderr.splitlines()
+    # The size of a reduction's scratch space needs the platform too.
+    assert len(warnings) == {"add": 1, "reduce_max": 2}[name]
+    assert all("cannot find without an NPU" in line and f"{name}.asc:" in line for line in warnings)
+
+
 def test_the_verifier_rejects_any_difference(toolchain, tmp_path):
     toolchain.check(sys.executable, SCRIPTS / "gen_data.py", cwd=tmp_path)
     golden = np.fromfile(tmp_path / "output" / "golden.bin", np.float32)

@@ -26,8 +26,6 @@ constexpr Site NO_SITE(nullptr, 0);
 
 constexpr int64_t RoundUpToBlock(int64_t bytes) { return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES; }
 
-// Prints a `[bundled] warning: ` line, once for each format and site.
-void Warn(Site site, const char* format, ...) __attribute__((format(printf, 2, 3)));
 std::string Format(const char* format, ...) __attribute__((format(printf, 1, 2)));
 
 struct Chip {

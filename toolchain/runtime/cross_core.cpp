@@ -70,11 +70,21 @@ void RequireFlagId(const char* name, int id, Site site)
     }
 }
 
+// Only a warning, as one of the vendor's own samples does it.
+void WarnIfVectorOnly(const Core& core, const char* name, Site site)
+{
+    if (core.grid.isVectorOnly) {
+        Warn(site, "%s can hang on the chip in a vector-only kernel; declare it __mix__(0, 1) or KERNEL_TYPE_MIX_AIV_1_0",
+             name);
+    }
+}
+
 } // namespace
 
 void SyncCores(bool vectorsOnly, Site site)
 {
     Core& core = Drain("SyncAll", site);
+    WarnIfVectorOnly(core, "SyncAll", site);
     if (!(vectorsOnly && core.isCube)) {
         Meet(core, vectorsOnly ? VectorCores(core) : core.launch.blocks * core.grid.CoresPerBlock(), site);
     }
@@ -140,6 +150,7 @@ void SetCrossCoreFlag(int mode, pipe_t pipe, int id, Site site)
 {
     const Core& core = Issue("CrossCoreSetFlag", pipe, site, {});
     RequireFlagId("CrossCoreSetFlag", id, site);
+    WarnIfVectorOnly(core, "CrossCoreSetFlag", site);
     ++CountOf(core, Counted(mode), core.index, id);
 }
 

@@ -205,6 +205,13 @@ void DeclareCores(int cubes, int vectors, bool isInferred, Site site)
     core.grid.Declare(core, cubes, vectors, isInferred, site);
 }
 
+void DeclareCores()
+{
+    if (Core* core = RunningCore()) {
+        core->grid.isVectorOnly = true;
+    }
+}
+
 void RunKernel(const LaunchConfig& config, void (*runBlock)(void*), void* context)
 {
     if (runningCore != nullptr) {

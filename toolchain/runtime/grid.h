@@ -34,6 +34,7 @@ public:
 
     // What the calls that synchronise cores have counted, by call, core and id.
     std::map<std::array<int64_t, 3>, int64_t> counters;
+    bool isVectorOnly = false;
     BlockRaces races;
     LaunchTotals totals;
 

@@ -1,6 +1,8 @@
 // Which chip the program runs on, and the platform query.
 #include <strings.h>
 
+#include <atomic>
+
 #include "core.h"
 #include "tiling/platform/platform_ascendc.h"
 
@@ -15,6 +17,7 @@ constexpr uint32_t MAX_UB_BYTES = 1U << 30;
 
 int compiledArch = 0;
 int linkedArch = 0;
+std::atomic<platform_ascendc::PlatformAscendC*> namedPlatform = nullptr;
 
 bool ChipFromEnvironment(Chip& chip)
 {
@@ -65,6 +68,14 @@ const Chip& CurrentChip()
 
 uint32_t UsableUbBytes() { return CurrentChip().ubBytes - CurrentChip().ubReserved; }
 
+void WarnIfNoSocIsNamed(Site site)
+{
+    if (namedPlatform == nullptr) {
+        Warn(site, "this needs the platform, which CANN's cpu mode cannot find without an NPU; first call "
+                   "PlatformAscendCManager::GetInstance with a SoC's name");
+    }
+}
+
 } // namespace ascrun
 
 void AscrunCompiledArch(int arch)
@@ -97,21 +108,19 @@ void PlatformAscendC::GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const
     bytes = chip_->ubBytes - chip_->ubReserved;
 }
 
-PlatformAscendC* PlatformAscendCManager::GetInstance()
+PlatformAscendC* PlatformAscendCManager::Find(const char* soc)
 {
-    static PlatformAscendC platform(ascrun::CurrentChip());
-    return &platform;
-}
-
-PlatformAscendC* PlatformAscendCManager::GetInstance(const char* soc)
-{
-    if (soc == nullptr || strcasecmp(soc, ascrun::CurrentChip().soc) == 0) {
-        return GetInstance();
+    static PlatformAscendC device(ascrun::CurrentChip());
+    if (soc == nullptr) {
+        return ascrun::namedPlatform != nullptr ? ascrun::namedPlatform.load() : &device;
+    }
+    if (strcasecmp(soc, ascrun::CurrentChip().soc) == 0) {
+        return ascrun::namedPlatform = &device;
     }
     static auto& platforms = *new std::vector<PlatformAscendC>(std::begin(ascrun::CHIPS), std::end(ascrun::CHIPS));
     for (size_t index = 0; index < platforms.size(); ++index) {
         if (strcasecmp(soc, ascrun::CHIPS[index].soc) == 0) {
-            return &platforms[index];
+            return ascrun::namedPlatform = &platforms[index];
         }
     }
     ascrun::Warn(ascrun::NO_SITE, "GetInstance: the chip table has no dav-2201 or dav-3510 SoC named %s", soc);

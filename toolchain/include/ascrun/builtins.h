@@ -23,7 +23,6 @@
 // Host and device share one address space and one instruction set here, so the qualifiers have nothing to say.
 #define __global__
 #define __aicore__
-#define __vector__
 #define __host__
 #define __host_aicore__
 #define __gm__

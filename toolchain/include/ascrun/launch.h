@@ -28,6 +28,9 @@ extern __thread Placement placement;
 // bisheng puts this call first in a __cube__ or __mix__ kernel. A kernel that never calls it has one vector core.
 void DeclareCores(int cubes, int vectors, bool isInferred = false, ASCRUN_SITE);
 
+// And this one in a __vector__ kernel, which the chip runs with the unit that synchronises cores switched off.
+void DeclareCores();
+
 struct LaunchConfig {
     const char* kernel;
     Site site;

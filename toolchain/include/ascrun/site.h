@@ -18,6 +18,9 @@ struct Site {
 // Prints one `[bundled] error: ` line and ends the process with exit code 70.
 [[noreturn]] void Fault(Site site, const char* format, ...) __attribute__((format(printf, 2, 3)));
 
+// Prints a `[bundled] warning: ` line, once for each format and site.
+void Warn(Site site, const char* format, ...) __attribute__((format(printf, 2, 3)));
+
 // Prints one `[bundled] needs real CANN: ` line and ends the process with exit code 69.
 [[noreturn]] void Unsupported(const char* names);
 

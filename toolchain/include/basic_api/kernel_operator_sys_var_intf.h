@@ -83,9 +83,9 @@ using ascrun::direct_launch::GetSysWorkSpacePtr;
 #define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
 #define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
 
-// The two hexadecimal digits are a block's cube cores and vector cores.
+// The last two hexadecimal digits are a block's cube cores and vector cores. A third marks what __vector__ does.
 enum KernelMetaType {
-    KERNEL_TYPE_AIV_ONLY = 0x01,
+    KERNEL_TYPE_AIV_ONLY = 0x101,
     KERNEL_TYPE_AIC_ONLY = 0x10,
     KERNEL_TYPE_MIX_AIV_1_0 = 0x01,
     KERNEL_TYPE_MIX_AIC_1_0 = 0x10,
@@ -93,4 +93,5 @@ enum KernelMetaType {
     KERNEL_TYPE_MIX_AIC_1_2 = 0x12,
 };
 
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::ascrun::DeclareCores((type) >> 4, (type) & 15)
+#define KERNEL_TASK_TYPE_DEFAULT(type) \
+    (::ascrun::DeclareCores((type) >> 4 & 15, (type) & 15), (type) >> 8 ? ::ascrun::DeclareCores() : void())

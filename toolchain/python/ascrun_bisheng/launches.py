@@ -1,4 +1,4 @@
-"""Rewriting `kernel<<<blocks, ...>>>(arguments)` and the core counts of `__mix__` and `__cube__` into plain C++.
+"""Rewriting `kernel<<<blocks, ...>>>(arguments)` and the cores of `__mix__`, `__cube__` and `__vector__` into C++.
 
 The input is preprocessed, so launches in headers and macros are seen too. It is handled as bytes, as the compiler
 does, so the encoding does not matter. No line break is added, removed or moved past a token, so diagnostics and debug
@@ -25,14 +25,20 @@ _KEYWORDS = frozenset((b"return", b"else", b"do", b"if", b"while", b"for", b"swi
 _NULL_LITERAL = re.compile(rb"0+[uUlL]*|__null")
 _CORES = re.compile(rb"\b__ascrun_cores(?=\s*\()")
 
-CORE_MACROS = ["-D__mix__(cubes,vectors)=__ascrun_cores(cubes,vectors)", "-D__cube__=__ascrun_cores(1,0)"]
+CORE_MACROS = [
+    "-D__mix__(cubes,vectors)=__ascrun_cores(cubes,vectors)",
+    "-D__cube__=__ascrun_cores(1,0)",
+    "-D__vector__=__ascrun_cores()",
+]
 
 
 def declare_cores(source: bytes) -> bytes:
     """Move what CORE_MACROS left in a function's head to the start of its body, as a call."""
-    if b"__ascrun_cores" not in source:
+    if (first := source.find(b"__ascrun_cores")) < 0:
         return source
-    code = _mask(source)
+    # The headers before the line marker of the first kernel are most of the text, and masking them takes time.
+    start = source.rfind(b"\n# ", 0, first) + 1
+    code = bytes(start) + _mask(source[start:])
     pieces = []
     done = 0
     for marker in _CORES.finditer(code):

@@ -7,6 +7,7 @@
 #include "ascrun/site.h"
 #include "graph/tensor.h"
 #include "graph/types.h"
+#include "tiling/platform/platform_ascendc.h"
 
 namespace AscendC {
 
@@ -26,6 +27,7 @@ namespace AscendC {
     inline void name(const TensorShape& shape, TensorDataType type, ReducePattern pattern, bool /*srcInnerPad*/, \
                      bool isReuseSource, uint32_t& maxBytes, uint32_t& minBytes, ASCRUN_SITE)                   \
     {                                                                                                           \
+        ascrun::NoteQueryOfPlatform(site);                                                                      \
         maxBytes = minBytes = ascrun::ReduceScratchBytes(shape, type, pattern, isReuseSource, site);            \
     }
 

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "ascrun/site.h"
+
 namespace gert {
 
 class ContinuousVector {
@@ -35,7 +37,13 @@ public:
     template <typename T>
     const T* GetAttrPointer(size_t index) const
     {
-        return index < values_.size() ? static_cast<const T*>(values_[index]) : nullptr;
+        if (index < values_.size()) {
+            return static_cast<const T*>(values_[index]);
+        }
+        // No fault: code that serves several versions of an operator tests for null.
+        ascrun::Warn(ascrun::Site(nullptr, 0), "GetAttrs: attribute %zu was asked for, of an operator that has %zu", index,
+                     values_.size());
+        return nullptr;
     }
 
     const bool* GetBool(size_t index) const { return GetAttrPointer<bool>(index); }

@@ -8,7 +8,17 @@
 
 namespace ascrun {
 struct Chip;
+
+void WarnIfNoSocIsNamed(Site site);
+
+// CANN asks the device for the platform, and in cpu mode there may be none.
+inline void NoteQueryOfPlatform([[maybe_unused]] Site site)
+{
+#ifdef ASCENDC_CPU_DEBUG
+    WarnIfNoSocIsNamed(site);
+#endif
 }
+} // namespace ascrun
 
 // What a tiling context hands out. It is never defined: a pointer to one is the address of a Chip.
 namespace fe {
@@ -43,10 +53,19 @@ private:
 
 class PlatformAscendCManager {
 public:
-    static PlatformAscendC* GetInstance();
+    static PlatformAscendC* GetInstance(ASCRUN_SITE) { return GetInstance(nullptr, site); }
 
-    // Null for a SoC that the table does not have.
-    static PlatformAscendC* GetInstance(const char* soc);
+    // Null for a SoC that the table does not have. Without a name, it is the one last named, or else the device's.
+    static PlatformAscendC* GetInstance(const char* soc, ASCRUN_SITE)
+    {
+        if (soc == nullptr) {
+            ascrun::NoteQueryOfPlatform(site);
+        }
+        return Find(soc);
+    }
+
+private:
+    static PlatformAscendC* Find(const char* soc);
 };
 
 } // namespace platform_ascendc
