@@ -62,7 +62,11 @@ class Match:
 
     @property
     def hint(self) -> Hint:
-        return Hint(self.rule.id, self.rule.cause, self.rule.fix, self.rule.fault, self.line.text)
+        found = next(filter(None, (_compiled(regex).search(self.line.text) for regex in self.rule.patterns)), None)
+        cause = self.rule.cause
+        for name, text in found.groupdict("").items() if found else ():
+            cause = cause.replace(f"{{{name}}}", text)
+        return Hint(self.rule.id, cause, self.rule.fix, self.rule.fault, self.line.text)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Proof, Result, Status
 from ascrun.core.stages import Stages
 from ascrun.core.text import count
-from ascrun.deploy import installed, release, workspace
+from ascrun.deploy import installed, name_clashes, release, workspace
 from ascrun.deploy.package import Inspected
 from ascrun.deploy.store import Store
 from ascrun.devices import select
@@ -93,7 +93,8 @@ class _Deployment:
             self._deploy()
         except outcome.STOPS as error:
             self._result = outcome.stopped(self._result, error, "--prefix")
-        return replace(self._result, stages=(*self._result.stages, *self._stages.records))
+        warnings = (*self._result.warnings, *self._stages.warnings)
+        return replace(self._result, stages=(*self._result.stages, *self._stages.records), warnings=warnings)
 
     def _deploy(self) -> None:
         case, options = self._case, self._options
@@ -106,6 +107,7 @@ class _Deployment:
         package = self._result.package
         if self._result.status is not Status.BUILT or not isinstance(package, Inspected):
             return
+        self._stages.warnings += name_clashes.warnings(package.operators, case.toolchain)
         self._stages.environment.update(self._host.environment(case))
         record = release.describe(case, package, self._stages.environment)
         if options.go_live and not options.force:

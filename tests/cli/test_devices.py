@@ -76,6 +76,22 @@ def test_run_takes_a_free_card_within_the_mask_and_builds_for_it(host):
     assert "mask=1,3 " in host("run", project, "--device", "3,1").log()
 
 
+@pytest.mark.parametrize("mode", ["sim", "cpu"])
+def test_the_users_mask_does_not_reach_a_run_without_a_card(host, mode):
+    host.add_npus(cards(4))
+    project = host.project({"main.asc": PRINT_MASK})
+    assert "mask=(null) " in host("run", project, "-m", mode, env={"ASCEND_RT_VISIBLE_DEVICES": "3"}).log()
+
+
+def test_a_program_that_opens_a_second_card_is_told_how_to_get_it(host):
+    host.add_npus()
+    body = 'if (!strchr(getenv("ASCEND_RT_VISIBLE_DEVICES"), \',\')) return puts("aclrtSetDevice failed: 107001");'
+    project = host.project({"main.asc": program(body + 'puts("test pass!");')})
+    assert "device_count = N" in host("run", project, "--device", "0,1").case["hints"][0]["fix"]
+    (project / "ascrun.toml").write_text("device_count = 2")
+    assert host("run", project).outcome == ("passed", 0)
+
+
 def test_building_for_npu_needs_no_device_and_running_does(host):
     project = host.project()
     assert host("build", project).outcome == ("built", 0)

@@ -62,6 +62,7 @@ def test_the_rules_are_well_formed():
         (f"{PLOG} synchronize stream failed, runtime result = 507034", "kernel-hang"),
         ("add.asc:88 aclError:507035", "kernel-exception"),
         ("RuntimeError: call failed with aclnnStatus=161002.", "operator-argument"),
+        ("aclrtBinaryGetFunctionByEntry failed, kernel name: MyOp, tiling key: 15380", "tiling-key-without-branch"),
         ("ret = 207001", "device-memory"),
     ],
 )
