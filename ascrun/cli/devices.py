@@ -26,7 +26,7 @@ def devices(json: Json = False) -> int:
         [
             str(card.id),
             f"{card.npu_id}/{card.chip_id}",
-            card.soc or card.name or "?",
+            _chip(card.soc, card.name),
             card.arch or "?",
             card.health,
             f"{card.memory_used_mb} / {card.memory_total_mb}" if card.memory_total_mb else "?",
@@ -44,3 +44,8 @@ def devices(json: Json = False) -> int:
     listed = [{**it.to_json(), **(leased if holders[it.id] else {}), "holder": holders[it.id]} for it in survey.devices]
     output.document({"devices": listed})
     return 0
+
+
+def _chip(soc: str | None, name: str) -> str:
+    """With npu-smi's name for it, where that is another."""
+    return f"{soc} ({name})" if soc and name not in soc else soc or name or "?"

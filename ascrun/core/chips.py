@@ -76,6 +76,10 @@ class ChipTable:
         chips = [chip for chip in self._chips.values() if chip.compute_unit == unit and unit]
         return next((chip for chip in chips if chip == self.default_chip(chip.arch)), next(iter(chips), None))
 
+    def unit_names(self, unit: str) -> set[str]:
+        """What the releases of CANN call a compute unit."""
+        return {unit, *self._data["former_units"].get(unit, ())}
+
     def family_arch(self, name: str) -> str | None:
         """The arch of a chip that npu-smi names only by its family, such as `Ascend950PR`."""
         archs = {chip.arch for key, chip in self._chips.items() if key.startswith(_key(name) + "_")}

@@ -9,9 +9,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ascrun.cann import environment, installs, tools
+from ascrun.cann import built_in, environment, installs, tools, torch_versions
 from ascrun.cmake import diagnose, locate
 from ascrun.core import process
+from ascrun.core.chips import ChipTable
 from ascrun.core.errors import HostError
 from ascrun.core.files import read_fields, read_text_or_empty, system_path
 from ascrun.core.model import Toolchain
@@ -59,6 +60,8 @@ def examine(planner: Planner) -> Report:
     ]
     checks += [_cmake(variables), _headers(variables), *_python(settings.python, chosen, variables)]
     checks += _devices(planner.survey, needed=chosen is None or chosen.reaches_npu)
+    if chosen and chosen.reaches_npu:
+        checks += _kernels(chosen, planner.survey, planner.layers(planner.request.folder).chips)
     return Report(toolchains, toolchains[0] if chosen else None, checks)
 
 
@@ -159,6 +162,36 @@ def _python(configured: str | None, toolchain: Toolchain | None, variables: Mapp
             )
         else:
             yield Check("python modules", "ok", "those that CANN's operator tools import")
+        yield from _torch(chosen.instead_of or chosen.program, toolchain.cann_version, variables)
+
+
+def _torch(python: str, cann: str, variables: Mapping[str, str]) -> Iterator[Check]:
+    torch, torch_npu = torch_versions.installed(python, variables)
+    if not torch_npu:
+        return
+    named = f"{f'torch {torch}' if torch else 'no torch'}, torch_npu {torch_npu} and CANN {cann}"
+    if misfits := torch_versions.misfits(torch, torch_npu, cann):
+        yield Check(
+            "torch_npu", "warning", f"{named}: {'; '.join(misfits)}", torch_versions.advice(python, torch, cann)
+        )
+    elif torch_versions.is_listed(torch_npu, cann):
+        yield Check("torch_npu", "ok", f"{named} were released together")
+    else:
+        yield Check("torch_npu", "info", f"{named}: ascrun's table of releases does not say whether they fit")
+
+
+def _kernels(toolchain: Toolchain, survey: probe.Survey, chips: ChipTable) -> Iterator[Check]:
+    """Without them one's own kernels run, and built-in operators, also PyTorch's, fail with 561003."""
+    present = built_in.units_with_kernels(toolchain.home)
+    fix = "Install the chip's Ascend-cann-kernels package, from 8.5 on Ascend-cann-CHIP-ops, of the toolkit's version."
+    cards = {chip.compute_unit: chip.soc for card in survey.devices if (chip := chips.find(card.soc or ""))}
+    lacking = [f"{soc} ({unit})" for unit, soc in cards.items() if unit and chips.unit_names(unit).isdisjoint(present)]
+    if present and not lacking:
+        yield Check("kernels", "ok", f"of the built-in operators, for {', '.join(present)}")
+        return
+    what = "no kernels package" + f" for {', '.join(lacking)}" * bool(lacking)
+    what += f", only for {', '.join(present)}" * bool(present)
+    yield Check("kernels", "warning", f"{toolchain.label} has {what}, so built-in operators will not run", fix)
 
 
 def _devices(survey: probe.Survey, needed: bool) -> Iterator[Check]:

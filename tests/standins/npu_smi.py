@@ -73,12 +73,13 @@ def mapping(chips, layout="a2"):
     return "\n".join([*lines, ""])
 
 
-def install(folder, chips=(), layout="a2", says=None, hangs=False):
+def install(folder, chips=(), layout="a2", says=None, hangs=False, only_info=None):
     """Like the real one, it prints its errors on stdout, and the 950's rejects -c."""
     answers = {"info": says or info(chips, layout), "info -m": says or mapping(chips, layout)}
     for card in chips:
         board = f"  NPU ID : {card.npu}\n  NPU Name : {card.variant}\n  Chip Name : {card.name}\n"
         answers[f"info -t board -i {card.npu}" + ("" if layout == "950" else f" -c {card.chip}")] = board
+    answers = {"info": only_info} if only_info else answers
     folder.mkdir(parents=True, exist_ok=True)
     _replace(folder / "npu-smi.json", json.dumps(answers))
     start = shlex.join([sys.executable, "-IS", __file__, str(folder / "npu-smi.json")])
