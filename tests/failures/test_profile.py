@@ -38,7 +38,7 @@ def test_one_launch_and_a_choice_of_launches(profile):
 @pytest.mark.parametrize(
     ("arguments", "outcome", "reason"),
     [
-        (["add=10", "say=FAILED"], ("failed", 1), "FAILED"),
+        (["add=10", "say=test failed!"], ("failed", 1), "test failed!"),
         (["add=10", "right", "exit=3"], ("failed", 1), "code 3"),
         (["add=10", "right", "crash"], ("crashed", 1), "SIGSEGV"),
         (["add=10"], ("failed", 1), "no verdict"),
@@ -75,11 +75,10 @@ def test_a_helper_of_msprof_is_not_taken_for_the_program(shared_npu, profile):
 
 def test_msprof_splits_at_spaces(npu):
     project = npu.project({"main.asc": ACTOR}, name="my kernels")
-    reply = npu("profile", project, "--", "add=10", f"say={project}/main.asc", "right")
-    assert reply.outcome == ("passed", 0) and times(reply) == [("add", 10)]
-    assert Path(reply.case["run_dir"], reply.log().splitlines()[1]).samefile(project / "main.asc")
-    refused = npu("profile", project, "--", "add=10", "say=two words", "right")
-    assert refused.outcome == ("error", 3) and "cannot pass 'say=two words' on" in refused.case["reason"]
+    reply = npu("profile", project, "--", "add=10", "right")
+    assert reply.outcome == ("passed", 0) and reply.stage("run")["command"][-3] == "./../../demo"
+    reply = npu("profile", project, "--", "add=10", "say=it's  $HOME", "right")
+    assert reply.outcome == ("passed", 0) and times(reply) == [("add", 10)] and "\nit's  $HOME\n" in reply.log()
 
 
 def test_the_profile_is_not_the_programs_output(npu):

@@ -6,13 +6,13 @@ import csv
 import math
 import os
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 from ascrun.core import logs
-from ascrun.core.errors import HostError
 from ascrun.core.files import is_dir, read_text_or_empty, real
 from ascrun.core.mode import Mode
 from ascrun.core.model import KernelTime, Stage, Status
@@ -20,7 +20,7 @@ from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stop
 from ascrun.core.text import printable
 from ascrun.launch.instruments.wrapper import Wrapper
-from ascrun.launch.run_folder import PROFILE
+from ascrun.launch.run_folder import OUR_FILES, PROFILE
 
 LAUNCHES = 20  # msprof's own default is the first launch only
 UNNAMED = "kernel"
@@ -46,8 +46,18 @@ class Msprof(Wrapper):
         simulator = ("simulator", f"--soc-version={self._simulated_soc()}") if self.case.mode is Mode.SIM else ()
         counted = any(option.startswith("--launch-count") for option in self.options)
         launches = () if counted else (f"--launch-count={LAUNCHES}",)
-        words = [_without_space(word, working_folder) for word in program]
+        words = self._without_spaces(program, working_folder)
         return (*self.start, *simulator, f"--output={self.folder / PROFILE}", *launches, *self.options, *words)
+
+    def _without_spaces(self, program: Argv, working_folder: Path) -> Argv:
+        """It joins the program's words, and splits them again at spaces. A relative path leaves out most folders."""
+        first = _relative(working_folder / program[0], working_folder) if " " in program[0] else program[0]
+        if all(word and " " not in word for word in (first, *program[1:])):
+            return (first, *program[1:])
+        script = self.folder / f"{OUR_FILES}-program"
+        script.write_text(f"#!/bin/sh\nexec {shlex.join(program)}\n", errors="surrogateescape")
+        script.chmod(0o700)
+        return (_relative(script, working_folder),)
 
     def withheld(self) -> tuple[str, ...]:
         # It adds its own value behind an inherited one, and the simulator takes the first.
@@ -87,18 +97,8 @@ class Msprof(Wrapper):
         return ""
 
 
-def _without_space(word: str, working_folder: Path) -> str:
-    """msprof joins the program's words, and splits them again at spaces. A relative path leaves out most folders."""
-    given = word
-    if " " in word and (parts := re.fullmatch(r"([^/=]*=)?(/.*)", word)):
-        folder, name = os.path.split(parts[2])
-        word = f"{parts[1] or ''}./{os.path.relpath(real(Path(folder)) / name, real(working_folder))}"
-    if " " in word or not word:
-        raise HostError(
-            f"msprof cannot pass {given!r} on, since it splits a command at spaces",
-            "Use a name or an argument that is not empty and has no space.",
-        )
-    return word
+def _relative(file: Path, folder: Path) -> str:
+    return f"./{os.path.relpath(real(file.parent) / file.name, real(folder))}"
 
 
 def kernel_times(run_dir: Path, log: Path) -> tuple[KernelTime, ...]:
