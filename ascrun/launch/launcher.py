@@ -79,7 +79,8 @@ class Launcher:
         return judge.together(verdicts)
 
     def _prepare(self) -> None:
-        self._layout.rounds[0].run.folder.mkdir(exist_ok=True)
+        for folder in self._layout.folders:
+            folder.mkdir(parents=True, exist_ok=True)
         run_folder.copy_in(self._folder, self._layout.files)
         if self._case.mode == "sim":
             (self._folder / "sim_log").mkdir(exist_ok=True)

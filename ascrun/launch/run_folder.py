@@ -34,11 +34,43 @@ def next_path(runs: Path) -> Path:
     return runs / f"{int(earlier[-1].name) + 1 if earlier else 1:04}"
 
 
-def create(folder: Path) -> None:
+def real_place(folder: Path, nest: Path) -> Path:
+    """Where scripts reach above their project, the run folder is a link into a copy of the surroundings."""
+    return _surroundings(folder) / nest if nest.parts else folder
+
+
+def _surroundings(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.around")
+
+
+def create(folder: Path, nest: Path) -> None:
     """Call it with the build folder locked since `next_path`."""
+    remove(folder)  # what a killed call left
+    if nest.parts:
+        locks.claim(_surroundings(folder))
+        real_place(folder, nest).mkdir(parents=True)
+        folder.symlink_to(real_place(folder, nest).relative_to(folder.parent))
     locks.claim(folder)
     for name in ("input", "output"):
         (folder / name).mkdir()
+
+
+def create_like(original: Path, folder: Path) -> None:
+    """With the same subfolders and surroundings, and none of its files."""
+    is_nested = original.is_symlink()
+    nest = Path(*Path(os.readlink(original)).parts[1:]) if is_nested else Path()
+    create(folder, nest)
+    for place in folders(original):
+        (folder / place.relative_to(original)).mkdir(exist_ok=True)
+    if is_nested:  # the run folder in it is one of ours, and so is left out
+        copy_in(_surroundings(folder), {_surroundings(original): "."})
+
+
+def remove(folder: Path) -> None:
+    if folder.is_symlink():
+        folder.unlink()
+    for path in filter(locks.is_ours, (folder, _surroundings(folder))):
+        locks.remove(path)
 
 
 def copy_in(folder: Path, files: Mapping[Path, str]) -> None:
@@ -104,7 +136,7 @@ def record(result: Result) -> None:
     good = [path for path in runs if _status(path) in _GOOD]
     bad = [path for path in runs if path not in good]
     for path in (*good[:-KEEP_GOOD], *bad[:-KEEP_BAD]):
-        locks.remove(path)
+        remove(path)
 
 
 def _status(run: Path) -> object:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ascrun.core import locks
 from ascrun.core.model import Stage
 from ascrun.core.recipe import Argv
 from ascrun.core.stages import Stop
@@ -86,15 +85,12 @@ class Trials:
     ) -> Iterator[None]:
         """Copies and not links: a verifier may write to what it reads."""
         folder, copy = self._run.folder, self._copy
-        locks.claim(copy)
         try:
-            locks.empty(copy)
-            for place in run_folder.folders(folder):
-                (copy / place.relative_to(folder)).mkdir(exist_ok=True)
+            run_folder.create_like(folder, copy)
             for path in filter(Path.is_file, set(files)):
                 shutil.copy(path, copy / path.relative_to(folder))
             if damaged:
                 damage.spoil(copy / damaged.relative_to(folder), part)
             yield
         finally:
-            locks.remove(copy)
+            run_folder.remove(copy)

@@ -54,7 +54,7 @@ def for_case(case: Case, toolchain_environment: Mapping[str, str]) -> dict[str, 
         folders = environment["LD_LIBRARY_PATH"].split(":")
         environment["LD_LIBRARY_PATH"] = ":".join(folder for folder in folders if "/tools/simulator/" not in folder)
     values = placeholders(case)
-    for name, template in case.environment.items():
+    for name, template in {**case.recipe.build_variables, **case.environment}.items():
         value = fill((template,), values)[0]
         for reference in (f"${{{name}}}", f"${name}"):
             value = value.replace(reference, environment.get(name, ""))
