@@ -78,6 +78,9 @@ _OPTIONS: dict[str, Any] = {
     ),
     "device": _option(_TEXT, "--device", metavar="ID", help="A logical id from `ascrun devices`.", panel=_HOW),
     "python": _option(_TEXT, "--python", metavar="PATH", help="The Python for the project's scripts.", panel=_HOW),
+    "install_modules": _option(
+        bool, "--install-modules", help="Put missing Python modules into an environment of ascrun's.", panel=_HOW
+    ),
     "build_root": _option(
         _TEXT, "--build-root", metavar="DIR", help="Build here, not in the project's build/.", panel=_HOW
     ),
@@ -90,7 +93,7 @@ _OPTIONS: dict[str, Any] = {
     "strict": _option(bool, "--strict", help="Exit 1 when nothing checked the result.", panel=_HOW),
 }
 SELECTION = ("mode", "arch", "soc", "scenario", "target", "defines", "cann", "preset", "force", "device", "build_root")
-BUILDING = (*SELECTION, "include_dirs", "libraries", "jobs", "timeout", "python", "ccache", "prefix")
+BUILDING = (*SELECTION, "include_dirs", "libraries", "jobs", "timeout", "python", "install_modules", "ccache", "prefix")
 _NOT_SETTINGS = ("force", "include_dirs", "libraries")
 
 

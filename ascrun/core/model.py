@@ -145,6 +145,7 @@ class Case:
     # Of an operator from the API: its callers are planned with the same, when it runs.
     request: Request | None = field(default=None, compare=False)
     needs: tuple[Case, ...] = ()  # of a caller: the operator cases whose packages it runs against
+    install_modules: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "mode", Mode(self.mode))  # a user's replace(case, mode="sim")

@@ -135,11 +135,17 @@ class _Attempt:
         if preferred and self._starts_program:
             host.warm_up(case, preferred, environment)
         chosen = host.python_for(case, environment)
+        program = chosen.program
+        if case.install_modules and chosen.can_be_completed:
+            users_own = host.environment(replace(case, environment={}))
+            program = host.module_environments.provide(chosen, users_own, self._stages, self._scheduling.release_cores)
+        else:
+            chosen.require_complete(case.install_modules)
         if chosen.instead_of:
             self._stages.note(f"scripts run with ascrun's own Python, since {chosen.instead_of} has no NumPy")
-        if chosen.program != preferred and self._starts_program:
-            host.warm_up(case, chosen.program, environment)
-        self._update(python=chosen.program)
+        if program != preferred and self._starts_program:
+            host.warm_up(case, program, environment)
+        self._update(python=program)
 
     def _build(self, lock: int) -> Built:
         built = self._backend.build(self._stages, lock, self._result.python, fresh=self._fresh, launch=self._launch)
@@ -151,7 +157,8 @@ class _Attempt:
         from ascrun.launch.layout import lay_out
 
         case = self._case
-        layout = lay_out(case, built, run_folder.next_path(case.build_dir / folder.RUNS), self._result.python)
+        run_dir = run_folder.next_path(case.build_dir / folder.RUNS)
+        layout = lay_out(self._backend.as_launched(case), built, run_dir, self._result.python)
         run_folder.create(layout.folder)
         self._update(run_dir=layout.folder)
         if len(layout.rounds) < len(case.recipe.rounds):

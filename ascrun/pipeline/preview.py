@@ -17,7 +17,7 @@ from ascrun.devices import select
 from ascrun.launch import run_folder, variables
 from ascrun.launch.built import Built
 from ascrun.launch.layout import lay_out
-from ascrun.launch.python import interpreter
+from ascrun.launch.python import environments
 from ascrun.pipeline.execute import refused
 from ascrun.pipeline.host import Host, needs_python
 from ascrun.planning import linking
@@ -39,9 +39,7 @@ def preview(case: Case, host: Host, launch: bool) -> Preview:
     if case.refusal:
         return Preview(refused(case))
     backend, environment, script = kinds.backend(case.recipe), host.environment(case), ShellScript()
-    python = None
-    if needs_python(case, launch):
-        python = interpreter.choose(case.python, case.recipe.modules, environment).program
+    python = _show_python(case, host, script) if needs_python(case, launch) else None
     script.lines.append(f'eval "$(ascrun env --cann {quoted(case.toolchain.home)})"')
     script.export({name: environment[name] for name in (*case.environment, "ASCRUN_CHIP")})
     built = backend.preview(case, environment, python, script, launch=launch)
@@ -50,11 +48,20 @@ def preview(case: Case, host: Host, launch: bool) -> Preview:
     return Preview(result, script.lines)
 
 
+def _show_python(case: Case, host: Host, script: ShellScript) -> str:
+    chosen = host.python_for(case, host.environment(case))
+    if case.install_modules and chosen.can_be_completed:
+        return environments.show(chosen, host.environment(replace(case, environment={})), script)
+    if chosen.missing:
+        script.comment(f"a real run would stop here, for lack of {', '.join(chosen.missing)}. {chosen.advice()}")
+    return chosen.program
+
+
 def _show_run(case: Case, built: Built, python: str | None, script: ShellScript) -> Path:
     if not built.programs:  # only configuring will tell
         built = built._replace(programs={"PROGRAM": case.build_dir / "PROGRAM"})
     run_dir = run_folder.next_path(case.build_dir / folder.RUNS)
-    layout = lay_out(case, built, run_dir, python)
+    layout = lay_out(kinds.backend(case.recipe).as_launched(case), built, run_dir, python)
     folders = [run_dir / name for name in ("input", "output", *(["sim_log"] if case.mode is Mode.SIM else []))]
     places = {
         layout.rounds[0].run.folder,

@@ -25,7 +25,7 @@ from ascrun.project.values import Invalid
 if TYPE_CHECKING:
     from ascrun.planning.planner import Planner
 
-_TIMEOUTS = {**dict.fromkeys((*STAGES, "inspect"), 600.0), "build": 3600.0, "device": 1800.0}
+_TIMEOUTS = {**dict.fromkeys((*STAGES, "inspect"), 600.0), "build": 3600.0, "device": 1800.0, "modules": 1800.0}
 _SIMULATOR_RUN_SECONDS = 3600.0
 
 
@@ -201,6 +201,7 @@ class ProjectCases:
             comparisons=tuple(Comparison(**table) for table in self._config.get("compare", ())),
             python=settings.python,
             warm_python=settings.warm_python,
+            install_modules=settings.install_modules,
             jobs=settings.jobs or len(os.sched_getaffinity(0)),
             device_ids=settings.device,
             device_count=settings.device_count,
@@ -233,7 +234,8 @@ class ProjectCases:
             words = commands if key == "run" else [word for command in commands for word in command]
             # ${NAME} is for a shell that the command starts.
             for name in PLACEHOLDER.findall(re.sub(r"\$\{\w+\}", "", " ".join(words))):
-                if name not in known:
+                is_of_python = key == "build" and name.startswith(("module_", "python_"))
+                if name not in known and not (is_of_python and self._backend.builds_with_python):
                     raise self._layers.configs[0].invalid(
                         f"unknown placeholder {{{name}}}", "commands", key, hint=suggest(name, known)
                     )

@@ -25,7 +25,7 @@ from ascrun.project.values import (
     text,
 )
 
-STAGES = ("generate", "configure", "build", "package", "install", "data", "device", "run", "verify")
+STAGES = ("modules", "generate", "configure", "build", "package", "install", "data", "device", "run", "verify")
 
 
 class Option(NamedTuple):
@@ -145,8 +145,12 @@ class Settings(NamedTuple):
         str | None, Option(text, "The Python for the project's scripts", has_variable=True, locate=_program)
     ] = None
     warm_python: Annotated[
-        bool, Option(switch, "`false` gives each script [a Python of its own](projects.md#python)", has_variable=True)
+        bool,
+        Option(switch, "`false` gives each script [its own](python.md#the-warm-python)", has_variable=True),
     ] = True
+    install_modules: Annotated[
+        bool, Option(switch, "[Install](python.md#missing-modules) what the scripts import", has_variable=True)
+    ] = False
     strict: Annotated[bool, Option(switch, "Exit 1 for `unchecked` and `flaky`", has_variable=True)] = False
     audit: Annotated[
         bool, Option(switch, "[Prove](verdicts.md#audits) that checks inside programs can fail", has_variable=True)

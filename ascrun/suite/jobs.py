@@ -157,7 +157,8 @@ def _reproduce(case: Case, request: SuiteRequest, planner: Planner) -> str:
         words += ["--cann", str(case.toolchain.home) if case.toolchain.kind == "cann" else case.toolchain.kind]
     words += request.flags("audit") if verb == "run" else []
     # A cluster's workers have build folders of their own.
-    return shlex.join(words + request.flags("preset", "timeout", "python", *["build_root"] * (request.ray is None)))
+    places = ["build_root"] * (request.ray is None)
+    return shlex.join(words + request.flags("preset", "timeout", "python", "install_modules", *places))
 
 
 def _grouped(jobs: list[Job]) -> list[Job]:

@@ -18,7 +18,7 @@ from ascrun.core.request import Request, own_variables
 
 # The options that decide which cases there are. The others only say how to carry them out.
 _DEFINING = ("mode", "arch", "soc", "scenario", "target", "defines", "cann", "preset")
-_VARIABLES = tuple(f"ASCRUN_{key.upper()}" for key in (*_DEFINING, "strict", "audit", "timeout"))
+_VARIABLES = tuple(f"ASCRUN_{key.upper()}" for key in (*_DEFINING, "strict", "audit", "timeout", "install_modules"))
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class SuiteRequest:
             "--repeat": self.repeat > 1 and self.repeat,
             "--ray": self.ray,
         }
-        words = ["ascrun", "test", *self.paths, *self.flags(*_DEFINING, "strict", "audit")]
+        words = ["ascrun", "test", *self.paths, *self.flags(*_DEFINING, "strict", "audit", "install_modules")]
         words += [word for flag, values in lists.items() for value in values for word in (flag, value)]
         for flag, value in single.items():
             words += [flag, *([] if value is True else [str(value)])] if value else []

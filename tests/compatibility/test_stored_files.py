@@ -60,7 +60,10 @@ PLANNED = """
 import ascrun, json
 fields = "id build_dir defines timeouts environment python jobs device_ids device_count tags strict expected_failure"
 fields += " ccache vendor prefix warm_python markers comparisons hint_rules chip target"
-print(json.dumps([{name: getattr(it, name) for name in fields.split()} for it in ascrun.plan()], default=str))
+cases = [{name: getattr(it, name) for name in fields.split()} for it in ascrun.plan()]
+for case in cases:
+    case["timeouts"].pop("modules", None)  # a stage that came later
+print(json.dumps(cases, default=str))
 """
 
 
