@@ -16,7 +16,7 @@ System = Annotated[bool, typer.Option("--system", help="In CANN's own opp/vendor
 _SHARED = ("mode", "arch", "soc", "defines", "cann", "preset", "device", "build_root", "jobs", "timeout", "python")
 
 
-@options.shared(*_SHARED, "ccache", "vendor", "prefix", "strict", "audit", "force")
+@options.shared(*_SHARED, "install_modules", "ccache", "vendor", "prefix", "strict", "audit", "force")
 def deploy(
     flags: Flags,
     target: Annotated[

@@ -52,7 +52,7 @@ FailOnSlowdown = Annotated[bool, _how("--fail-on-slowdown", None, "A slowdown fa
 Ray = Annotated[str | None, _how("--ray", "ADDRESS", "Run on a cluster; see `ascrun cluster`.")]
 
 
-@options.shared(*options.SELECTION, "jobs", "timeout", "python", "ccache", "strict", "audit")
+@options.shared(*options.SELECTION, "jobs", "timeout", "python", "install_modules", "ccache", "strict", "audit")
 def test(
     flags: Flags,
     paths: Paths = None,
@@ -154,7 +154,8 @@ def _resume(request: SuiteRequest, results: Results, is_bare: bool, files: Repor
     stored = store.request_of(run)
     # How to carry on may change, as with a new -j. A limit on failures that stopped it is not kept.
     own = {key: value for key, value in stored.options.get("test", {}).items() if key != "max_failures"}
-    given = {key: request.options[key] for key in ("jobs", "timeout", "device", "ccache") if key in request.options}
+    changeable = ("jobs", "timeout", "device", "ccache", "install_modules")
+    given = {key: request.options[key] for key in changeable if key in request.options}
     carried = {**stored.options, **given, "test": {**own, **request.options.get("test", {})}}
     try:
         os.listdir(stored.folder)

@@ -24,11 +24,11 @@ _BACKENDS = {
 
 
 def backend(recipe: Recipe) -> Backend:
-    is_bare_caller = recipe.kind is Kind.CALLER and recipe.sources and not recipe.target_sources
-    return _load("caller", "BareCaller") if is_bare_caller else _load(*_BACKENDS[recipe.kind])
+    return _load(recipe.kind).variant(recipe)
 
 
 @cache
-def _load(module: str, name: str) -> Backend:
+def _load(kind: Kind) -> Backend:
+    module, name = _BACKENDS[kind]
     backend_class: type[Backend] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
     return backend_class()

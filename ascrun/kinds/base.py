@@ -42,6 +42,10 @@ class Backend:
     # The CMake variables that stand for options, by the option's name, beside those that the recipe lists.
     option_variables: ClassVar[Mapping[str, str]] = {"CMAKE_ASC_RUN_MODE": "mode", "CMAKE_ASC_ARCHITECTURES": "arch"}
 
+    def variant(self, recipe: Recipe) -> Backend:
+        """For a kind that some projects combine with another."""
+        return self
+
     # Planning
 
     def with_compiler_paths(self, recipe: Recipe, include_dirs: Sequence[Path], libraries: Sequence[str]) -> Recipe:
@@ -119,6 +123,10 @@ class Backend:
     ) -> Built:
         """Write down what `build` does in an empty folder, and give what is expected of it. It changes nothing."""
         return self.for_run(case, self.build_system(case, python).show(case, environment, script))
+
+    def as_launched(self, case: Case) -> Case:
+        """The case from which the commands of a run are filled in."""
+        return case
 
     # Instruments
 

@@ -21,6 +21,7 @@ from ascrun.launch.python.warm import WarmPythons
 if TYPE_CHECKING:
     from ascrun.devices.pool import Pool
     from ascrun.devices.probe import Survey
+    from ascrun.launch.python.environments import Environments
 
 
 class Host:
@@ -39,6 +40,7 @@ class Host:
         self._start_from = environment
         self.warm_pythons = WarmPythons()
         self._cards: Pool | None = None
+        self._module_environments: Environments | None = None
         self._environments: dict[Path, dict[str, str]] = {}
         self._pythons: dict[object, interpreter.Python] = {}
         self._asking = threading.Lock()
@@ -59,6 +61,14 @@ class Host:
             self._cards = self._cards or Pool(self.survey)
         return self._cards
 
+    @property
+    def module_environments(self) -> Environments:
+        from ascrun.launch.python.environments import Environments
+
+        with self._asking:
+            self._module_environments = self._module_environments or Environments()
+        return self._module_environments
+
     def environment(self, case: Case) -> dict[str, str]:
         home = case.toolchain.home
         with self._asking:
@@ -71,7 +81,7 @@ class Host:
         key = (case.python, case.recipe.modules, case.toolchain.home, own)
         with self._asking:
             if key not in self._pythons:
-                self._pythons[key] = interpreter.require(case.python, case.recipe.modules, stage_environment)
+                self._pythons[key] = interpreter.choose(case.python, case.recipe.modules, stage_environment)
         return self._pythons[key]
 
     def warm_up(self, case: Case, program: str, stage_environment: dict[str, str]) -> None:
