@@ -19,7 +19,13 @@ _OF_THE_OPERATOR = ("scenario", "target", "arch", "vendor")
 def link(cases: Sequence[Case]) -> list[Case]:
     """The cases, each caller with its `needs` among them."""
     offered = _operators_among(cases)
-    return [replace(it, needs=_providers(it, offered)) if it.recipe.kind is Kind.CALLER else it for it in cases]
+    return [replace(it, needs=_providers(it, offered)) if _is_caller(it) else it for it in cases]
+
+
+def _is_caller(case: Case) -> bool:
+    """An extension that cannot run here must not count against an operator whose other callers can."""
+    recipe = case.recipe
+    return recipe.kind is Kind.CALLER or (recipe.kind is Kind.EXTENSION and bool(recipe.operators) and not case.refusal)
 
 
 def with_callers(cases: Sequence[Case], request: Request) -> list[Case]:

@@ -111,7 +111,8 @@ class Configs:
         if "commands" in config.values and "modules" not in stated:
             # The rest of the inferred modules serve the build, or a script that the program starts.
             kept = set(recipe.modules) - _modules_of_commands(recipe)
-            stated["modules"] = tuple(sorted(kept | _modules_of_commands(replace(recipe, **stated))))
+            built = {*recipe.library_places, *(_modules_of_commands(recipe) - set(recipe.modules))}
+            stated["modules"] = tuple(sorted(kept | (_modules_of_commands(replace(recipe, **stated)) - built)))
         if stated.get("build") or (stated.get("run") and recipe.kind is Kind.COMMANDS):
             stated["needs"] = ""
         origins = {
@@ -123,9 +124,15 @@ class Configs:
         settled |= {"scenarios.values"} if "scenarios" in stated else set()
         settled |= {"matrix.defines"} if "defines" in config.values.get("matrix", {}) else set()
         doubts = tuple(doubt for doubt in recipe.doubts if not any(key in doubt for key in settled))
+        if recipe.kind is Kind.EXTENSION and "run" in stated:
+            # Its tests are all the checks that it has, and one command is one of them, unless it is told the scenario.
+            is_part = recipe.later_rounds and not any("{scenario}" in word for word in stated["run"])
+            gap = f"commands.run takes the place of {len(recipe.rounds)} tests; if it has them all, set commands.verify"
+            stated["unrun_checks"] = (gap,) if is_part else ()
         if "verify" in stated:
             stated.update(guessed=(), unrun_checks=())
-        if recipe.later_rounds and stated.keys() & {"data", "run", "verify"}:
+        replacing = {"run"} if recipe.kind is Kind.EXTENSION else {"data", "run", "verify"}
+        if recipe.later_rounds and stated.keys() & replacing:
             stated["later_rounds"] = ()
             doubts += (f"the project starts its program {len(recipe.rounds)} times, and the config's commands once",)
         return replace(recipe, **stated, doubts=doubts, origins={**recipe.origins, **origins})
