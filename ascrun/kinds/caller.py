@@ -12,9 +12,11 @@ from ascrun.cann.environment import prepend
 from ascrun.core.errors import HostError
 from ascrun.core.files import real, shorten
 from ascrun.core.model import Case
+from ascrun.core.recipe import Recipe
 from ascrun.core.shell_script import ShellScript, quoted
 from ascrun.core.stages import Stages
 from ascrun.deploy import by_hand, callers, installed, package, workspace
+from ascrun.kinds.base import Backend
 from ascrun.kinds.packaged import Packaged
 from ascrun.kinds.without_project import WithoutProject
 from ascrun.launch.built import Built
@@ -22,6 +24,9 @@ from ascrun.launch.built import Built
 
 class Caller(Packaged):
     build_sets_environment = True
+
+    def variant(self, recipe: Recipe) -> Backend:
+        return BareCaller() if recipe.sources and not recipe.target_sources else self
 
     def build(self, stages: Stages, lock: int, python: str | None, *, fresh: bool, launch: bool) -> Built:
         case, environment = stages.case, stages.environment

@@ -33,8 +33,8 @@ from ascrun.kinds.build_systems import BuildSystem
 from ascrun.launch import variables
 from ascrun.launch.built import Built
 from ascrun.launch.python import interpreter
-from ascrun.project.library_script import PYTHON_PLACEHOLDER
 from ascrun.project.extension import SITE
+from ascrun.project.library_script import PYTHON_PLACEHOLDER
 
 _COPY = "source"
 # In the project's folder, these are what the author's own builds have left.

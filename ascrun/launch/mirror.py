@@ -15,11 +15,12 @@ from pathlib import Path
 from ascrun.core.files import entries, is_dir, is_file, read_text_or_empty, up_to_repository_root
 from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from ascrun.core.source_files import source_files
-from ascrun.project import reach, script_roles, scripts
+from ascrun.project import script_roles, scripts
 
 _DATA_PATH = re.compile(r"(^|/)(input|output)(/|$)|\.(bin|npy)$")
 _OF_A_RUN = re.compile(r"(?i)input|output|build|build_out|out|\..*|(out|result).*\.(bin|npy|txt)")
 _SEARCHES_UPWARDS = re.compile(r"\bin\b.*\.parents\b|\b(while|for)\b.*\n(.*\n){0,8}.*(\.parent\b|dirname\()")
+_STEP_UP = re.compile(r"\.parents\[(\d{1,2})\]|\.parent\b|dirname\(|pardir|(?<=[\"'/])\.\.(?=[\"'/])")
 _CODE = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES)
 _MAX_UNNAMED = 500  # files that are copied of a folder for its name alone
 _LEVELS_OUTSIDE_A_REPOSITORY = 3
@@ -79,11 +80,15 @@ class _Mirror:
         parents = up_to_repository_root(self._project)[1:]
         if not (parents and os.path.lexists(parents[-1] / ".git")):
             parents = [path for path in parents[:_LEVELS_OUTSIDE_A_REPOSITORY] if len(path.parts) > 2]
-        if any(_SEARCHES_UPWARDS.search(read_text_or_empty(script)) for script in self._read):
-            return parents
-        reached = {place for script in self._read for place in reach.above(script, self._project)}
-        highest = min((len(Path(os.path.commonpath([it, self._project])).parts) for it in reached), default=None)
-        return [path for path in parents if highest is not None and len(path.parts) >= highest]
+        return parents[: max(map(self._levels_above, self._read))]
+
+    def _levels_above(self, script: Path) -> int:
+        """At most: as if each of its steps up began where the last one ended."""
+        text = read_text_or_empty(script)
+        if _SEARCHES_UPWARDS.search(text) or not script.is_relative_to(self._project):
+            return len(self._project.parts)
+        steps = sum(int(index or 0) + 1 for index in _STEP_UP.findall(text))
+        return max(steps - len(script.relative_to(self._project).parts), 0)
 
     def _named_in(self, folder: Path, depth: int = 0) -> Iterator[Path]:
         for path in entries(folder):

@@ -159,7 +159,7 @@ class _Attempt:
         case = self._case
         run_dir = run_folder.next_path(case.build_dir / folder.RUNS)
         layout = lay_out(self._backend.as_launched(case), built, run_dir, self._result.python)
-        run_folder.create(layout.folder)
+        run_folder.create(layout.folder, layout.nest)
         self._update(run_dir=layout.folder)
         if len(layout.rounds) < len(case.recipe.rounds):
             self._stages.warnings.append(f"this is one of the {len(case.recipe.rounds)} runs that the project makes")

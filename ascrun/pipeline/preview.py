@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -41,7 +42,9 @@ def preview(case: Case, host: Host, launch: bool) -> Preview:
     backend, environment, script = kinds.backend(case.recipe), host.environment(case), ShellScript()
     python = _show_python(case, host, script) if needs_python(case, launch) else None
     script.lines.append(f'eval "$(ascrun env --cann {quoted(case.toolchain.home)})"')
-    script.export({name: environment[name] for name in (*case.environment, "ASCRUN_CHIP")})
+    script.export(
+        {name: environment[name] for name in (*case.recipe.build_variables, *case.environment, "ASCRUN_CHIP")}
+    )
     built = backend.preview(case, environment, python, script, launch=launch)
     run_dir = _show_run(case, built, python, script) if launch and backend.runs_program else None
     result = Result(case, Status.PLANNED, stages=tuple(script.stages), run_dir=run_dir, python=python)
@@ -63,8 +66,11 @@ def _show_run(case: Case, built: Built, python: str | None, script: ShellScript)
     run_dir = run_folder.next_path(case.build_dir / folder.RUNS)
     layout = lay_out(kinds.backend(case.recipe).as_launched(case), built, run_dir, python)
     folders = [run_dir / name for name in ("input", "output", *(["sim_log"] if case.mode is Mode.SIM else []))]
+    if layout.nest.parts:
+        script.add("mkdir", "-p", run_folder.real_place(run_dir, layout.nest))
+        script.add("ln", "-sfn", run_folder.real_place(run_dir, layout.nest).relative_to(run_dir.parent), run_dir)
     places = {
-        layout.rounds[0].run.folder,
+        *layout.folders,
         *((run_dir / place).parent for place in layout.files.values() if place != "."),
     }
     script.add("mkdir", "-p", *folders, *sorted(places - {run_dir}))
@@ -76,6 +82,8 @@ def _show_run(case: Case, built: Built, python: str | None, script: ShellScript)
     added = variables.for_program(case, built, {}, run_dir)
     if case.mode is Mode.NPU and case.device_ids:
         added.update(select.mask_for(case.device_ids[: case.device_count]))
+    if withheld := [name for name in variables.withheld(case) if name in os.environ]:
+        script.add("unset", *withheld)
     for steps in layout.rounds:
         script.export(steps.variables)
         for step in steps.data:

@@ -123,6 +123,7 @@ class Configs:
         settled = {f"commands.{key}" for key in config.values.get("commands", {})}
         settled |= {"scenarios.values"} if "scenarios" in stated else set()
         settled |= {"matrix.defines"} if "defines" in config.values.get("matrix", {}) else set()
+        settled |= {f"defines.{name} " for name in config.values.get("defines", {})}
         doubts = tuple(doubt for doubt in recipe.doubts if not any(key in doubt for key in settled))
         if recipe.kind is Kind.EXTENSION and "run" in stated:
             # Its tests are all the checks that it has, and one command is one of them, unless it is told the scenario.

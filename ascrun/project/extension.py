@@ -93,7 +93,7 @@ def _compiled_by_script(folder: Path, names: Sequence[str]) -> Recipe | None:
     for file in (folder / name for name in sorted(names, key=lambda name: name != "run.sh") if name.endswith(".sh")):
         if "-shared" not in (text := read_text_or_empty(file)):
             continue
-        from ascrun.project import library_script, extension_tests
+        from ascrun.project import extension_tests, library_script
 
         if (build := library_script.parse(text, file)) is None:
             continue

@@ -39,7 +39,7 @@ def parse(text: str, file: Path) -> Build | None:
             compiles.append(command)
     if not any({"-shared", "--shared"} & set(command.words) for command in compiles):
         return None
-    commands = tuple((it.program, *(part for word in it.words[1:] for part in _expanded(word, it))) for it in compiles)
+    commands = tuple((it.program, *list(it.expanded())[1:]) for it in compiles)
     unknown = next((word for words in commands for word in words if re.search(r"[$`*]", word)), "")
     return Build(commands, compiles[0].origin, unknown)
 
@@ -49,8 +49,3 @@ def _answered(assignment: re.Match[str]) -> str:
         if match := re.fullmatch(question, assignment[2].strip()):
             return assignment[1] + match.expand(answer)
     return assignment[0]
-
-
-def _expanded(word: str, command: shell.ShellCommand) -> list[str]:
-    value = shell.expand(word, command.variables)
-    return value.split() if shell.VARIABLE.fullmatch(word) else [value]

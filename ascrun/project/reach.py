@@ -66,14 +66,8 @@ def of_scripts(files: Iterable[Path], project: Path) -> set[Path]:
         started += [it for it in texts if it not in started and it.stem in texts[file]]
     found = {file.parent for file in given if file.suffix == ".py"}  # where its modules are
     for file in started:
-        found |= above(file, project)
+        found |= {*_upwards(texts[file], file.parent), *_upwards(texts[file], project), *_climbed(texts[file], file)}
     return found
-
-
-def above(script: Path, project: Path) -> set[Path]:
-    """The places that it reaches by going up, from its own folder or from the project's."""
-    text = read_text_or_empty(script)
-    return {*_upwards(text, script.parent), *_upwards(text, project), *_climbed(text, script)}
 
 
 def _is_script(file: Path) -> bool:

@@ -69,7 +69,7 @@ def test_a_project_owns_only_what_it_builds(host):
     files = {
         "CMakeLists.txt": lists(more),
         "main.asc": PASSING,
-        "part/CMakeLists.txt": "project(part ASC)\nadd_library(part STATIC part.asc)",
+        "part/CMakeLists.txt": "project(part ASC)\ntarget_sources(demo PRIVATE ${CMAKE_CURRENT_LIST_DIR}/part.asc)",
         "part/part.asc": "int part() { return 1; }",
         "kernels/used.asc": "int used() { return 1; }",
         "tries/alone.asc": launch,

@@ -21,7 +21,7 @@ def sources_of(folder):
         "cmake -B build -DFACTOR=2",
         'export N="${N:-2}"\ncmake -B build \\\n  -DRUN_MODE=$RUN_MODE -D FACTOR="${N}"',
         'N=2\nwhile :; do case "$1" in\n-n) N="$2"; shift 2;;\nesac; done\ncmake -DFACTOR=$N .',
-        'KIND=plain\nif [ "$KIND" = "odd" ]; then N=3; elif [[ $KIND == x || $KIND == plain ]]; then N=2; else N=4; fi\n'
+        'K=plain\nif [ "$K" = "odd" ]; then N=3; elif [[ $K == x || $K == plain ]]; then N=2; else N=4; fi\n'
         "cmake -DFACTOR=$N .",
         'N=2\n[ "${FAST:-0}" -eq 1 ] && N=3\nFLAGS=(-DFACTOR=$N)\ncmake "${FLAGS[@]}" .',
         'if [ -n "${OTHER:-}" ]; then\ncmake -DFACTOR=3 .\nelse\ncmake -DFACTOR=2 .\nfi',
