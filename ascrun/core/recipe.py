@@ -139,6 +139,8 @@ class Recipe:
         default_factory=dict
     )  # switches that the project sets over our -D
     reads_environment: tuple[str, ...] = ()
+    # CMake variables whose value depends on the case: a template for each mode or arch, and under "*" for the rest.
+    switches: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     operators: tuple[str, ...] = ()  # those that it defines or, for a caller, calls
     definition: Path | None = None  # the JSON file from which the operator's project is generated

@@ -99,7 +99,7 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
     )
     if kind is Kind.OPERATOR:
         return _operator_project(recipe, view, readme, chips)
-    recipe = replace(recipe, files={**_settings_files(folder, own_sources), **recipe.files})
+    recipe = replace(recipe, files={**settings_files(folder, own_sources), **recipe.files})
     if kind is Kind.CALLER:
         recipe = replace(recipe, operators=operators.called_by(folder, own_sources, bool(view.mentions("cust_opapi"))))
     return finish(recipe, readme, test or steps.infer(facts), built_modules=targets)
@@ -348,7 +348,7 @@ def _beside_and_below(script: Path, folder: Path) -> dict[Path, str]:
     return {helper.path: helper.path.name for helper in scripts.with_helpers(script)}
 
 
-def _settings_files(folder: Path, own_sources: Iterable[sources.Source]) -> dict[Path, str]:
+def settings_files(folder: Path, own_sources: Iterable[sources.Source]) -> dict[Path, str]:
     """Such as the ../scripts/acl.json that a program hands to aclInit."""
     named = (_SETTINGS_FILE.fullmatch(text) for source in own_sources for text in source.strings)
     return {folder / match[1]: match[1] for match in named if match and is_file(folder / match[1])}
