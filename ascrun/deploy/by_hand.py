@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,19 +11,21 @@ from ascrun.core.files import is_dir
 from ascrun.core.model import Case
 from ascrun.core.shell_script import ShellScript, quoted
 from ascrun.deploy import outside_inputs, package, packaging, skeleton, workspace
-from ascrun.deploy.workspace import GENERATED, INSTALLED, OUT, TREE, UNPACKED
+from ascrun.deploy.workspace import GENERATED, INSTALLED, INTERMEDIATE, OUT, TREE, UNPACKED
 from ascrun.project import operators
+
+_TEMPLATE = "tools/op_project_templates/ascendc/customize"
 
 
 def staged_package(operator: Case) -> Path:
     """A link to the vendor folder that the script installs, whose own name is not known beforehand."""
-    return workspace.path_of(operator.build_dir) / INSTALLED / "customize"
+    return workspace.path_of(operator.build_dir) / INSTALLED / package.VENDOR_LINK
 
 
 def show(case: Case, environment: Mapping[str, str], script: ShellScript, install: bool) -> None:
     folder.show_claim(script, case.build_dir)
     work = workspace.show_claim(script, case.build_dir)
-    parts = (work / name for name in (GENERATED, TREE, OUT, UNPACKED, INSTALLED))
+    parts = (work / name for name in (GENERATED, TREE, OUT, INTERMEDIATE, UNPACKED, INSTALLED))
     # Without its record, ascrun trusts nothing of what the script leaves here.
     script.add("rm", "-rf", case.build_dir / folder.STATE, *parts)
     if case.recipe.path.suffix == ".run":
@@ -32,42 +35,60 @@ def show(case: Case, environment: Mapping[str, str], script: ShellScript, instal
         file = f"{quoted(work / OUT)}/*.run"
     _installer(script, "inspect", file, work / UNPACKED)
     if install:
-        staging = work / INSTALLED / package.STAGING
-        _installer(script, "install", file, work / INSTALLED, staging)
-        script.lines.append(f"ln -s {quoted(staging)}/vendors/*/ {quoted(staged_package(case))}")
+        _install(script, file, work / INSTALLED)
 
 
 def _build(case: Case, environment: Mapping[str, str], script: ShellScript, work: Path) -> None:
     recipe, generated = case.recipe, work / GENERATED / skeleton.PROJECT
-    names = [entry["op"] for entry in skeleton.definitions(recipe)]
+    definitions = skeleton.definitions(recipe)
+    names = [entry["op"] for entry in definitions]
     own = skeleton.own_files(recipe)
     levels = outside_inputs.find(case, own, environment).levels
     source = packaging.source_copy(work, levels)
     script.add("install", "-d", "-m", "700", generated.parent, source, work / OUT)
-    if recipe.definition:
-        script.add("install", "-m", "600", recipe.definition, generated.parent / skeleton.DEFINITION)
+    if definitions:
+        definition = generated.parent / skeleton.DEFINITION
+        script.lines.append(f"(umask 077 && {quoted('printf', '%s', json.dumps(definitions))} > {quoted(definition)})")
         for argv in skeleton.commands(case, environment, generated.parent, names, case.chip.soc):
             script.stage("generate", argv, generated.parent, skeleton.layout_variables(own))
         script.add("cp", "-R", f"{generated}/.", source)
-    for top in recipe.overlays if recipe.definition else [recipe.root]:
+        if starters := skeleton.replaced_starters(own):
+            script.add("rm", "-f", *(source / name for name in starters))
+    for top in skeleton.own_folders(recipe):
         copied = dict.fromkeys(top / Path(name).parts[0] for name, path in own.items() if path == top / name)
         if copied:
             script.add("cp", "-RL", *copied, source)
+    script.add("find", source, "-name", "*.sh", "-exec", "chmod", "u+x", "{}", "+")
     for mirror in workspace.parent_mirrors(source, outside_inputs.home_of(case), levels):
         mirror.show(script)
 
     if operators.PRESETS in own:
         preset = operators.preset(own[operators.PRESETS].parent)
     else:
-        preset = operators.preset(generated) if recipe.definition else {}
-        if recipe.definition and not is_dir(generated):
+        preset = operators.preset(generated) if definitions else {}
+        if definitions and not is_dir(generated):
             script.comment(f"a real run also passes the values of the {operators.PRESETS} that msopgen writes")
     script.export(ccache.variables(case, environment, work))
     script.enter(work / OUT)
-    for name, argv in packaging.commands(
-        case, locate.find(environment), source, work / OUT, preset, environment
-    ).items():
-        script.stage(name, argv, work / OUT)
+    steps = packaging.commands(case, locate.find(environment), source, work / OUT, preset, environment)
+    script.stage("configure", steps["configure"], work / OUT)
+    # Until msopgen has run, the template that it copies tells the layout.
+    template = generated if is_dir(generated) else case.toolchain.home / _TEMPLATE
+    variables = {}
+    if skeleton.needs_own_package({**(skeleton.generated_files(template) if definitions else {}), **own}):
+        script.stage("package", steps["package"], work / OUT)
+        first = f"{quoted(work / OUT)}/*.run"
+        variables[package.SEARCH_PATH] = str(_install(script, first, work / INTERMEDIATE))
+        script.lines.append(f"rm {first}")
+    script.stage("build", steps["build"], work / OUT, variables)
+    script.stage("package", steps["package"], work / OUT)
+
+
+def _install(script: ShellScript, file: str, scratch: Path) -> Path:
+    staging, link = scratch / package.STAGING, scratch / package.VENDOR_LINK
+    _installer(script, "install", file, scratch, staging)
+    script.lines.append(f"ln -s {quoted(staging)}/vendors/*/ {quoted(link)}")
+    return link
 
 
 def _installer(script: ShellScript, stage: str, file: str, scratch: Path, *folders: Path) -> None:

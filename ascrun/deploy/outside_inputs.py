@@ -79,8 +79,10 @@ def _upward(home: Path, texts: Mapping[str, str]) -> Iterator[Path]:
 
 
 def _matters(path: Path, home: Path, case: Case) -> bool:
-    """Not the project's own files, which are compared anyway, nor CANN's, nor a folder as wide as /opt or ~."""
+    """Not the project's own files, which are compared anyway, nor any CANN's, nor a folder as wide as /opt or ~."""
     if path.is_relative_to(home) or real(path).is_relative_to(installs.identity(case.toolchain.home)):
+        return False
+    if installs.info_file(path):  # the preset names its author's
         return False
     return not is_dir(path) or (len(path.parts) > 2 and path != Path.home())
 

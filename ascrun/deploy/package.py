@@ -24,9 +24,11 @@ from ascrun.deploy import workspace
 from ascrun.project import operators
 
 LIBRARY = "op_api/lib/libcust_opapi.so"
+SEARCH_PATH = "ASCEND_CUSTOM_OPP_PATH"
 # An installer that loses --install-path falls back on this and on ASCEND_OPP_PATH, so neither may name a real place.
-HIDDEN_FROM_INSTALLER = "ASCEND_CUSTOM_OPP_PATH"
+HIDDEN_FROM_INSTALLER = SEARCH_PATH
 COPY, CONTENTS, STAGING = "package.run", "contents", "staging"  # in the scratch folder
+VENDOR_LINK = "customize"  # there too: to the installed vendor folder, whose own name is not known beforehand
 _CORE = "op_impl/ai_core/tbe"
 _BUNDLED_MARK = "bundled.info"
 _MACHINES = {62: "x86_64", 183: "aarch64"}
@@ -191,6 +193,19 @@ def _check_kernels(vendor: Path, units: Mapping[str, Mapping[str, Any]]) -> None
                 f"the package has no kernel binary of {missing[0]} for {unit}",
                 "Its compile failed or was left out: see the build log, and ENABLE_BINARY_PACKAGE.",
             )
+
+
+def install_intermediate(stages: Stages, lock: int, file: Path, scratch: Path) -> Path:
+    """A package that has no kernels yet, and so would not pass inspection. Gives its vendor folder."""
+    _copy(file, scratch)
+    (scratch / STAGING).mkdir()
+    last_line = _start(stages, lock, "install", scratch)
+    vendors = [path for path in entries(scratch / STAGING / "vendors") if is_dir(path)]
+    if last_line != "SUCCESS" or len(vendors) != 1:
+        reason = f"the package that the kernels are compiled against did not install: {last_line}"
+        raise Stop(Status.BUILD_FAILED, reason, log=stages.records[-1].log)
+    (scratch / VENDOR_LINK).symlink_to(vendors[0])
+    return scratch / VENDOR_LINK
 
 
 def install(stages: Stages, lock: int, package: Inspected, scratch: Path) -> Path:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ascrun.cann import tools
 from ascrun.cmake import builder, ccache, folder, freshness, locate
+from ascrun.cmake.commands import SHIPPED
 from ascrun.core import locks
 from ascrun.core.errors import HostError, UsageError
 from ascrun.core.files import digest, entries, is_dir, is_file, own_folder, short_digest, signature
@@ -25,6 +26,7 @@ from ascrun.project import operators
 
 _SHARED_VENDOR = "customize"
 _KERNELS = "op_kernel"
+_PYTHON, _BEFORE_PROJECT = "ASCEND_PYTHON_EXECUTABLE", "CMAKE_PROJECT_INCLUDE_BEFORE"
 
 
 def vendor_of(case: Case, preset: Mapping[str, str]) -> str:
@@ -47,18 +49,23 @@ def _defines(case: Case, source: Path, out: Path, preset: Mapping[str, str], env
 
     unit, listed = case.chip.compute_unit, preset.get("ASCEND_COMPUTE_UNIT", "")
     keeps_list = unit in listed.split(";") and not case.toolchain.archs
+    is_authors_python = os.path.isabs(preset.get(_PYTHON, "")) and not is_file(Path(preset[_PYTHON]))
+    python = case.python or ("python3" if is_authors_python else None)
     values = {
         **{name: expand(value) for name, value in preset.items()},
         "ASCEND_COMPUTE_UNIT": listed if keeps_list else unit,
         # The preset has the install that the project was generated with, and that beats the environment.
         "ASCEND_CANN_PACKAGE_PATH": str(case.toolchain.home),
         "CMAKE_INSTALL_PREFIX": str(out),
-        **({"ASCEND_PYTHON_EXECUTABLE": case.python} if case.python else {}),
+        **({_PYTHON: python} if python else {}),
         **({"CMAKE_ASC_RUN_MODE": case.mode} if case.mode is not Mode.NPU else {}),
         **ccache.operator_defines(case, environment),
         **case.defines,
         "vendor_name": vendor_of(case, preset),
     }
+    if _BEFORE_PROJECT in values:
+        values["ASCRUN_PROJECT_INCLUDE_BEFORE"] = values[_BEFORE_PROJECT]
+    values[_BEFORE_PROJECT] = str(SHIPPED / "operator_project.cmake")
     return tuple(f"-D{name}={value}" for name, value in values.items())
 
 
@@ -97,7 +104,7 @@ class Packager:
     def package(self, fresh: bool) -> Inspected:
         recipe = self._case.recipe
         file = recipe.path if recipe.path.suffix == ".run" else self._build(fresh)
-        expected = recipe.operators if recipe.definition else ()
+        expected = recipe.operators if skeleton.is_generated(recipe) else ()
         known = self._state.get("inspected")
         key = [digest(file), self._case.chip.compute_unit, self._case.toolchain.kind, list(expected)]
         if fresh or not known or known["key"] != key:
@@ -151,23 +158,27 @@ class Packager:
             return Path(built["file"])
         try:
             with ccache.counted(self._stages, self._work, [*files, *map(os.path.basename, outside.files)]):
-                return self._run(steps, inputs, outside.files, started)
+                return self._run(steps, skeleton.needs_own_package(files), inputs, outside.files, started)
         except Stop as stop:
             stop.reason, stop.detail = (_as_the_user_knows_it(text, source, own) for text in (stop.reason, stop.detail))
             raise
 
-    def _run(self, steps: Mapping[str, Argv], inputs: dict[str, str], outside: list[str], started: int) -> Path:
-        before = self._state.get("inputs")
-        has_same_files = before and before.keys() == inputs.keys()  # a new header can hide another
-        self._clear({name for name in inputs if before[name] != inputs[name]} if has_same_files else None)
-        self._state.put(built=None, inputs=None)
-        try:
-            for name, argv in steps.items():
-                builder.checked_step(self._stages, name, argv, self._out, self._lock)
-        except Stop as stop:
-            if stop.status is Status.BUILD_FAILED and self._stages.records[-1].name == "build":
-                self._state.put(inputs=inputs)
-            raise
+    def _make(self, steps: Mapping[str, Argv], needs_own_package: bool) -> Path:
+        def step(name: str, stages: Stages = self._stages) -> None:
+            builder.checked_step(stages, name, steps[name], self._out, self._lock)
+
+        step("configure")
+        variables = {}
+        if needs_own_package:
+            step("package")
+            first, scratch = self._made_package(), self._work / workspace.INTERMEDIATE
+            variables[package.SEARCH_PATH] = str(package.install_intermediate(self._stages, self._lock, first, scratch))
+            first.unlink()
+        step("build", replace(self._stages, environment={**self._stages.environment, **variables}))
+        step("package")
+        return self._made_package()
+
+    def _made_package(self) -> Path:
         made = [path for path in entries(self._out) if path.suffix == ".run"]
         if len(made) != 1:
             raise Stop(
@@ -176,8 +187,28 @@ class Packager:
                 "Check that ASCEND_PACK_SHARED_LIBRARY is off, and that the package goes to the build folder.",
                 log=self._stages.records[-1].log,
             )
-        file = self._case.build_dir / made[0].name
-        shutil.copy(made[0], file)
+        return made[0]
+
+    def _run(
+        self,
+        steps: Mapping[str, Argv],
+        needs_own_package: bool,
+        inputs: dict[str, str],
+        outside: list[str],
+        started: int,
+    ) -> Path:
+        before = self._state.get("inputs")
+        has_same_files = before and before.keys() == inputs.keys()  # a new header can hide another
+        self._clear({name for name in inputs if before[name] != inputs[name]} if has_same_files else None)
+        self._state.put(built=None, inputs=None)
+        try:
+            made = self._make(steps, needs_own_package)
+        except Stop as stop:
+            if stop.status is Status.BUILD_FAILED and self._stages.records[-1].name == "build":
+                self._state.put(inputs=inputs)
+            raise
+        file = self._case.build_dir / made.name
+        shutil.copy(made, file)
         read = {name for names in freshness.objects(self._out, ()).values() for name in names}
         ours = (f"{self._work}/", str(self._case.toolchain.home), "/usr/", f"{own_folder('cache')}/")
         others = [

@@ -11,12 +11,12 @@ from pathlib import Path
 from ascrun.cann import tools
 from ascrun.cmake.builder import checked_step
 from ascrun.core.errors import BuildError, HostError, UsageError
-from ascrun.core.files import read_text_or_empty, shorten
+from ascrun.core.files import is_file, read_text_or_empty, shorten
 from ascrun.core.model import Case
 from ascrun.core.recipe import SOURCE_SUFFIXES, Argv, Recipe
 from ascrun.core.stages import Stages
 from ascrun.deploy import workspace
-from ascrun.project import op_json, operators, sources
+from ascrun.project import op_definition, op_json, operators, sources
 
 Files = dict[str, Path]  # by their place in the project
 
@@ -24,23 +24,61 @@ DEFINITION, PROJECT = "operator.json", "project"  # msopgen's input and output, 
 _MACHINERY_8 = "cmake/config.cmake"
 _CMAKE_8 = re.compile(r"(?m)^[^#\n]*(cmake/config\.cmake|\b(opbuild|add_kernels_compile|add_ops_compile_options)\s*\()")
 _CMAKE_9 = re.compile(r"(?m)^[^#\n]*\bnpu_op_(package|library|code_gen|kernel_\w+)\s*\(")
+_INCLUDED = re.compile(r"""(?im)^\s*include\s*\(\s*"?(?:\$\{\w+\}/)?(cmake/[\w./-]+)"?\s*\)""")
+_BEFORE_8_1 = re.compile(r"(?im)^\s*function\s*\(\s*add_bin_compile_target\b")
 _KERNEL = re.compile(r"\b__global__\b[^(){};]{0,200}?\b(\w+)\s*\([^{};]{0,4000}\)\s*\{([^{}]{0,2000}\})?")
 _NO_WORK = re.compile(
     r"\b(REGISTER_TILING|GET_TILING_DATA|KERNEL_TASK_TYPE)\w*\s*\([^;]*\)|\(void\)\s*\w+|return|[;}\s]"
 )
 
 
+def is_generated(recipe: Recipe) -> bool:
+    """Also a project that was checked in without the cmake/ folder that msopgen gave it."""
+    included = _INCLUDED.findall(read_text_or_empty(recipe.root / "CMakeLists.txt"))
+    lacks_machinery = recipe.path == recipe.folder and any(not is_file(recipe.root / name) for name in included)
+    return bool(recipe.definition or recipe.overlays or lacks_machinery)
+
+
 def definitions(recipe: Recipe) -> list[op_json.Entry]:
-    if recipe.definition is None:
+    """msopgen's input. Empty for a project that is built as it is."""
+    if recipe.definition:
+        every = op_json.read(recipe.definition)
+        return [entry for entry in every if entry["op"] in recipe.operators] or every
+    if not is_generated(recipe):
         return []
-    every = op_json.read(recipe.definition)
-    return [entry for entry in every if entry["op"] in recipe.operators] or every
+    top = own_folders(recipe)[0]
+    if found := op_definition.in_host_code(top, recipe.operators):
+        return found
+    raise UsageError(
+        f"{shorten(top)} needs a project from msopgen, and its host code registers no operator",
+        "Add OP_ADD(NAME) to a file in op_host/, or put the operator's JSON file beside that folder.",
+    )
+
+
+def own_folders(recipe: Recipe) -> Sequence[Path]:
+    """The overlays, or the whole of an existing project."""
+    return recipe.overlays or ([] if recipe.definition else [recipe.root])
+
+
+def replaced_starters(own: Files) -> list[str]:
+    """msopgen's host code for the operators that the user's registers, in files of whatever name."""
+    code = (sources.read(path).code for name, path in own.items() if re.fullmatch(r"op_host/.*\.(cpp|cc)", name))
+    names = (name for text in code for name in re.findall(r"\bOP_ADD\s*\(\s*(\w+)", text))
+    return [place for name in names if (place := f"op_host/{operators.file_name(name)}.cpp") not in own]
+
+
+def needs_own_package(files: Mapping[str, Path]) -> bool:
+    """Before CANN 8.1 the kernel compiler finds the tiling library only in an installed package."""
+    return any(_BEFORE_8_1.search(read_text_or_empty(path)) for name, path in files.items() if name.endswith(".cmake"))
+
+
+def generated_files(project: Path) -> Files:
+    return {str(path.relative_to(project)): path for path in operators.files_of(project)}
 
 
 def own_files(recipe: Recipe) -> Files:
-    """The overlays, or the whole of an existing project."""
     files = {}
-    for top in recipe.overlays if recipe.definition else [recipe.root]:
+    for top in own_folders(recipe):
         for path in operators.files_of(top):
             is_other = (
                 any(path.is_relative_to(caller) for caller in recipe.callers if not recipe.root.is_relative_to(caller))
@@ -96,9 +134,11 @@ def generate(stages: Stages, lock: int, folder: Path, entries: Sequence[op_json.
 
 def merge(case: Case, generated: Path | None, own: Files) -> Files:
     """Every file of the project that is built."""
-    skeleton = {str(path.relative_to(generated)): path for path in operators.files_of(generated)} if generated else {}
+    skeleton = generated_files(generated) if generated else {}
     files = {**skeleton, **own}
     if generated:
+        for name in replaced_starters(own):
+            files.pop(name, None)
         _check_generation(case, skeleton, own)
     kernels = {name: _kernels(path) for name, path in files.items() if name.endswith(SOURCE_SUFFIXES)}
     written = {kernel for found in kernels.values() for kernel, is_stub in found.items() if not is_stub}
@@ -131,7 +171,7 @@ def _check_generation(case: Case, skeleton: Files, own: Files) -> None:
         raise BuildError(
             f"{shorten(file)} is written for the CANN 8 project layout ({_MACHINERY_8}), "
             f"and msopgen of {label} generates that of CANN 9 (the npu_op_* functions)",
-            "Choose a CANN 8 with --cann, or take the CMake files out of the overlay.",
+            "Choose a CANN 8 with --cann, or take the CMake files out, to have those that msopgen generates.",
         )
     stands_alone = "CMakeLists.txt" in own and tools.asc_package(case.toolchain.home)
     if (file := _written_for(own, _CMAKE_9)) and has_machinery and not stands_alone:

@@ -24,6 +24,7 @@ from ascrun.core.shell_script import ShellScript
 _OWNER = "owner"
 # msopgen's project; the copy that is built; its build folder; and where the package is inspected and installed.
 GENERATED, TREE, OUT, UNPACKED, INSTALLED = "generated", "tree", "out", "unpacked", "installed"
+INTERMEDIATE = "intermediate"  # where a package with no kernels yet is installed, for the kernel compiler
 
 
 def _roots() -> list[Path]:
@@ -134,4 +135,5 @@ def synchronise(folder: Path, files: Mapping[str, Path]) -> None:
         if is_dir(target) or not target.exists() or not filecmp.cmp(source, target, shallow=False):
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
-        target.chmod(0o700 if source.stat().st_mode & stat.S_IXUSR else 0o600)
+        # The vendor's CMake files start their scripts by name, and half of the checked-in ones have lost their mode.
+        target.chmod(0o700 if source.stat().st_mode & stat.S_IXUSR or name.endswith(".sh") else 0o600)

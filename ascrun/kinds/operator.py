@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from ascrun.core.chips import Chip
-from ascrun.core.errors import BuildError, UsageError
-from ascrun.core.files import short_digest
-from ascrun.core.model import Case
+from ascrun.core.errors import BuildError, HostError, UsageError
+from ascrun.core.files import is_file, read_text_or_empty, short_digest
+from ascrun.core.model import Case, Refusal
 from ascrun.core.recipe import Argv
 from ascrun.core.shell_script import ShellScript
 from ascrun.core.stages import Stages
@@ -19,12 +20,25 @@ from ascrun.kinds.base import Flags
 from ascrun.kinds.packaged import Packaged
 from ascrun.launch.built import Built
 
+_OP_BUILD = re.compile(r"\$\{ASCEND_CANN_PACKAGE_PATH\}/([\w/]+/op_build)\b")
+
 
 class Operator(Packaged):
     runs_program = False
 
     def chip_variant(self, chip: Chip) -> str:
         return chip.compute_unit
+
+    def install_refusal(self, case: Case) -> Refusal | None:
+        recipe, toolchain = case.recipe, case.toolchain
+        functions = read_text_or_empty(recipe.root / "cmake/func.cmake") if recipe.path == recipe.folder else ""
+        tool = _OP_BUILD.search(functions)
+        if recipe.definition or not tool or is_file(toolchain.home / tool[1]):
+            return super().install_refusal(case)
+        reason = (
+            f"its cmake/func.cmake is that of CANN 7 or 8 and runs {tool[1]}, which {toolchain.label} does not have"
+        )
+        return Refusal(reason, "Choose a CANN 7 or 8 with --cann.", HostError.exit_code)
 
     def build(self, stages: Stages, lock: int, python: str | None, *, fresh: bool, launch: bool) -> Built:
         """`launch` puts the package into the case's prefix, for the callers that follow."""

@@ -1,9 +1,11 @@
-"""An operator's JSON against the definition in its host code. The package follows the code, whatever the JSON says."""
+"""The definition that an operator's host code states. The package follows the code, whatever a JSON file says."""
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from ascrun.core.errors import UsageError
 from ascrun.core.recipe import Recipe
@@ -13,6 +15,67 @@ from ascrun.project import op_json, operators
 _CLASS = re.compile(r"\b(?:class|struct)\s+(\w+)(?:\s+final)?\s*:\s*(?:public\s+)?(?:\w+::)*OpDef\b")
 _DECLARATION = re.compile(r'(?<![\w.])(Input|Output|Attr)\s*\(\s*(?:"(\w+)"\s*\))?([^;]*);')
 _LISTS = {"Input": ("input_desc", "inputs"), "Output": ("output_desc", "outputs"), "Attr": ("attr", "attributes")}
+_NEED = re.compile(r"(?:Param|Attr)Type\s*\(\s*(?:\w+::)*(REQUIRED|OPTIONAL|DYNAMIC)")
+_TYPES = re.compile(r"\.DataType(?:List)?\s*\(\s*\{([^}]*)\}")
+_FORMATS = re.compile(r"\.Format(?:List)?\s*\(\s*\{([^}]*)\}")
+_VALUE = re.compile(r"\.((?:List){0,2}(?:Int|Float|Bool|String))\s*\(([^)]*)")
+
+
+def in_host_code(folder: Path, names: Iterable[str]) -> list[op_json.Entry]:
+    """What a JSON file for these operators would say."""
+    bodies = dict(pair for source in operators.code_in([folder / "op_host"]) for pair in _classes(source.code))
+    return [parse(name, bodies.get(name, ""), folder / "op_host") for name in names]
+
+
+def parse(name: str, body: str, place: Path) -> op_json.Entry:
+    """`body` is the text of the operator's class.
+
+    C++ can state more than msopgen takes, such as no output or types held in a variable. msopgen makes only starter
+    code of the tensors, which the operator's own replaces, so such an operator is given the simplest ones.
+    """
+    declared = _DECLARATION.findall(body)
+    stated = {
+        key: [(_attribute if key == "attr" else _tensor)(*item) for item in _statements(declared, call).items()]
+        for call, (key, _) in _LISTS.items()
+    }
+    try:
+        return op_json.parse(json.dumps({"op": name, **stated}), place)[0]
+    except UsageError:
+        simplest = [{"name": "x", "type": "float", "format": "ND"}]
+        return op_json.parse(json.dumps({"op": name, "input_desc": simplest, "output_desc": simplest}), place)[0]
+
+
+def _classes(code: str) -> Iterator[tuple[str, str]]:
+    parts = _CLASS.split(code)
+    return ((name, body.partition("OP_ADD")[0]) for name, body in zip(parts[1::2], parts[2::2], strict=True))
+
+
+def _statements(declared: list[tuple[str, str, str]], call: str) -> dict[str, str]:
+    """By name, in their order. A later statement for the same name is for one chip, or adds to the first."""
+    found: dict[str, str] = {}
+    for kind, name, rest in declared:
+        if kind == call:
+            found.setdefault(name, rest)
+    return found
+
+
+def _need(rest: str) -> str:
+    return need[1].lower() if (need := _NEED.search(rest)) else "required"
+
+
+def _types(rest: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"\bDT_(\w+)", given[1])] if (given := _TYPES.search(rest)) else []
+
+
+def _tensor(name: str, rest: str) -> op_json.Entry:
+    formats = re.findall(r"\bFORMAT_(\w+)", given[1]) if (given := _FORMATS.search(rest)) else ["ND"]
+    return {"name": name, "param_type": _need(rest), "type": _types(rest), "format": formats}
+
+
+def _attribute(name: str, rest: str) -> op_json.Entry:
+    kind, default = given.groups() if (given := _VALUE.search(rest)) else ("", "")
+    entry = {"name": name, "param_type": _need(rest), "type": operators.file_name(kind)}
+    return {**entry, "default_value": default.strip().strip('"')} if default.strip() else entry
 
 
 def disagreements(recipe: Recipe) -> list[str]:
@@ -25,9 +88,8 @@ def disagreements(recipe: Recipe) -> list[str]:
         return []  # the build reports that
     found = []
     for source in operators.code_in(recipe.overlays):
-        parts = _CLASS.split(source.code)
-        for name, body in zip(parts[1::2], parts[2::2], strict=True):
-            differences = _differences(entries[name], body.partition("OP_ADD")[0]) if name in entries else ()
+        for name, body in _classes(source.code):
+            differences = _differences(entries[name], body) if name in entries else ()
             place = f"{recipe.definition.name} disagrees with {source.path.name}, which the package follows"
             found += [f"{place}: {text}" for text in differences]
     return found
@@ -38,15 +100,13 @@ def _differences(entry: op_json.Entry, body: str) -> Iterator[str]:
     if not declared or not all(name for _, name, _ in declared):
         return
     for call, (key, noun) in _LISTS.items():
-        # A later statement for the same name is for one chip, or adds to the first.
-        coded = {name: "" for kind, name, _ in declared if kind == call}
-        coded.update({name: rest for kind, name, rest in reversed(declared) if kind == call})
+        coded = _statements(declared, call)
         stated = {item["name"]: item for item in entry[key]}
         if list(stated) != list(coded):
             yield f"the {noun} are {_listed(stated)} in the JSON, and {_listed(coded)} in the code"
             continue
         for name, rest in coded.items():
-            need = re.search(r"(?:Param|Attr)Type\s*\(\s*(?:\w+::)*(REQUIRED|OPTIONAL|DYNAMIC)", rest)
+            need = _NEED.search(rest)
             if need and need[1].lower() != stated[name]["param_type"]:
                 yield f"{name} is {stated[name]['param_type']} in the JSON, and {need[1].lower()} in the code"
             yield from _type_difference(name, stated[name]["type"], rest)
@@ -54,13 +114,12 @@ def _differences(entry: op_json.Entry, body: str) -> Iterator[str]:
 
 def _type_difference(name: str, stated: str | list[str], rest: str) -> Iterator[str]:
     if isinstance(stated, str):
-        given = re.search(r"\.((?:List){0,2}(?:Int|Float|Bool|String))\s*\(", rest)
+        given = _VALUE.search(rest)
         wanted = {stated.replace("_", "").lower().replace("string", "str")}
         coded = {given[1].lower().replace("string", "str")} if given else set()
     else:
-        given = re.search(r"\.DataType(?:List)?\s*\(\s*\{([^}]*)\}", rest)
         names = preset_data("operators")["type_names"]
-        coded = {word.lower() for word in re.findall(r"\bDT_(\w+)", given[1])} if given else set()
+        coded = set(_types(rest))
         is_group = set(stated) & set(preset_data("operators")["type_groups"])
         wanted = coded if is_group else {names.get(word, word) for word in stated}
     if coded and coded != wanted:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ascrun.core.errors import UsageError
 from ascrun.deploy import priority
-from ascrun.project import op_json, operators
+from ascrun.project import op_definition, op_json, operators
 from tests.standins.operators import TENSOR, definition
 
 FILE = Path("Op.json")
@@ -110,3 +110,40 @@ def test_config_ini_is_a_list(old, new, separator, others):
     assert priority.parse(text) == old
     written = priority.render(text, new)
     assert priority.parse(written.split("\n")[0]) == new and written.endswith("\n" + others)
+
+
+IDENTIFIERS = st.from_regex(r"t[a-z0-9_]{0,3}[0-9]", fullmatch=True)
+TYPES = st.lists(st.sampled_from(["float16", "float", "int32", "bf16", "bool"]), min_size=1, max_size=4)
+CODE = [
+    "Input(",
+    "Output(",
+    "Attr(",
+    '"x")',
+    '"y")',
+    ";",
+    ".DataType({",
+    "ge::DT_FLOAT",
+    "DT_INT4",
+    "})",
+    ".Int(",
+    "算",
+]
+
+
+@given(st.lists(IDENTIFIERS, min_size=3, max_size=5, unique=True), TYPES, st.sampled_from([" ", "\n    "]))
+def test_a_definition_in_host_code_is_read_back(names, types, gap):
+    attribute, output, *inputs = names
+    rest = f"{gap}.ParamType(OPTIONAL){gap}.DataType({{{', '.join(f'ge::DT_{it.upper()}' for it in types)}}});"
+    body = "".join(f'this->Input("{name}"){rest}' for name in inputs) + f'this->Output("{output}"){rest}'
+    body += f'this->Attr("{attribute}").AttrType(OPTIONAL){gap}.ListInt({{1, 2}});'
+    entry = op_definition.parse("Op", body, FILE)
+    tensor = {"param_type": "optional", "type": types, "format": ["ND"]}
+    assert entry["input_desc"] == [{"name": name, **tensor} for name in inputs]
+    assert entry["output_desc"] == [{"name": output, **tensor}]
+    assert entry["attr"] == [{**OPTIONAL, "name": attribute, "default_value": "{1, 2}"}]
+
+
+@given(st.lists(st.sampled_from(CODE), max_size=20).map("".join))
+def test_any_host_code_gives_a_definition_that_msopgen_takes(body):
+    entry = op_definition.parse("Op", body, FILE)
+    assert op_json.parse(json.dumps(entry), FILE) == [entry] and entry["op"] == "Op"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 CORE = "op_impl/ai_core/tbe"
+TILING = f"{CORE}/op_tiling/liboptiling.so"
 
 
 def write(path, text):
@@ -20,16 +21,33 @@ def write(path, text):
 
 def registered(source, units):
     """Each operator, its file's name, and the requested units that its host code has."""
-    for host in sorted(source.glob("op_host/*.cpp")):
-        text = host.read_text()
-        yield re.search(r"OP_ADD\((\w+)", text)[1], host.stem, [unit for unit in units if f'"{unit}"' in text]
+    seen = set()
+    for text in (host.read_text() for host in sorted(source.glob("op_host/*.cpp"))):
+        for name in re.findall(r"OP_ADD\((\w+)", text):
+            if name in seen:
+                sys.exit(f"error: multiple definition of {name}")
+            seen.add(name)
+            yield name, re.sub(r"(?<=[^A-Z])(?=[A-Z])", "_", name).lower(), [it for it in units if f'"{it}"' in text]
+
+
+def tiling(source):
+    return "".join(path.read_text() for path in sorted(source.glob("op_host/*.cpp")))
 
 
 def binary(generation, source, units, compiler, flags):
     if " " in str(source):
         sys.exit("error: unrecognized arguments")  # the real command line is not quoted
+    if generation == "7":
+        # Only `package` makes the tiling library, and the kernel compiler takes the first that is installed.
+        vendors = [
+            *os.environ.get("ASCEND_CUSTOM_OPP_PATH", "").split(":"),
+            *Path(os.environ["ASCEND_OPP_PATH"]).glob("vendors/*"),
+        ]
+        found = next((path for vendor in vendors if (path := Path(vendor, TILING)).exists()), None)
+        if found is None or found.read_text() != tiling(source):
+            sys.exit("[ERROR] the tiling struct is not registered")
     stamp = Path("autogen/copy_kernel_src.timestamp")
-    if generation == "8" or not stamp.exists():
+    if generation != "9" or not stamp.exists():
         shutil.copytree(source / "op_kernel", "kernel_source", dirs_exist_ok=True)
         write(stamp, "")
     for name, file, own_units in registered(source, units):
@@ -60,8 +78,12 @@ def package(generation, source, vendor, units):
             described.setdefault(unit, {})[name] = {"opFile": {"value": file}}
     for unit, operators in described.items():
         write(top / f"{CORE}/config/{unit}/aic-{unit}-ops-info.json", json.dumps(operators))
-        shutil.copytree(f"op_kernel/binary/{unit}", top / CORE / "kernel" / unit)
-    shutil.copytree("kernel_source", top / CORE / f"{vendor}_impl/dynamic")
+        if generation != "7" or objects:
+            shutil.copytree(f"op_kernel/binary/{unit}", top / CORE / "kernel" / unit)
+    write(top / TILING, tiling(source))
+    shutil.copytree(
+        source / "op_kernel" if generation == "7" else "kernel_source", top / CORE / f"{vendor}_impl/dynamic"
+    )
     write(Path("api.cpp"), code)
     write(top / "version.info", "custom_opp_compiler_version=1\n")
     (top / "op_api/lib").mkdir()

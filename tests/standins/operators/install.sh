@@ -6,7 +6,7 @@ if [[ $target != /* || $target == *" "* ]]; then
     exit 1
 fi
 here=$target/vendors/$vendor
-[ $generation = 8 ] || rm -rf "$here"/op_*
+[ $generation != 9 ] || rm -rf "$here"/op_*
 mkdir -p "$here" && cp -rf "packages/vendors/$vendor/." "$here" || exit 1
 eval "${STANDIN_INSTALL_HOOK:-}"
 if [ $generation = 9 ]; then

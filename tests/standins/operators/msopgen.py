@@ -25,6 +25,24 @@ foreach(step binary package)
         "${{CMAKE_CXX_COMPILER_LAUNCHER}}:" ${{KERNEL_FLAGS}} VERBATIM)
 endforeach()
 """
+# Those of 8.1, which no longer has add_ops_impl_target and add_bin_compile_target.
+FUNCTIONS = """set(GENERATION 8)
+function(opbuild)
+endfunction()
+function(add_ops_info_target keyword target)
+    add_custom_target(${target})
+endfunction()
+function(add_npu_support_target keyword target)
+    add_custom_target(${target})
+endfunction()
+function(add_kernels_compile)
+    foreach(unit ${ASCEND_COMPUTE_UNIT})
+        add_ops_info_target(TARGET info_${unit})
+    endforeach()
+    add_npu_support_target(TARGET supported)
+    file(TOUCH ${CMAKE_BINARY_DIR}/has_kernel_rules)
+endfunction()
+"""
 
 
 def refuse(code, why):
@@ -72,7 +90,7 @@ def main():
         "op_kernel/CMakeLists.txt": "",
         f"op_host/{file}.cpp": f'void Register() {{ AICore().AddConfig("{unit}"); }}\nOP_ADD({name});\n',
         f"op_kernel/{file}.cpp": f'extern "C" __global__ __aicore__ void {file}(int* z) {{\n    // fill in\n}}\n',
-        **({"cmake/config.cmake": ""} if generation == "8" else {}),
+        **({"cmake/config.cmake": "", "cmake/func.cmake": FUNCTIONS} if generation == "8" else {}),
     }
     for place, text in files.items() if given.lan == "cpp" else ():
         (out / place).parent.mkdir(parents=True, exist_ok=True)
