@@ -17,10 +17,15 @@ endif()
 if(ASCRUN_KEEP_INSIDE AND NOT COMMAND ascrun_keep_inside)
     function(ascrun_keep_inside)
         string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
-        foreach(kind RUNTIME LIBRARY ARCHIVE)
-            set_target_properties(${ASCRUN_KEEP_INSIDE} PROPERTIES
-                ${kind}_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/_out"
-                ${kind}_OUTPUT_DIRECTORY_${type} "${CMAKE_BINARY_DIR}/_out")
+        foreach(target IN LISTS ASCRUN_KEEP_INSIDE)
+            if(NOT TARGET ${target})  # it is another mode's
+                continue()
+            endif()
+            foreach(kind RUNTIME LIBRARY ARCHIVE)
+                set_target_properties(${target} PROPERTIES
+                    ${kind}_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/_out"
+                    ${kind}_OUTPUT_DIRECTORY_${type} "${CMAKE_BINARY_DIR}/_out")
+            endforeach()
         endforeach()
     endfunction()
     cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL ascrun_keep_inside)

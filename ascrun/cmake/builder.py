@@ -48,7 +48,7 @@ class Builder:
 
     def build(self, fresh: bool) -> Products:
         case, spec = self._case, self._spec
-        cmake = locate.find(self._stages.environment)
+        cmake = locate.find(self._stages.environment, bool(spec.keep_inside))
         # Sub-builds merge their kernels in place, which a second build of the same folder gets wrong.
         incremental = cmake.tracks_headers and not spec.has_sub_builds
         identity = {
@@ -98,7 +98,7 @@ class Builder:
             model = self._run_configure(cmake)
             every = list(model.targets.values())
             lacks_arch = case.recipe.forwards_arch and request_check.lacks_arch(every) is not None
-            can_move = cmake.version >= (3, 19) and spec.may_move_outputs  # older CMake cannot move a target
+            can_move = cmake.version >= locate.MOVES_TARGETS and spec.may_move_outputs
             outside = [it.name for it in untracked.written_outside(every, self._dir) if can_move]
             if lacks_arch or outside:
                 model = self._run_configure(cmake, lacks_arch, outside)

@@ -15,6 +15,8 @@ from ascrun.core.model import CacheUse, Case
 from ascrun.core.stages import Stages
 
 LAUNCHER = Path(__file__).resolve().parent / "ccache_scripts" / "launch.sh"
+# The vendor's sub-builds and operator builds hand these to the kernel compiler, and no other launcher reaches it.
+LAUNCHER_VARIABLES = ("CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER")
 _LOG = ".ascrun-ccache.log"
 
 
@@ -25,9 +27,7 @@ def program(environment: Mapping[str, str]) -> str:
 
 
 def operator_defines(case: Case, environment: Mapping[str, str]) -> dict[str, str]:
-    """An operator's build hands the C++ launcher to its kernel compiler too."""
-    names = ("CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER")
-    return dict.fromkeys(names, program(environment)) if case.ccache else {}
+    return dict.fromkeys(LAUNCHER_VARIABLES, program(environment)) if case.ccache else {}
 
 
 def variables(case: Case, environment: Mapping[str, str], sources: Path | None = None) -> dict[str, str]:
@@ -60,7 +60,9 @@ def counted(stages: Stages, sources: Path | None = None, visible: Iterable[str] 
     if added:
         base = f"{added.get('CCACHE_BASEDIR') or before['CCACHE_BASEDIR']}/"
         names = sorted(name.removeprefix(f"{stages.case.build_dir}/").removeprefix(base) for name in visible)
-        added["CCACHE_NAMESPACE"] = before.get("CCACHE_NAMESPACE", "ascrun") + short_digest(names)
+        # Where ccache starts the compiler itself, it knows only that file, which may be a wrapper.
+        namespace = short_digest(names, added["ASCRUN_COMPILER_ID"])
+        added["CCACHE_NAMESPACE"] = before.get("CCACHE_NAMESPACE", "ascrun") + namespace
     stages.environment = {**before, **added}
     log.unlink(missing_ok=True)
     try:

@@ -19,7 +19,11 @@ def defines(case: Case, spec: CMakeSpec, add_arch: bool = False, keep_inside: Se
     values = {**spec.switches, **spec.defines}
     lacks_arch = spec.may_add_arch and (add_arch or not case.recipe.forwards_arch)
     additions = {"ASCRUN_NPU_ARCH": case.arch} if lacks_arch else {}
-    additions.update({"ASCRUN_COMPILE_LAUNCHER": str(ccache.LAUNCHER)} if case.ccache else {})
+    if case.ccache and spec.has_sub_builds:
+        values = {**dict.fromkeys(ccache.LAUNCHER_VARIABLES, "ccache"), **values}
+    elif case.ccache:
+        additions["ASCRUN_COMPILE_LAUNCHER"] = str(ccache.LAUNCHER)
+    keep_inside = (*spec.keep_inside, *keep_inside)
     additions.update({"ASCRUN_KEEP_INSIDE": ";".join(keep_inside)} if keep_inside else {})
     if additions:
         if "CMAKE_PROJECT_INCLUDE" in values:

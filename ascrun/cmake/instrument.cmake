@@ -4,7 +4,7 @@ if(ASCRUN_OWN_PROJECT_INCLUDE)
 endif()
 
 foreach(_ascrun_flag IN LISTS ASCRUN_KERNEL_FLAGS)
-    add_compile_options("$<$<COMPILE_LANGUAGE:ASC>:${_ascrun_flag}>")
+    add_compile_options("$<$<COMPILE_LANGUAGE:ASC,CCE>:${_ascrun_flag}>")
 endforeach()
 foreach(_ascrun_flag IN LISTS ASCRUN_HOST_FLAGS)
     add_compile_options("$<$<OR:$<COMPILE_LANGUAGE:C>,$<COMPILE_LANGUAGE:CXX>>:${_ascrun_flag}>")

@@ -16,6 +16,7 @@ from ascrun.core.errors import HostError
 from ascrun.core.files import first_file, is_binary, own_folder, read_json, signature, write_json
 
 MINIMUM = (3, 16)
+MOVES_TARGETS = (3, 19)  # the first that lets ascrun change where a target is written
 
 
 class CMake(NamedTuple):
@@ -61,17 +62,18 @@ def _version(program: str, environment: Mapping[str, str]) -> tuple[int, ...]:
     return version
 
 
-def find(environment: Mapping[str, str]) -> CMake:
+def find(environment: Mapping[str, str], must_move_targets: bool = False) -> CMake:
+    minimum = MOVES_TARGETS if must_move_targets else MINIMUM
     # With ascrun's environment active, the cmake that came with it would hide the user's.
     folders = environment.get("PATH", os.defpath).split(":")
     hiding = _own_scripts() if importlib.util.find_spec("cmake") else None
     users = {"PATH": ":".join(folder for folder in folders if Path(folder) != hiding)}
     program = process.which("cmake", users)
     version: tuple[int, ...]
-    if program is None or (version := _version(program, environment)) < MINIMUM:
+    if program is None or (version := _version(program, environment)) < minimum:
         shipped = _shipped("cmake")
-        if shipped is None or (version := _version(str(shipped), environment)) < MINIMUM:
-            raise HostError("CMake 3.16 or newer was not found", "Install it: pip install cmake")
+        if shipped is None or (version := _version(str(shipped), environment)) < minimum:
+            raise HostError(f"CMake {minimum[0]}.{minimum[1]} or newer was not found", "Install it: pip install cmake")
         program = str(shipped)
     # Makefiles are what the vendor tests, and its legacy and operator projects work with nothing else.
     if make := process.which("make", environment):

@@ -28,7 +28,7 @@ _LINKED = ("EXECUTABLE", "SHARED_LIBRARY", "MODULE_LIBRARY")
 
 def _kernels(targets: Sequence[Target]) -> list[Compile]:
     compiles = [entry for target in targets for entry in target.compiles]
-    return [entry for entry in compiles if entry.language == "ASC" or _ARCH_FLAG.search(entry.command)]
+    return [entry for entry in compiles if entry.language in ("ASC", "CCE") or _ARCH_FLAG.search(entry.command)]
 
 
 def lacks_arch(targets: Sequence[Target]) -> Compile | None:
@@ -40,7 +40,11 @@ def check(case: Case, spec: CMakeSpec, model: Model, names: list[str]) -> None:
     if spec.has_sub_builds:
         _check_switches(case, spec, model)
     _check_arch(case, targets)
-    for name in names:
+    linked = [name for name in names if model.targets[name].type in _LINKED]
+    # ascendc_library() leaves the simulator to whatever links the library, so that is where sim mode shows.
+    users = [model.with_needs([name])[1:] for name in linked if case.mode is Mode.SIM]
+    left_to_others = {it.name for needed in users for it in needed if it.type != "EXECUTABLE"}
+    for name in (name for name in names if name not in left_to_others):
         parts = model.with_needs([name])
         # An archive has no link line, so only the flags of its kernels can tell a mode, and they tell only cpu.
         if model.targets[name].type in _LINKED or (case.mode is not Mode.SIM and _kernels(parts)):
@@ -78,7 +82,7 @@ def _overridden(case: Case, spec: CMakeSpec, model: Model, value: str) -> str | 
 
 def _check_switches(case: Case, spec: CMakeSpec, model: Model) -> None:
     """CMake does not describe the compiles of a sub-build, so only the variables can be checked."""
-    for value in (case.mode, case.chip.soc):
+    for value in (case.mode, spec.switches.get("SOC_VERSION", case.chip.soc)):
         if how := _overridden(case, spec, model, value):
             raise BuildError(f"the project overrides the requested {value}: {how}", "Make that a CACHE default.")
 
@@ -87,6 +91,11 @@ def _check_arch(case: Case, targets: Sequence[Target]) -> None:
     for entry in _kernels(targets):
         source = os.path.basename(entry.source)
         passed = [spell_arch(name) or name for name in _ARCH_FLAG.findall(entry.command)]
+        if not passed and entry.language == "CCE":
+            raise BuildError(
+                f"{source} would be compiled without --cce-aicore-arch",
+                f"The project's CMake modules do not know {case.chip.soc}, or its core type: give that with -D.",
+            )
         if not passed:
             raise BuildError(
                 f"{source} would be compiled without --npu-arch, and the project drops the one that ascrun adds",
@@ -117,10 +126,13 @@ def _check_mode(case: Case, spec: CMakeSpec, model: Model, targets: Sequence[Tar
         return
     if seen == {Mode.NPU} and not _kernels(targets) and not case.toolchain.reaches_npu:
         return  # host code alone, and a toolchain that cannot reach an NPU
-    raise _refusal(case, spec, model, next(iter(seen - {case.mode})), has_kernels=bool(_kernels(targets)))
+    raise _refusal(
+        case, spec, model, next(iter(seen - {case.mode})), has_asc=any(it.language != "CCE" for it in _kernels(targets))
+    )
 
 
-def _refusal(case: Case, spec: CMakeSpec, model: Model, actual: Mode, has_kernels: bool) -> AscrunError:
+def _refusal(case: Case, spec: CMakeSpec, model: Model, actual: Mode, has_asc: bool) -> AscrunError:
+    """Only for ASC sources is it the install that carries out a mode, and not the project."""
     outcome = f"the result would be {'an' if actual is Mode.NPU else 'a'} {actual} binary"
     if how := _overridden(case, spec, model, case.mode):
         return BuildError(
@@ -129,7 +141,7 @@ def _refusal(case: Case, spec: CMakeSpec, model: Model, actual: Mode, has_kernel
         )
     if actual is not Mode.NPU:
         return BuildError(f"the project's own flags override {case.mode} mode: {outcome}", f"Use --mode {actual}.")
-    if spec.has_sub_builds or not has_kernels:
+    if spec.has_sub_builds or not has_asc:
         return BuildError(
             f"the project has no {case.mode} mode with {case.toolchain.label}: {outcome}", "Use --mode npu."
         )

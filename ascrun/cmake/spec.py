@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+KEPT_INSIDE = "_out"  # in the build folder, for what a project would write elsewhere
 
 
 class CMakeSpec(NamedTuple):
@@ -18,6 +20,7 @@ class CMakeSpec(NamedTuple):
     has_sub_builds: bool = False  # never incremental, and only its variables can be checked
     may_add_arch: bool = True  # to a compile that lacks --npu-arch
     may_move_outputs: bool = True  # into the build folder
+    keep_inside: Sequence[str] = ()  # the targets that are moved there from the first
 
     @property
     def builds_everything(self) -> bool:

@@ -45,7 +45,7 @@ def chosen(case: Case, spec: CMakeSpec, model: Model) -> list[str]:
             raise UsageError(
                 f"there is no target {spec.target!r} for {case.arch}", suggest(spec.target, [it.name for it in own])
             )
-        return named[:1]
+        return [spec.target] if spec.target in named else named[:1]  # another target's file may have its name
     if folder and not own:
         raise UsageError(f"the tree defines no target in {folder} for {case.arch}", "Try another --arch.")
     return [target.name for target in own if target.type != "UTILITY"]

@@ -30,7 +30,7 @@ class CMakeBuild(NamedTuple):
         return Builder(stages, self.spec, lock).build(fresh)
 
     def show(self, case: Case, environment: Mapping[str, str], script: ShellScript) -> Products:
-        spec, cmake = self.spec, locate.find(environment)
+        spec, cmake = self.spec, locate.find(environment, bool(self.spec.keep_inside))
         if model := folder.known_model(case.build_dir):
             names = targets.chosen(case, spec, model)
             products = targets.products(case, model, names)

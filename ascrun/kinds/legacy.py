@@ -11,9 +11,9 @@ from ascrun.cmake.spec import CMakeSpec
 from ascrun.cmake.targets import Products
 from ascrun.core.chips import Chip
 from ascrun.core.errors import HostError
-from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Refusal
 from ascrun.core.recipe import Argv
+from ascrun.kinds import kernel_launch
 from ascrun.kinds.base import Backend
 from ascrun.launch.built import Built
 
@@ -36,10 +36,11 @@ class LegacyProject(Backend):
         switches = {
             **dict.fromkeys(recipe.mode_variables or ("RUN_MODE",), case.mode.value),
             **dict.fromkeys(recipe.arch_variables, case.arch),
-            "SOC_VERSION": case.chip.soc,
+            "SOC_VERSION": kernel_launch.soc_name(case),
         }
         defines = {
             "CMAKE_BUILD_TYPE": "Debug",  # what the run.sh of these projects passes
+            **kernel_launch.defines(case),
             **spec.defines,
             "ASCEND_CANN_PACKAGE_PATH": str(case.toolchain.home),
             "CMAKE_INSTALL_PREFIX": str(installed),
@@ -50,13 +51,9 @@ class LegacyProject(Backend):
 
     def for_run(self, case: Case, products: Products) -> Built:
         """Its CMake files set no RPATH."""
-        built, own_tools, soc = super().for_run(case, products), case.toolchain.home / "tools", case.chip.soc
+        built = super().for_run(case, products)
         installed = [_install_dir(case) / name for name in ("lib", "lib64")]
-        # CANN 8.1 has no folder for Ascend910B4-1.
-        simulator = [own_tools / "simulator" / name / "lib" for name in dict.fromkeys((soc, soc.partition("-")[0]))]
-        on_cpu = [own_tools / "tikicpulib/lib", own_tools / "tikicpulib/lib" / soc]
-        of_mode = {Mode.NPU: [], Mode.SIM: simulator, Mode.CPU: on_cpu + simulator}[case.mode]
-        folders = [*built.search_paths["LD_LIBRARY_PATH"], *installed, *of_mode]
+        folders = [*built.search_paths["LD_LIBRARY_PATH"], *installed, *kernel_launch.library_folders(case)]
         return built._replace(search_paths={"LD_LIBRARY_PATH": folders})
 
     def mssanitizer_flags(self, case: Case, known: Mapping[str, Any]) -> Argv:
