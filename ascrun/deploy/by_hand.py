@@ -86,14 +86,15 @@ def _build(case: Case, environment: Mapping[str, str], script: ShellScript, work
 
 def _install(script: ShellScript, file: str, scratch: Path) -> Path:
     staging, link = scratch / package.STAGING, scratch / package.VENDOR_LINK
-    _installer(script, "install", file, scratch, staging)
+    _installer(script, "install", file, scratch)
+    script.add("chmod", "-R", "u+w", staging)  # or the next paste could not remove it
     script.lines.append(f"ln -s {quoted(staging)}/vendors/*/ {quoted(link)}")
     return link
 
 
-def _installer(script: ShellScript, stage: str, file: str, scratch: Path, *folders: Path) -> None:
+def _installer(script: ShellScript, stage: str, file: str, scratch: Path) -> None:
     variables = package.installer_variables(scratch)
-    script.add("mkdir", "-p", *variables.values(), *folders)
+    script.add("mkdir", "-p", *variables.values())
     script.lines.append(f"install -m 700 {file} {quoted(scratch / package.COPY)}")
     with script.subshell(variables, unset=[package.HIDDEN_FROM_INSTALLER]):
         script.enter(scratch)

@@ -25,8 +25,7 @@ from ascrun.project import operators
 
 LIBRARY = "op_api/lib/libcust_opapi.so"
 SEARCH_PATH = "ASCEND_CUSTOM_OPP_PATH"
-# An installer that loses --install-path falls back on this and on ASCEND_OPP_PATH, so neither may name a real place.
-HIDDEN_FROM_INSTALLER = SEARCH_PATH
+HIDDEN_FROM_INSTALLER = SEARCH_PATH  # it would install there, and not into ASCEND_OPP_PATH
 COPY, CONTENTS, STAGING = "package.run", "contents", "staging"  # in the scratch folder
 VENDOR_LINK = "customize"  # there too: to the installed vendor folder, whose own name is not known beforehand
 _CORE = "op_impl/ai_core/tbe"
@@ -69,17 +68,14 @@ def mode_of(vendor: Path) -> str:
 
 
 def installer_variables(scratch: Path) -> dict[str, str]:
-    """Each names an empty folder."""
-    return {"ASCEND_OPP_PATH": str(scratch / "decoy"), "TMPDIR": str(scratch / "tmp")}
+    """Each names an empty folder. Not --install-path, which a package built without scripts/help.info refuses."""
+    return {"ASCEND_OPP_PATH": str(scratch / STAGING), "TMPDIR": str(scratch / "tmp")}
 
 
 def installer_command(stage: str, scratch: Path) -> Argv:
-    options = {
-        # Without --noexec, both --extract and --check go on to install.
-        "inspect": ("--noexec", f"--extract={scratch / CONTENTS}"),
-        "install": (f"--install-path={scratch / STAGING}",),
-    }
-    return (f"./{COPY}", "--quiet", "--nox11", *options[stage])
+    # Without --noexec, both --extract and --check go on to install.
+    options = ("--noexec", f"--extract={scratch / CONTENTS}") if stage == "inspect" else ()
+    return (f"./{COPY}", "--quiet", "--nox11", *options)
 
 
 def _start(stages: Stages, lock: int, name: str, scratch: Path) -> str:
@@ -198,7 +194,6 @@ def _check_kernels(vendor: Path, units: Mapping[str, Mapping[str, Any]]) -> None
 def install_intermediate(stages: Stages, lock: int, file: Path, scratch: Path) -> Path:
     """A package that has no kernels yet, and so would not pass inspection. Gives its vendor folder."""
     _copy(file, scratch)
-    (scratch / STAGING).mkdir()
     last_line = _start(stages, lock, "install", scratch)
     vendors = [path for path in entries(scratch / STAGING / "vendors") if is_dir(path)]
     if last_line != "SUCCESS" or len(vendors) != 1:
@@ -212,10 +207,8 @@ def install(stages: Stages, lock: int, package: Inspected, scratch: Path) -> Pat
     """Run the real installer into an empty folder, and give the vendor folder that it wrote."""
     if _copy(package.file, scratch) != package.digest:
         raise HostError(f"{package.file} was replaced after it was inspected", "Deploy again.")
-    target = scratch / STAGING
-    target.mkdir()
     last_line = _start(stages, lock, "install", scratch)
-    vendor, log = target / "vendors" / package.vendor, stages.records[-1].log
+    vendor, log = scratch / STAGING / "vendors" / package.vendor, stages.records[-1].log
     if last_line != "SUCCESS":
         raise Stop(Status.BUILD_FAILED, f"the installer did not end with SUCCESS: {last_line}", log=log)
     if contents_digest(vendor) != package.contents:

@@ -96,7 +96,9 @@ def package(generation, source, vendor, units):
     with tarfile.open("payload.tgz", "w:gz") as archive:
         archive.add("_CPack_Packages", ".")
     made = Path("custom_opp_standIn_x86_64.run")
-    made.write_bytes((HERE / "header.sh").read_bytes() + Path("payload.tgz").read_bytes())
+    header = (HERE / "header.sh").read_bytes()
+    header = header.replace(b"lists_options=yes", b"lists_options=") if generation == "7" else header
+    made.write_bytes(header + Path("payload.tgz").read_bytes())
     made.chmod(0o750)
     shutil.copy(made, "_CPack_Packages")
 

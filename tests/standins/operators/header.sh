@@ -1,12 +1,13 @@
 #!/bin/bash
 # The front of a stand-in .run. As in the real one, only --noexec stops the install, and a space in the path by which
-# it is started loses the installer's arguments.
+# it is started loses the installer's arguments. It takes those only if the project had a help.info.
+lists_options=yes
 install=yes folder= arguments=()
 for option; do
     case $option in
         --noexec) install= ;;
         --extract=*) folder=${option#*=} ;;
-        --install-path=*) arguments+=("$option") ;;
+        --install-path=*) [ -n "$lists_options" ] || { echo "Usage: $0"; exit 1; }; arguments+=("$option") ;;
         --check | --quiet | --nox11) ;;
         *) echo "Unrecognized flag : $option"; exit 1 ;;
     esac
