@@ -86,6 +86,10 @@ def entries(folder: Path) -> list[Path]:
         return []
 
 
+def entry_names(folder: Path) -> list[str]:
+    return [path.name for path in entries(folder)]
+
+
 def real(path: Path) -> Path:
     """Like Path.resolve, which raises on a symlink loop before Python 3.13."""
     return Path(os.path.realpath(path))

@@ -9,12 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ascrun.core.chips import Chip, ChipTable
-from ascrun.core.files import UnreadableFile, entries, is_dir, is_file, read_text_or_empty, up_to_repository_root
+from ascrun.core.files import UnreadableFile, entries, is_dir, is_file, read_text_or_empty
 from ascrun.core.mode import Mode
 from ascrun.core.recipe import Argv, Kind, Origin, Recipe
 from ascrun.project import (
     cmake_trees,
-    compile_line,
     op_definition,
     operators,
     script_roles,
@@ -33,11 +32,8 @@ from ascrun.project.readme import Readme
 from ascrun.project.shell import ShellCommand
 from ascrun.project.step_arguments import Facts
 
-_DEFAULT_LIBRARIES = ("tiling_api", "platform", "m", "dl")
-_CALLER_LIBRARIES = ("nnopbase", "ascendcl")
 _OPERATOR = r"\b(npu_op_package|npu_op_kernel_library|opbuild|add_ops_compile_options)\s*\("
 _SETTINGS_FILE = re.compile(r"(?:\.\.?/)?((?!output/)(?:\w[\w.-]*/){0,4}\w[\w.-]*\.(?:json|ini|cfg|ya?ml))")
-_SHARED_FOLDERS = ("include", "common", "inc", "utils")
 _PYTHON_PACKAGES = {"Torch": "torch", "pybind11": "pybind11"}
 NEEDS_COMMANDS = "its steps cannot be inferred; give them under [commands] in ascrun.toml (`ascrun init` starts one)"
 
@@ -181,68 +177,6 @@ def _installed_files(view: View, defines: Mapping[str, str]) -> dict[Path, str]:
             if os.path.exists(source):
                 files[source] = os.path.normpath(target) if not place.startswith("..") else source.name
     return files
-
-
-def source_file(file: Path) -> Recipe:
-    folder = file.parent
-    readme = readme_reader.read(folder)
-    line = compile_line.of_file(file, readme)
-    include_dirs = dict.fromkeys((*line.include_dirs, *_shared_include_dirs(file)))
-    found = steps.infer(Facts(folder, readme, [line.output or file.stem], sources.with_headers(line.sources)))
-    recipe = Recipe(
-        file,
-        folder,
-        Kind.SOURCE,
-        folder,
-        (file.stem,),
-        archs=tuple(sorted(readme.products)),
-        sources=tuple(dict.fromkeys((file, *line.sources))),
-        include_dirs=tuple(include_dirs),
-        libraries=tuple(dict.fromkeys((*line.libraries, *_DEFAULT_LIBRARIES))),
-        macros=line.macros,
-        origins={"kind": Origin(file, note="a source file with no CMake project")},
-    )
-    return finish(recipe, readme, found)
-
-
-def bare_caller(file: Path, alone: bool) -> Recipe:
-    """A program that calls an operator, and has no CMake file. `alone` says that the folder has no other."""
-    folder, readme = file.parent, readme_reader.read(file.parent)
-    line = compile_line.of_file(file, readme)
-    beside = (path for path in entries(folder) if path.suffix == file.suffix and alone and not line.origin)
-    helpers = [it.path for it in map(sources.read, beside) if not it.has_main and not it.has_kernel]
-    files, name = (*line.sources, *helpers), line.output or file.stem
-    include_dirs = tuple(dict.fromkeys((*line.include_dirs, *_shared_include_dirs(file))))
-    code = sources.with_headers(files, include_dirs)
-    called = operators.called_by(folder if alone else None, code, "cust_opapi" in line.libraries)
-    recipe = Recipe(
-        folder if alone else file,
-        folder,
-        Kind.CALLER,
-        folder,
-        (name,),
-        sources=files,
-        include_dirs=include_dirs,
-        libraries=line.libraries or ("cust_opapi" if called else "opapi", *_CALLER_LIBRARIES),
-        macros=line.macros,
-        files=_settings_files(folder, code),
-        operators=called,
-        origins={"kind": line.origin or Origin(file, note="a caller with no CMake project")},
-    )
-    return finish(recipe, readme, steps.infer(Facts(folder, readme, [name], code)))
-
-
-def _shared_include_dirs(file: Path) -> list[Path]:
-    """The repository's shared folders that hold a header which the file includes and does not have beside it."""
-    missing = [name for name in sources.read(file).includes if not is_file(file.parent / name)]
-    parents = up_to_repository_root(file.parent)
-    # Outside a repository the chain reaches /usr and the like, which are not the project's.
-    parents = (
-        parents if os.path.lexists(parents[-1] / ".git") else [path for path in parents[:3] if len(path.parts) > 2]
-    )
-    candidates = [parent / name for parent in parents for name in _SHARED_FOLDERS]
-    chosen = (next((folder for folder in candidates if is_file(folder / name)), None) for name in missing)
-    return list(dict.fromkeys(folder for folder in chosen if folder))
 
 
 def without_cmake(folder: Path, kind: Kind, why: Origin) -> Recipe:

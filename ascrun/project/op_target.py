@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ascrun.core.errors import NothingFound, UsageError, suggest
-from ascrun.core.files import entries, is_dir, is_file, real, shorten
+from ascrun.core.files import entries, entry_names, is_dir, is_file, real, shorten
 from ascrun.core.recipe import Kind, Recipe
 from ascrun.project import infer, operators
 from ascrun.project.cmake.model import LISTS
@@ -39,7 +39,7 @@ def resolve(finder: Finder, target: Path) -> Recipe:
 def _with_doubt_of_age(recipe: Recipe) -> Recipe:
     """The vendor's script leaves its generated project behind, and the next edit goes into the overlay."""
     folder = recipe.folder.parent
-    files = operators.definitions(folder, [path.name for path in entries(folder)]) if not recipe.definition else []
+    files = operators.definitions(folder, entry_names(folder)) if not recipe.definition else []
     for overlay in (path for file in files for path in operators.overlays_of(file, operators.names_in(file))):
         for source in operators.files_of(overlay):
             copy = recipe.folder / source.relative_to(overlay)
@@ -66,7 +66,7 @@ def _by_name(finder: Finder, folder: Path, name: str) -> Recipe | None:
 
 def _operators_in(finder: Finder, folder: Path) -> list[Recipe]:
     """Those of the folder itself and of the projects directly in it, and no search of a whole home folder."""
-    names = [path.name for path in entries(folder)]
+    names = entry_names(folder)
     places = operators.definitions(folder, names) or [
         path for path in (folder, *entries(folder)) if operators.has_code(path) and is_file(path / LISTS)
     ]

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core.files import UnreadableFile, is_file, read_text, real
+from ascrun.core.files import UnreadableFile, is_file, read_text, real, up_to_repository_root
 from ascrun.core.recipe import Origin
 from ascrun.project.cmake import syntax, values
 from ascrun.project.cmake.condition import UNKNOWN, Condition
@@ -126,7 +126,7 @@ class _Evaluator:
         self._root = ""
 
     def evaluate(self, root: Path) -> dict[Path, Folder]:
-        self._root = str(root)
+        self._root = str(top if os.path.lexists((top := up_to_repository_root(root)[-1]) / ".git") else root)
         self._enter(root, {"CMAKE_SOURCE_DIR": str(root), "PROJECT_BINARY_DIR": UNKNOWN}, None)
         return dict(self._folders)
 
