@@ -7,15 +7,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ascrun.core.chips import FALLBACK_ARCH, Chip, ChipTable
 from ascrun.core.files import first_file, read_text_or_empty
 from ascrun.core.mode import MODES, Mode
-from ascrun.core.recipe import Kind, Origin, Recipe
+from ascrun.core.recipe import HEADER_SUFFIXES, Kind, Origin, Recipe
 from ascrun.core.resources import preset_data
-from ascrun.project import cce_script, infer, sources, steps
+from ascrun.project import cce_script, infer, scripts, sources, steps
 from ascrun.project import readme as readme_reader
 from ascrun.project.cce_script import Script
 from ascrun.project.cmake.condition import UNKNOWN
@@ -91,7 +91,6 @@ def recipe(view: View, chips: ChipTable) -> Recipe | None:
         target_sources={name: target.sources for name, target in every.items() if target.executable},
         files=infer.settings_files(folder, own_sources),
         reads_environment=view.environment,
-        needs=_needs(project, script, names, others),
         doubts=(*project.doubts, *(f"the program {name} is neither built nor run" for name in others)),
         origins={
             "kind": why,
@@ -104,14 +103,20 @@ def recipe(view: View, chips: ChipTable) -> Recipe | None:
     )
     found = infer.finish(found, readme, steps.infer(Facts(folder, readme, started, own_sources)))
     shown = {name: value for name, value in found.defines.items() if name not in project.switches}
-    return replace(found, defines={**shown, **project.defines})
+    needs = _obstacle(found, script, others, own_sources)
+    return replace(found, defines={**shown, **project.defines}, needs=needs and f"{needs}, so {infer.NEEDS_COMMANDS}")
 
 
-def _needs(project: _Project, script: Script, names: tuple[str, ...], others: Iterable[str]) -> str:
-    if not names:
-        return f"its CMake files do not show which program they build, so {infer.NEEDS_COMMANDS}"
+def _obstacle(found: Recipe, script: Script, others: Iterable[str], own_sources: Sequence[sources.Source]) -> str:
+    if not found.executables:
+        return "its CMake files do not show which program they build"
     if helper := next(filter(script.starts, others), None):
-        return f"run.sh also builds and starts {helper}, so {infer.NEEDS_COMMANDS}"
+        return f"run.sh also builds and starts {helper}"
+    included = {os.path.basename(name) for it in own_sources for name in it.includes if name.endswith(HEADER_SUFFIXES)}
+    absent = included - {it.path.name for it in own_sources}
+    for path in infer.script_paths(found.folder, found.data):
+        if header := min(absent.intersection(map(os.path.basename, scripts.read(path).strings)), default=None):
+            return f"the build includes {header}, which {path.name} has to write first"
     return ""
 
 

@@ -197,6 +197,14 @@ def test_a_second_program_that_the_script_starts_is_not_left_out_in_silence(bare
     assert "also builds and starts answer_tiling" in bare("run", project).error
 
 
+def test_a_header_that_the_generator_has_to_write_first_is_named(bare):
+    generator = CCE["scripts/gen_data.py"] + "\nopen('answer.h', 'w').write('#define ANSWER 42')"
+    project = equip(bare, {"scripts/gen_data.py": generator})
+    assert bare("list", project).case["status"] == "planned"
+    (project / "answer.h").unlink()
+    assert "includes answer.h, which gen_data.py has to write first" in bare("run", project).error
+
+
 def test_a_cmake_that_cannot_move_the_program_is_not_used(bare):
     project = equip(bare)
     write_tree(bare.bin, {"cmake": '#!/bin/sh\n[ "$1" = --version ] && echo cmake version 3.16.3'})
@@ -207,3 +215,10 @@ def test_a_cmake_that_cannot_move_the_program_is_not_used(bare):
 def test_a_toolchain_without_ccec_says_so(bare):
     reply = bare("run", write_tree(bare.work / "launch", CCE))
     assert reply.outcome == ("error", 3) and "has no ccec" in reply.case["reason"]
+
+
+def test_a_saved_config_leaves_the_values_that_depend_on_the_chip(bare):
+    project = equip(bare)
+    assert bare("init", project).code == 0
+    assert bare("run", project, "--mode", "sim", "--soc", "Ascend310P3").log().strip() == "dav-m200"
+    assert bare("run", project, "--soc", "Ascend910B1").log().strip() == "dav-c220-vec"
