@@ -63,8 +63,9 @@ def recipe(view: View, chips: ChipTable) -> Recipe | None:
     twins = dict.fromkeys(name[:-4] for name in programs if name.endswith(("_cpu", "_npu")))
     if command and not twins:
         return None
-    names = tuple(twins or programs)
-    others = [name for name in programs if twins and not name.endswith(("_cpu", "_npu"))]
+    names = tuple(filter(script.builds, twins)) or tuple(twins or programs)
+    chosen = {target_for(name, mode, every) for name in names for mode in MODES}
+    others = [name for name in programs if name not in chosen]
     places = {
         f"{name}_{mode.value}": os.path.basename(target.place)
         for mode in project.modes(has_twins=bool(twins))

@@ -67,6 +67,11 @@ class Script(NamedTuple):
         values = [it.value for it in assigned] or [written]
         return next(filter(_PLAIN.fullmatch, values), ""), len(set(values)) == 1 and values[0] not in self.arguments
 
+    def builds(self, name: str) -> bool:
+        """Whether it names NAME_cpu, NAME_npu or NAME_$MODE as a target."""
+        lines = (shell.expand(" ".join(it.words), it.variables) for it in self.commands if it.program == "cmake")
+        return any(re.search(rf"--target {re.escape(name)}_(\$|(cpu|sim|npu)\b)", line) for line in lines)
+
     def starts(self, program: str) -> bool:
         return any(shell.expand(it.words[0], it.variables).endswith(f"/{program}") for it in self.commands)
 

@@ -191,8 +191,10 @@ def test_a_ccec_command_of_its_own_leaves_cpu_mode(bare):
 
 def test_a_second_program_that_the_script_starts_is_not_left_out_in_silence(bare):
     lists = CCE["CMakeLists.txt"] + "add_executable(${smoke_testcase}_tiling main.cpp)"
-    project = equip(bare, {"CMakeLists.txt": lists})
-    assert "answer_tiling is neither built nor run" in bare("list", project).text
+    project = equip(bare, {"CMakeLists.txt": lists + "\nadd_executable(${smoke_testcase}_lib_npu main.cpp)"})
+    listed = bare("list", project)
+    assert listed.case["status"] == "planned"
+    assert all(f"answer_{name} is neither built nor run" in listed.text for name in ("tiling", "lib_npu"))
     write_tree(project, {"run.sh": CCE["run.sh"] + "./${NAME}_tiling\n"})
     assert "also builds and starts answer_tiling" in bare("run", project).error
 
