@@ -1,10 +1,13 @@
 """A project of each kind that passes, on a machine that can run it."""
 
+from tests.cli.test_cce import CCE
+from tests.cli.test_extensions import EXTENSION
 from tests.cli.test_project_kinds import LEGACY, LIBRARY, TREE, UNITTEST
 from tests.machine import PASSING, lists, program, write_tree
-from tests.standins import operators
+from tests.standins import ccec, operators
 
-KINDS = ("cmake", "legacy", "source", "leaf", "library", "commands", "operator", "caller")
+RELEASED = ("cmake", "legacy", "source", "leaf", "library", "commands", "operator", "caller")
+KINDS = (*RELEASED, "cce", "extension")
 TOOLCHAINS = ("cann", "bundled")
 
 # It opens ../input, and so has to be started one folder down.
@@ -32,6 +35,8 @@ _PROJECTS = {
     "leaf": (TREE, "samples/good"),
     "library": ({**LIBRARY, "answer_test.py": UNITTEST}, "."),
     "commands": (_OWN_COMMANDS, "."),
+    "cce": (CCE, "."),
+    "extension": (EXTENSION, "."),
 }
 
 
@@ -39,6 +44,7 @@ def equip(machine, toolchain):
     """`cann` is a stand-in with msopgen and two cards."""
     if toolchain == "cann":
         operators.add_to(machine.add_cann(), 9)
+        ccec.add_to(machine.cann)
         machine.add_npus()
 
 

@@ -102,10 +102,10 @@ def recipe(view: View, chips: ChipTable) -> Recipe | None:
             **{f"defines.{name}": script.origin for name in project.defines},
         },
     )
-    found = infer.finish(found, readme, steps.infer(Facts(folder, readme, started, own_sources)))
-    shown = {name: value for name, value in found.defines.items() if name not in project.switches}
+    facts = Facts(folder, readme, started, own_sources, environment=view.environment)
+    found = infer.finish(found, readme, steps.infer(facts._replace(switches={*script.defines, *project.switches})))
     needs = _obstacle(found, script, others, own_sources)
-    return replace(found, defines={**shown, **project.defines}, needs=needs and f"{needs}, so {infer.NEEDS_COMMANDS}")
+    return replace(found, defines=project.defines, needs=needs and f"{needs}, so {infer.NEEDS_COMMANDS}")
 
 
 def _obstacle(found: Recipe, script: Script, others: Iterable[str], own_sources: Sequence[sources.Source]) -> str:

@@ -14,7 +14,6 @@ from ascrun.project.shell import ShellCommand
 
 _DEFINE = re.compile(r"-D(\w+)(?::\w+)?=(.*)")
 _PLAIN = re.compile(r"[\w.+,-]+", re.ASCII)
-_SHOWN_CALL = re.compile(r"\brun\.sh((?: +\w[\w.]*)+)", re.ASCII)
 _ASSIGNMENT = re.compile(r"""(?:(?:export|local|readonly) +)?(\w+)=["']?([^\s"']*)["']?(?:\s+#.*)?""")
 _CASE_PATTERN = re.compile(r"\(?([^()=]*)\)\s*(.*)")
 _ARGUMENT = re.compile(r"\$\{?(\d)\}?")
@@ -56,7 +55,7 @@ class Script(NamedTuple):
         assigned = self._assignments_of(written)
         for_product = [it.value for it in assigned if product and _names(it.condition, product)]
         for_any = [it.value for it in assigned if not re.search(r"(?i)ascend_?\d", it.condition)]
-        known = {**(self.configure.variables if self.configure else {}), **_positional(self.arguments)}
+        known = {**(self.configure.variables if self.configure else {}), **shell.positional(self.arguments)}
         values = (shell.expand(text, known) for text in ([*for_product, *for_any] if assigned else [written]))
         return next(filter(_PLAIN.fullmatch, values), None)
 
@@ -85,16 +84,11 @@ def _names(condition: str, product: str) -> bool:
     return re.search(rf"(?i){re.escape(product)}x?\b", condition) is not None
 
 
-def _positional(arguments: Sequence[str]) -> dict[str, str]:
-    return {str(number): value for number, value in enumerate(arguments, 1)}
-
-
 def parse(text: str, file: Path, readme: Readme) -> Script:
     """A project with no script has its cmake line in the README."""
     lines = [line[: shell.MAX_LINE] for line in text.split("\n")]
-    shown = (*(" ".join(command.words) for command in readme.commands), *(line for line, _ in readme.prose))
-    arguments = next((call[1].split() for line in shown if (call := _SHOWN_CALL.search(line))), [])
-    commands = shell.commands(list(enumerate(lines, 1)), file, 0, _positional(arguments))
+    arguments = next(iter(readme.script_arguments), ())
+    commands = shell.commands(list(enumerate(lines, 1)), file, 0, shell.positional(arguments))
     return Script([*commands, *readme.commands], _assignments(lines), arguments)
 
 

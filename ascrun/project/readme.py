@@ -21,6 +21,7 @@ _SUPPORT_HEADING = re.compile(
     r"|products?\b.{0,40}\bsupport"
 )
 _UNSUPPORTED = re.compile(r"(?i)不支持|not supported|unsupported|[×✗❌]|\|\s*(x|no|否)\s*\|")
+_SHOWN_CALL = re.compile(r"\brun\.sh((?: +\w[\w.]*)+) *(?:`|$)", re.ASCII)
 _VERSION = re.compile(r"(?i)(>=?|≥)\s*(?:CANN\s*)(\d+\.\d+[\w.-]*\w|\d+\.\d+)")
 
 
@@ -32,6 +33,12 @@ class Readme:
     prose: list[tuple[str, Origin]] = field(default_factory=list)  # the lines outside code blocks
     products: dict[str, tuple[str, Origin]] = field(default_factory=dict)  # arch: minimum CANN version, or ""
     doubts: list[str] = field(default_factory=list)
+
+    @property
+    def script_arguments(self) -> list[tuple[str, ...]]:
+        """The plain words with which it calls run.sh, for each call that it shows."""
+        shown = (*(" ".join(command.words) for command in self.commands), *(line for line, _ in self.prose))
+        return list(dict.fromkeys(tuple(call[1].split()) for line in shown if (call := _SHOWN_CALL.search(line))))
 
     def option_row(self, name: str) -> tuple[list[str], Origin] | None:
         """The other cells of the table row that describes an option."""

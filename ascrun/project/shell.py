@@ -118,15 +118,15 @@ def commands(lines: list[tuple[int, str]], file: Path, block: int, variables: di
     return _Reader(shell_syntax.simple_commands(lines), file, block, variables).found
 
 
-def script(file: Path, project: Path, block: int = -1) -> list[ShellCommand]:
+def script(file: Path, project: Path, block: int = -1, arguments: tuple[str, ...] = ()) -> list[ShellCommand]:
     """The commands of a script that is started in its project's folder."""
-    return _script(file, project, block, signature(file))
+    return _script(file, project, block, arguments, signature(file))
 
 
 @lru_cache(maxsize=16)
-def _script(file: Path, project: Path, block: int, _version: str) -> list[ShellCommand]:
+def _script(file: Path, project: Path, block: int, arguments: tuple[str, ...], _version: str) -> list[ShellCommand]:
     text = shell_syntax.with_folders(read_text(file), f"{PROJECT}/{os.path.relpath(file.parent, project)}")
-    return commands(list(enumerate(text.split("\n"), 1)), file, block, {"PWD": PROJECT})
+    return commands(list(enumerate(text.split("\n"), 1)), file, block, {"PWD": PROJECT, **positional(arguments)})
 
 
 class _Reader:
@@ -220,9 +220,9 @@ class _Reader:
         if simple.words[0] == "export":
             self._exported |= {*assigned, *words} if place.is_reached is not False else set()
         elif words[:2] == ["set", "--"]:
-            self._variables.update(_positional(expand(" ".join(words[2:]), self._variables).split()))
+            self._variables.update(positional(expand(" ".join(words[2:]), self._variables).split()))
         elif words and words[0] in self._functions:
-            given = _positional([expand(word, self._variables) for word in words[1:] if word != "$@"])
+            given = positional([expand(word, self._variables) for word in words[1:] if word != "$@"])
             outer = {name: self._variables.pop(name) for name in list(self._variables) if name.isdigit()}
             self._variables.update(given)
             self._read(self._functions[words[0]], place)
@@ -284,7 +284,7 @@ class _Reader:
         return values if listed and len(values) <= MAX_TURNS and not re.search(r"[$`*?{]", "".join(values)) else []
 
 
-def _positional(values: Sequence[str]) -> dict[str, str]:
+def positional(values: Sequence[str]) -> dict[str, str]:
     return {str(number): value for number, value in enumerate(values[:9], 1)}
 
 

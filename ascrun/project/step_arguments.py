@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +41,7 @@ class Facts(NamedTuple):
     scenario_variable: str | None = None
     arch_variables: Sequence[str] = ()
     environment: Sequence[str] = ()  # the variables that its build reads
+    switches: Collection[str] = ()  # the -D names that its kind sets
 
 
 class Unreadable(Exception):
@@ -71,7 +72,7 @@ class Arguments:
             value = shell.expand(value, command.variables)
             if name == facts.scenario_variable or name in facts.arch_variables:
                 self._placeholders[shell_name] = "{scenario}" if name == facts.scenario_variable else "{arch}"
-            elif _OUR_SWITCHES.fullmatch(name):
+            elif _OUR_SWITCHES.fullmatch(name) or name in facts.switches:
                 continue
             elif re.fullmatch(r"[\w.+,-]+" if command.folder is None else r"[^$`]*", value):
                 self.defines[name] = value.replace(shell.PROJECT, str(facts.folder))
@@ -121,7 +122,7 @@ class Arguments:
         """The -D values of a cmake line, without those that ascrun chooses for each case."""
         facts = self._facts
         settings = ((name, shell.expand(value, command.variables)) for name, value in _settings(command))
-        ours = (facts.scenario_variable, *facts.arch_variables, "CMAKE_BUILD_TYPE")
+        ours = (facts.scenario_variable, *facts.arch_variables, *facts.switches, "CMAKE_BUILD_TYPE")
         return sorted(
             f"-D{name}={it}" for name, it in settings if name not in ours and not _OUR_SWITCHES.fullmatch(name)
         )

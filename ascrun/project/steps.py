@@ -21,6 +21,7 @@ PYTHON_TEST = re.compile(r"(test_.*|.*_test|test|run_.*)\.py")
 _PYTEST = ("{python}", "-m", "pytest", "-p", "no:cacheprovider")
 _CTEST = re.compile(r"(?im)^\s*add_test\s*\([^)]*?\bCOMMAND\s+([^)]*?)\s*\)")
 _NOT_FOR_DATA = re.compile(r"\.|build|out($|[_/-])|(input|output|sim_log)$")
+_MODE_SUFFIX = r"_(npu|sim|cpu)$"
 _SETTLE = "give commands.verify in ascrun.toml"
 
 
@@ -187,7 +188,7 @@ class _Inference:
         except Unreadable as unreadable:
             self.steps.doubts += [str(unreadable)] * (not launch.in_unread_loop)
             return ("{program}",)
-        if arguments and len(self._facts.executables) > 1:
+        if arguments and len({re.sub(_MODE_SUFFIX, "", it) for it in self._facts.executables}) > 1:
             self.steps.doubts.append(f"the README passes arguments to {launch.program}; give them after --")
             return ("{program}",)
         if arguments:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascrun.core.files import UnreadableFile, entries, is_dir, is_file, read_text
+from ascrun.core.mode import MODES
 from ascrun.project import script_roles, shell
 from ascrun.project.shell import ShellCommand
 from ascrun.project.step_arguments import Facts
@@ -39,14 +40,24 @@ class Told:
         folder = self._facts.folder
         paths = (path for part in (".", "scripts", "script") for path in entries(folder / part))
         named = [path for path in paths if path.suffix == ".sh" and not _NO_TEST.search(path.name) and is_file(path)]
-        for number, file in enumerate(sorted(named, key=lambda path: path != folder / "run.sh"), 1):
+        blocks = itertools.count(1)
+        for file in sorted(named, key=lambda path: path != folder / "run.sh"):
             try:
                 text = read_text(file)
             except UnreadableFile as error:
                 self.unread.append(error.message)
                 continue
             if file.name == "run.sh" or any(f"/{name}" in text for name in self._facts.executables):
-                yield shell.script(file, folder, -number)
+                calls = (
+                    self._calls() if file.name == "run.sh" and re.search(r"=\"?\$\{?[1-9]| \"?\$\{?[1-9]", text) else []
+                )
+                yield from (shell.script(file, folder, -next(blocks), arguments) for arguments in calls or [()])
+
+    def _calls(self) -> list[tuple[str, ...]]:
+        """A call that names a mode is for one case alone, unless the mode only chooses the program."""
+        facts = self._facts
+        calls = [it for it in facts.readme.script_arguments if facts.switches or not set(MODES).intersection(it)]
+        return [] if facts.scenario_variable else calls[: shell.MAX_TURNS]
 
     def _unwrapped(self, command: ShellCommand) -> ShellCommand:
         is_own = _OWN_WRAPPER.search(command.program) and not self.starts_program(command)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cli.doubling import GENERATOR, doubling, verifier, writes
+from tests.cli.doubling import GENERATOR, doubling, readme, verifier, writes
 from tests.machine import lists, program, write_tree
 
 HERE = 'HERE="$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)"\n'
@@ -70,6 +70,14 @@ def test_each_step_starts_in_its_own_folder(host, factor, status):
     assert sources_of(project) == before
     by_hand = host.bash(host.plain("run", project, "-m", "cpu", "--dry-run").out)
     assert ("test pass" in by_hand.out) == (status == "passed")
+
+
+@pytest.mark.parametrize(("factor", "status"), [("atoi(argv[1])", "passed"), ("2", "failed")])
+def test_a_script_is_read_for_each_call_that_the_readme_shows(host, factor, status):
+    generator = "import sys\n" + GENERATOR.replace("x * 2", "x * int(sys.argv[1])")
+    script = "N=$1\n" + STEPS.replace("gen_data.py", "gen_data.py $N").replace("./demo", "./demo $N")
+    files = {"run.sh": script, "README.md": readme("bash run.sh 2", "bash run.sh 3"), "scripts/gen_data.py": generator}
+    assert host("run", doubling(host, writes(factor), files), "-m", "cpu").case["status"] == status
 
 
 def test_a_program_behind_the_authors_own_wrapper_gets_its_arguments(host):

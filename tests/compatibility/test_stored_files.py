@@ -95,7 +95,7 @@ def test_every_key_of_a_config_means_the_same(bare, released, released_python):
     assert len(list(bare.work.glob("results/2*"))) == 2
 
 
-@pytest.mark.parametrize("kind", kinds.KINDS)
+@pytest.mark.parametrize("kind", kinds.RELEASED)
 def test_what_init_wrote_still_runs(bare, released, kind):
     kinds.equip(bare, "cann")
     path = kinds.project(bare, kind)

@@ -78,7 +78,7 @@ def main():
         refuse(108 if given.m == "0" else 103, f"cannot use {out}")
     chip = given.c.lower().removeprefix("ai_core-")
     unit = next((unit for pattern, unit in UNITS.items() if re.fullmatch("ascend" + pattern, chip)), chip)
-    file = re.sub(r"(?<=[^A-Z])(?=[A-Z])", "_", name).lower()
+    file = re.sub(r"(?<=[^A-Z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
     variables = {"ASCEND_COMPUTE_UNIT": unit, "vendor_name": "customize", "ASCEND_CANN_PACKAGE_PATH": "/gone/cann"}
     preset = {"name": "default", "cacheVariables": {key: {"value": value} for key, value in variables.items()}}
     include = "include(cmake/config.cmake)" * (generation == "8")
