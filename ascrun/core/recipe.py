@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +28,10 @@ BUILT_IN_PLACEHOLDERS = (
     "arch",
     "soc",
     "scenario",
+)
+_FROM_SCRIPTS = (
+    *("defines", "build_variables", "data", "run", "verify", "variables", "later_rounds", "step_folders", "folders"),
+    *("guessed", "unrun_checks", "doubts", "modules"),
 )
 
 
@@ -157,6 +161,19 @@ class Recipe:
     folders: tuple[str, ...] = ()  # made in the run folder
     arch_prefixes: Mapping[str, str] = field(default_factory=dict)  # by variable, where it is not "dav-"
     macros: tuple[str, ...] = ()  # for sources that have no CMake file
+    by_mode: Mapping[Mode, Recipe] = field(default_factory=dict)  # where its script does another thing in each
+
+    def in_mode(self, mode: Mode) -> Recipe:
+        own = self.by_mode.get(mode)
+        return replace(self, **{name: getattr(own, name) for name in _FROM_SCRIPTS}) if own else self
+
+    def settled_by(self, keys: Collection[str]) -> Recipe:
+        """Without the doubts and gaps that ask for one of these keys of the config."""
+
+        def open_ones(texts: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(text for text in texts if not any(re.search(rf"{re.escape(key)}(?!\w)", text) for key in keys))
+
+        return replace(self, doubts=open_ones(self.doubts), unrun_checks=open_ones(self.unrun_checks))
 
     @property
     def rounds(self) -> tuple[Round, ...]:

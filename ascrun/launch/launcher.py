@@ -18,7 +18,7 @@ from ascrun.launch.built import Built
 from ascrun.launch.layout import Layout, Step, Steps
 from ascrun.launch.python.warm import WarmPythons
 from ascrun.launch.trials import Trials
-from ascrun.verdict import judge, outputs, words
+from ascrun.verdict import generated_code, judge, outputs, words
 from ascrun.verdict.judge import Verdict
 from ascrun.verdict.markers import Scanner
 from ascrun.verdict.run import Run
@@ -111,7 +111,9 @@ class Launcher:
             heard = [words.of_verifier(run, self._start(self._stages, step, self._folder)) for step in steps.verify]
             said_by = dict(zip((step.argv for step in (steps.run, *steps.verify)), (said, *heard), strict=True))
             trials = Trials(run, steps, said_by, self._start_trial)
-            verdict = judge.Judge(run, said, heard, trials).conclude(results, self._built.checks)
+            verdict = judge.Judge(run, said, heard, trials).conclude(
+                results, [*self._built.checks, generated_code.require_current]
+            )
         return verdict._replace(reason=verdict.reason + self._wrapper.confirm(stage))
 
     def _make_data(self, steps: Steps) -> None:

@@ -29,7 +29,7 @@ _LEVELS_OUTSIDE_A_REPOSITORY = 3
 def runs_from_copy(script: Path) -> bool:
     parts = scripts.with_helpers(script)
     names = {name for part in parts for name in part.names}
-    if "__file__" not in names and not {"argv", "chdir"} <= names:
+    if "__file__" not in names and not ("argv[0]" in names and names & {"dirname", "parent", "parents", "chdir"}):
         return False
     has_data = any(_DATA_PATH.search(text) for part in parts for text in part.strings)
     return has_data or script_roles.writes_files(script) or script_roles.starts_programs(script)

@@ -167,7 +167,14 @@ class ProjectCases:
         target: str | None,
         several_toolchains: bool,
     ) -> Case:
-        recipe, settings = self._recipe, self._settings
+        settings = self._settings
+        given = [*(f"defines.{name}" for name in defines), *(f"env.{name}" for name in settings.env)]
+        recipe = self._recipe.in_mode(mode)
+        recipe = (
+            recipe.settled_by([*given, *["commands.run in ascrun.toml"] * bool(self._request.arguments)])
+            if recipe.doubts
+            else recipe
+        )
         # A config that repeats what the README passes is still the plain case.
         defines = {
             name: value

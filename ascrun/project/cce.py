@@ -15,7 +15,7 @@ from ascrun.core.files import first_file, read_text_or_empty
 from ascrun.core.mode import MODES, Mode
 from ascrun.core.recipe import HEADER_SUFFIXES, Kind, Origin, Recipe
 from ascrun.core.resources import preset_data
-from ascrun.project import cce_script, infer, scripts, sources, steps
+from ascrun.project import cce_script, infer, scripts, sources
 from ascrun.project import readme as readme_reader
 from ascrun.project.cce_script import Script
 from ascrun.project.cmake.condition import UNKNOWN
@@ -103,9 +103,12 @@ def recipe(view: View, chips: ChipTable) -> Recipe | None:
         },
     )
     facts = Facts(folder, readme, started, own_sources, environment=view.environment)
-    found = infer.finish(found, readme, steps.infer(facts._replace(switches={*script.defines, *project.switches})))
+    found = infer.with_steps(found, facts._replace(switches={*script.defines, *project.switches}))
     needs = _obstacle(found, script, others, own_sources)
-    return replace(found, defines=project.defines, needs=needs and f"{needs}, so {infer.NEEDS_COMMANDS}")
+    by_mode = {mode: replace(own, defines=project.defines) for mode, own in found.by_mode.items()}
+    return replace(
+        found, by_mode=by_mode, defines=project.defines, needs=needs and f"{needs}, so {infer.NEEDS_COMMANDS}"
+    )
 
 
 def _obstacle(found: Recipe, script: Script, others: Iterable[str], own_sources: Sequence[sources.Source]) -> str:

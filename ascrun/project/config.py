@@ -107,6 +107,7 @@ class Configs:
         config = self.own(recipe.folder)
         if config is None:
             return recipe
+        recipe = replace(recipe, by_mode={mode: self.apply(own) for mode, own in recipe.by_mode.items()})
         stated = {**_project(config, recipe), **_scenarios(config, recipe), **config.values.get("commands", {})}
         if "commands" in config.values and "modules" not in stated:
             # The rest of the inferred modules serve the build, or a script that the program starts.
@@ -123,15 +124,17 @@ class Configs:
         settled = {f"commands.{key}" for key in config.values.get("commands", {})}
         settled |= {"scenarios.values"} if "scenarios" in stated else set()
         settled |= {"matrix.defines"} if "defines" in config.values.get("matrix", {}) else set()
-        settled |= {f"defines.{name} " for name in config.values.get("defines", {})}
-        doubts = tuple(doubt for doubt in recipe.doubts if not any(key in doubt for key in settled))
+        settled |= {"[commands]"} if {"data", "run", "verify"} & stated.keys() else set()
+        recipe = recipe.settled_by(settled)
+        doubts = recipe.doubts
         if recipe.kind is Kind.EXTENSION and "run" in stated:
             # Its tests are all the checks that it has, and one command is one of them, unless it is told the scenario.
             is_part = recipe.later_rounds and not any("{scenario}" in word for word in stated["run"])
             gap = f"commands.run takes the place of {len(recipe.rounds)} tests; if it has them all, set commands.verify"
             stated["unrun_checks"] = (gap,) if is_part else ()
         if "verify" in stated:
-            stated.update(guessed=(), unrun_checks=())
+            of_values = tuple(it for it in recipe.unrun_checks if re.search(r"give (defines|env)\.", it))
+            stated.update(guessed=(), unrun_checks=of_values)
         replacing = {"run"} if recipe.kind is Kind.EXTENSION else {"data", "run", "verify"}
         if recipe.later_rounds and stated.keys() & replacing:
             stated["later_rounds"] = ()

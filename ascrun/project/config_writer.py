@@ -84,8 +84,16 @@ def render(recipe: Recipe) -> str:
         "modes": recipe.scenario_modes,
     }
     commands = {"build": recipe.build, "data": recipe.data, "run": recipe.run, "verify": recipe.verify}
-    if recipe.later_rounds or recipe.unrun_checks:  # stated, they would be taken for all that there is to run
+    if (
+        recipe.later_rounds or recipe.unrun_checks or recipe.by_mode
+    ):  # stated, they would be taken for all that there is to run
         commands = {"build": recipe.build}
+    certain = {
+        name: value
+        for name, value in recipe.defines.items()
+        if recipe.settled_by([f"defines.{name}"]) == recipe
+        and all(own.defines.get(name) == value for own in recipe.by_mode.values())
+    }
     placeholders = (
         "No shell. {python}, {program}, {source}, {build}, {scenario}, {arch} and each {DEFINE} are filled in."
     )
@@ -95,7 +103,7 @@ def render(recipe: Recipe) -> str:
         f"version = {schema.VERSION}",
         *table("project", project),
         *table("scenarios", scenarios),
-        *table("defines", recipe.defines),
+        *table("defines", certain),
         *table("commands", commands, placeholders),
         *([_EXAMPLE_COMMANDS] if recipe.kind is Kind.COMMANDS and not recipe.build else []),
     ]

@@ -133,8 +133,8 @@ class Finder:
             self.warnings.append(f"passed over: {folder} lies more than {MAX_DEPTH} folders deep")
             children = []
         outer = [*own, *around]
-        unowned = (child for child in children if not any(it.holds(child) for it in outer))
-        below = [recipe for child in unowned for recipe in self._walk(child, depth + 1, outer)]
+        children = [] if any(it.owns_all_below for it in own) else children
+        below = [recipe for child in children for recipe in self._walk(child, depth + 1, outer)]
         if below and len(own) == 1 and recogniser.is_infrastructure(own[0].recipe):
             recogniser.refused[folder], own = NOTHING_TO_RUN, []
         elif not below and not outer:

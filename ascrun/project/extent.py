@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -32,30 +31,41 @@ class Extent:
         # Such a project gathers the operators in its subfolders, often in ways that cannot be read.
         self._gathers = bool(tops) and not recipe.overlays and not is_dir(recipe.folder / "op_kernel")
 
+    @property
+    def owns_all_below(self) -> bool:
+        """The commands of a config may build anything."""
+        return self.recipe.kind is Kind.COMMANDS
+
     def is_made_of(self, folder: Path, names: Sequence[str]) -> bool:
         """Whether the folder itself is a part of it, whatever lies further down."""
         is_gathered = self._gathers and "op_kernel" in names and PRESETS not in names
-        return is_gathered or folder in self._tree or folder in self.recipe.overlays
+        is_listed = folder in self._tree or folder in self.recipe.overlays
+        return is_gathered or is_listed or (LISTS not in names and self.holds(folder))
 
     def holds(self, folder: Path) -> bool:
-        """Whether all that is in it and below it is the project's."""
-        if self.recipe.kind is Kind.COMMANDS:  # they may build anything
-            return True
-        return folder in self._whole or (self._gathers and folder.name in _OF_AN_OPERATOR)
+        """Whether it lies within an operator's own folders."""
+        if self._gathers:
+            return not set(_OF_AN_OPERATOR).isdisjoint(folder.parts[len(self.recipe.folder.parts) :])
+        return any(folder.parts[: len(top.parts)] == top.parts for top in self._whole)
 
     @cached_property
     def folders(self) -> set[Path]:
         return {self.recipe.folder, *(Path(os.path.normpath(path.parent)) for path in self._compiled)}
 
     def has(self, file: Path) -> bool:
-        if file.parent in self.folders:
+        if file.parent in self.folders or self.holds(file.parent):
             return True
-        return (
-            re.search(rf"(?<![\w.-])({re.escape(file.name)}|{re.escape(file.parent.name)}/\*)", self._text) is not None
-        )
+        folder = file.parent.name
+        forms = (f"{folder}/{file.name}", f"{folder}/*", f"}}/{file.name}")
+        return any(form in self._text for form in forms) or file in self._included or file.name in self._included
 
     @cached_property
     def _text(self) -> str:
         own = (path for path in entries(self.recipe.folder) if path.name.endswith(_BUILD_FILES))
-        texts = map(read_text_or_empty, dict.fromkeys((*self._build_files, *own)))
-        return "\n".join((*texts, *(name for it in sources.with_headers(self._compiled) for name in it.includes)))
+        return "\n".join(map(read_text_or_empty, dict.fromkeys((*self._build_files, *own))))
+
+    @cached_property
+    def _included(self) -> set[Path | str]:
+        """Also by name, for those that an include folder leads to."""
+        code = sources.with_headers(self._compiled)
+        return {*(it.path for it in code), *(os.path.basename(name) for it in code for name in it.includes)}

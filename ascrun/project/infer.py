@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from ascrun.core.chips import Chip, ChipTable
 from ascrun.core.files import UnreadableFile, entries, is_dir, is_file, read_text_or_empty
-from ascrun.core.mode import Mode
+from ascrun.core.mode import MODES, Mode
 from ascrun.core.recipe import Argv, Kind, Origin, Recipe
 from ascrun.project import (
     cmake_trees,
@@ -98,7 +98,15 @@ def cmake_project(view: View, chips: ChipTable) -> Recipe:
     recipe = replace(recipe, files={**settings_files(folder, own_sources), **recipe.files})
     if kind is Kind.CALLER:
         recipe = replace(recipe, operators=operators.called_by(folder, own_sources, bool(view.mentions("cust_opapi"))))
-    return finish(recipe, readme, test or steps.infer(facts), built_modules=targets)
+    return finish(recipe, readme, test, targets) if test else with_steps(recipe, facts, targets)
+
+
+def with_steps(recipe: Recipe, facts: Facts, built_modules: Collection[str] = ()) -> Recipe:
+    found = steps.infer(facts)
+    modes = MODES if found.may_depend_on_mode else ()
+    each = {Mode(it): finish(recipe, facts.readme, steps.infer(facts._replace(mode=it)), built_modules) for it in modes}
+    common = finish(recipe, facts.readme, found, built_modules)
+    return replace(common, by_mode={mode: own for mode, own in each.items() if own != common})
 
 
 def _run_script(folder: Path) -> list[ShellCommand]:
@@ -254,6 +262,8 @@ def finish(recipe: Recipe, readme: Readme, found: steps.Steps, built_modules: It
         origins["min_cann"] = readme.products[next(iter(minimum))][1]
     paths = [*script_paths(recipe.folder, recipe.steps), *found.started_by_program]
     modules = {name: origin for path in paths for name, origin in scripts.third_party_modules(path).items()}
+    inline = (scripts.parse(it[2], recipe.folder / "-c") for it in recipe.steps if it[:2] == ("{python}", "-c"))
+    modules.update({name: origin for part in inline for name, origin in scripts.modules_of([part]).items()})
     origins.update({f"module {name}": origin for name, origin in modules.items()})
     unread = [it.problem for path in paths for it in scripts.with_helpers(path) if it.problem]
     needed = {*recipe.modules, *modules, *(["pytest"] if any("pytest" in step for step in recipe.steps) else [])} - set(

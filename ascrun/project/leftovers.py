@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ascrun.core.files import MAX_SOURCE_BYTES, read_text_or_empty
-from ascrun.core.recipe import SOURCE_SUFFIXES
+from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES
 from ascrun.project import sources
 from ascrun.project.cmake.model import LISTS
 from ascrun.project.extent import Extent
@@ -19,11 +19,16 @@ def reasons(
     """`met` has the file names of each folder, and `known` what was already found to speak against some."""
     compiled = {folder for project in projects for folder in project.folders}
     by_folder = {project.recipe.folder: project for project in projects}
+    by_folder.update({overlay: project for project in projects for overlay in project.recipe.overlays})
     for folder, names in met.items():
         around = [by_folder[parent] for parent in folder.parents if parent in by_folder]
         if folder in known and folder not in by_folder:
             yield folder, known[folder]
-        elif folder not in compiled and (code := _code_in(folder, names, around)):
+        elif (
+            folder not in compiled
+            and not any(it.holds(folder) for it in around)
+            and (code := _code_in(folder, names, around))
+        ):
             yield folder, f"{code}, and {_lack(folder, names, around)}"
         if notebooks := [name for name in names if name.endswith(".ipynb") and _has_kernel(folder / name)]:
             yield folder, f"notebooks are not run: {', '.join(notebooks)}"
@@ -32,7 +37,10 @@ def reasons(
 
 
 def _code_in(folder: Path, names: Sequence[str], around: Sequence[Extent]) -> str:
-    for file in (folder / name for name in names if name.endswith(SOURCE_SUFFIXES)):
+    is_shared = not {"include", "inc", "common"}.isdisjoint(folder.parts[-3:]) or any(
+        it.endswith(SOURCE_SUFFIXES) for it in names
+    )
+    for file in (folder / name for name in names if name.endswith(SOURCE_SUFFIXES if is_shared else HEADER_SUFFIXES)):
         source = sources.read(file)
         what = "has a kernel" if source.has_kernel else "calls an operator" if source.calls_operator else ""
         if what and not any(project.has(file) for project in around):

@@ -6,10 +6,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ascrun.core.files import entries, is_file, up_to_repository_root
+from ascrun.core.files import entries, is_file, read_text_or_empty, up_to_repository_root
 from ascrun.core.recipe import Kind, Origin, Recipe
-from ascrun.project import compile_line, infer, operators, sources, steps
+from ascrun.project import compile_line, infer, operators, sources
 from ascrun.project import readme as readme_reader
+from ascrun.project.cmake.model import LISTS
 from ascrun.project.extent import Extent
 from ascrun.project.step_arguments import Facts
 
@@ -23,6 +24,8 @@ def in_folder(folder: Path, names: Sequence[str], around: Sequence[Extent]) -> l
     if any(folder in it.folders for it in around):
         return []
     mains = [it for name in names if name.endswith(_SUFFIXES) and (it := sources.read(folder / name)).has_main]
+    below = "".join(read_text_or_empty(folder / name / LISTS) for name in names if mains and "." not in name)
+    mains = [it for it in mains if f"../{it.path.name}" not in below]
     return [
         source_file(it.path) if it.is_program else _bare_caller(it.path, alone=len(mains) == 1)
         for it in mains
@@ -43,7 +46,7 @@ def source_file(file: Path) -> Recipe:
     readme = readme_reader.read(folder)
     line = compile_line.of_file(file, readme)
     include_dirs = dict.fromkeys((*line.include_dirs, *_shared_include_dirs(file)))
-    found = steps.infer(Facts(folder, readme, [line.output or file.stem], sources.with_headers(line.sources)))
+    facts = Facts(folder, readme, [line.output or file.stem], sources.with_headers(line.sources))
     recipe = Recipe(
         file,
         folder,
@@ -57,7 +60,7 @@ def source_file(file: Path) -> Recipe:
         macros=line.macros,
         origins={"kind": Origin(file, note="a source file with no CMake project")},
     )
-    return infer.finish(recipe, readme, found)
+    return infer.with_steps(recipe, facts)
 
 
 def _bare_caller(file: Path, alone: bool) -> Recipe:
@@ -84,7 +87,7 @@ def _bare_caller(file: Path, alone: bool) -> Recipe:
         operators=called,
         origins={"kind": line.origin or Origin(file, note="a caller with no CMake project")},
     )
-    return infer.finish(recipe, readme, steps.infer(Facts(folder, readme, [name], code)))
+    return infer.with_steps(recipe, Facts(folder, readme, [name], code))
 
 
 def _shared_include_dirs(file: Path) -> list[Path]:

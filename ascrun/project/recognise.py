@@ -76,7 +76,11 @@ class Recogniser:
         if recipe.definition or recipe.sources or not is_file(recipe.root / LISTS):
             return Extent(recipe)
         trees = self._trees.variants(recipe.root)
-        folders = {*(folder for tree in trees for folder in tree), *self._trees.view(recipe.root).external_projects}
+        external = self._trees.view(recipe.root).external_projects
+        folders = {
+            *(folder for tree in trees for folder in tree),
+            *(() if external and self.is_infrastructure(recipe) else external),
+        }
         own = (facts for tree in trees for folder, facts in tree.items() if recipe.folder in (folder, *folder.parents))
         return Extent(recipe, (file for facts in own for file in facts.files), folders)
 
@@ -121,7 +125,14 @@ class Recogniser:
             return "it is an operator with no kernel"
         used = {real(path).parent for name in recipe.executables for path in recipe.target_sources.get(name, ())}
         own = (it for it in used if it.is_relative_to(recipe.folder) and not any(it in one.folders for one in around))
-        if used and not any(own) and recipe.folder == recipe.root and not is_file(recipe.folder / "run.sh"):
+        has_cmake_around = any(is_file(it.recipe.root / LISTS) for it in around)
+        if (
+            used
+            and not any(own)
+            and has_cmake_around
+            and recipe.folder == recipe.root
+            and not is_file(recipe.folder / "run.sh")
+        ):
             return f"it is another build of the sources of {around[0].recipe.folder.name}"
         return ""
 

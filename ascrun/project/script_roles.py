@@ -84,6 +84,12 @@ def writes_files(path: Path) -> bool:
     return any(it.names & {*_WRITES, "write", "write_text", "dump", "makedirs", "mkdir"} for it in parts)
 
 
+def is_open(path: Path) -> bool:
+    """Whether it may run code that is not beside it."""
+    parts = scripts.with_helpers(path)
+    return any(it.prepends_to_path or "sys.path" in it.names for it in parts) or starts_programs(path)
+
+
 def writes_code(path: Path) -> bool:
     texts = scripts.read(path).strings if path.suffix == ".py" else []
     return any(text.endswith(HEADER_SUFFIXES) for text in texts) and writes_files(path) and not starts_programs(path)

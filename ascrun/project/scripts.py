@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -110,12 +111,17 @@ def _note_node(script: Script, node: ast.AST) -> None:
         script.prepends_to_path |= _prepends_to_path(node)
     elif type(node) is ast.Subscript or type(node) is ast.Assign:
         script.prepends_to_path |= _prepends_to_path(node)
+        script.names.update(["argv[0]"] if type(node) is ast.Subscript and _is_own_name(node) else [])
         script.argv_count = max(script.argv_count, _highest_argument(node))
     elif type(node) is ast.Call and last_name(node.func) == "add_argument":
         _note_parameter(script, node)
     elif type(node) is ast.Import or type(node) is ast.ImportFrom:
         dotted = (getattr(node, "module", None) or "", *(alias.name for alias in node.names))
         script.modules.update(part for name in dotted for part in name.split("."))
+
+
+def _is_own_name(node: ast.Subscript) -> bool:
+    return last_name(node.value) == "argv" and isinstance(node.slice, ast.Constant) and node.slice.value == 0
 
 
 def _imported(statement: ast.stmt) -> list[str]:
@@ -198,24 +204,32 @@ def _choices(node: ast.expr | None) -> tuple[str, ...]:
 
 
 def with_helpers(path: Path) -> list[Script]:
-    """The script, and the modules beside it that it imports."""
+    """The script, and the modules and packages beside it that it imports."""
     found = {path: read(path)}
     queue = [path]
     while queue:
-        for module in found[queue.pop()].imports:
-            helper = path.parent / f"{module}.py"
-            if helper not in found and is_file(helper):
+        user = found[queue.pop()]
+        for module in user.imports:
+            package = (path.parent / module / f"{name}.py" for name in ("__init__", *sorted(user.modules)))
+            candidates = [path.parent / f"{module}.py", *(package if is_dir(path.parent / module) else ())]
+            for helper in (it for it in candidates if it not in found and is_file(it)):
                 found[helper] = read(helper)
                 queue.append(helper)
     return list(found.values())
 
 
 def third_party_modules(path: Path) -> dict[str, Origin]:
+    return modules_of(with_helpers(path))
+
+
+def modules_of(parts: Sequence[Script]) -> dict[str, Origin]:
+    """Those that are neither standard nor beside the first part."""
+    folder = parts[0].path.parent
     return {
         module: origin
-        for script in with_helpers(path)
+        for script in parts
         for module, origin in script.imports.items()
         if module not in sys.stdlib_module_names
-        and not is_file(path.parent / f"{module}.py")
-        and not is_dir(path.parent / module)
+        and not is_file(folder / f"{module}.py")
+        and not is_dir(folder / module)
     }

@@ -24,11 +24,15 @@ _GOLDEN_PARAMETER = re.compile(r"(?i)gold|expect|ref|base|truth|cpu|want|target"
 _BELOW_UNKNOWN_FOLDER = re.compile(r"^\$\S*?/(?=(input|output)/)")
 _DATA_FOLDERS = {"input", "output"}
 _DEFINE = re.compile(r"-D(\w+)(?::\w+)?=(.*)")
-_OUR_VARIABLES = re.compile(r"ASCEND_\w+|\w*PATH|HOME|CAMODEL_\w+")
+_OUR_VARIABLES = re.compile(
+    r"_?ASCEND_\w+|(LD_LIBRARY_|LIBRARY_|C|PYTHON|CMAKE_PREFIX_|DDK_)?PATH|NPU_HOST_LIB|HOME|CAMODEL_\w+"
+)
 # ascrun sets these itself, whatever a README passes.
 _OUR_SWITCHES = re.compile(
-    r"CMAKE_(ASC_RUN_MODE|ASC_ARCHITECTURES|INSTALL_PREFIX|PREFIX_PATH|SKIP_RPATH)|RUN_MODE|SOC_VERSION|.*_PATH"
+    r"CMAKE_(ASC_RUN_MODE|ASC_ARCHITECTURES|INSTALL_PREFIX|PREFIX_PATH|SKIP_RPATH)|RUN_MODE|SOC_VERSION|(ASCEND|CANN)\w*_(PATH|HOME|DIR)"
 )
+# Where a tool is does not change what is computed.
+_OF_TOOLS = re.compile(r"\w*(_DIR|_HOME|_ROOT|_EXECUTABLE|_COMPILER|_LAUNCHER|JOBS|THREADS)")
 
 
 class Facts(NamedTuple):
@@ -42,6 +46,7 @@ class Facts(NamedTuple):
     arch_variables: Sequence[str] = ()
     environment: Sequence[str] = ()  # the variables that its build reads
     switches: Collection[str] = ()  # the -D names that its kind sets
+    mode: str | None = None  # for which its scripts are read
 
 
 class Unreadable(Exception):
@@ -56,7 +61,7 @@ class Arguments:
         self._placeholders: dict[str, str] = {"RUN_MODE": "{mode}", "SOC_VERSION": "{soc}"}
         self.defines: dict[str, str] = {}
         self.origins: dict[str, Origin] = {}
-        self.doubts: list[str] = []
+        self.unknown: list[str] = []  # with such a value left out, another thing would be tested
         self._read_defines(configure)
 
     def _read_defines(self, command: ShellCommand | None) -> None:
@@ -69,22 +74,35 @@ class Arguments:
         for name, value in _settings(command):
             variable = shell.VARIABLE.fullmatch(value)
             shell_name = variable[1] or variable[3] if variable else ""
-            value = shell.expand(value, command.variables)
+            is_unsure, value = command.is_unsure(value), shell.expand(value, command.variables)
             if name == facts.scenario_variable or name in facts.arch_variables:
                 self._placeholders[shell_name] = "{scenario}" if name == facts.scenario_variable else "{arch}"
             elif _OUR_SWITCHES.fullmatch(name) or name in facts.switches:
                 continue
-            elif re.fullmatch(r"[\w.+,-]+" if command.folder is None else r"[^$`]*", value):
+            elif re.fullmatch(r"[\w.+,-]+" if not command.is_in_script else r"[^$`]*", value):
                 self.defines[name] = value.replace(shell.PROJECT, str(facts.folder))
                 self.origins[f"defines.{name}"] = command.origin
                 self._placeholders[shell_name] = f"{{{name}}}"
-            if command.folder is not None and (name not in self.defines or shell_name in command.unsure):
-                self._doubt_define(name, command)
+            if name not in self.defines or is_unsure:
+                self._note_unknown("defines", name, command)
+        # A variable that the script never sets is for its user.
+        for word in (
+            it
+            for before, it in itertools.pairwise(command.words)
+            if before not in ("-B", "-S", "-G") and it.strip("${}") in command.variables
+        ):
+            if command.is_unsure(word) or shell.expand(word, command.variables).startswith(("$(", "`")):
+                self._note_unknown("defines", word.strip("${}"), command)
 
-    def _doubt_define(self, name: str, command: ShellCommand) -> None:
-        if name != self._facts.scenario_variable and name not in self._facts.arch_variables:
-            place = command.origin.describe(self._facts.folder)
-            self.doubts.append(f"{place}: cannot tell the value of {name}; give defines.{name} in ascrun.toml")
+    def _note_unknown(self, table: str, name: str, command: ShellCommand) -> None:
+        facts = self._facts
+        if (
+            command.is_in_script
+            and name not in (facts.scenario_variable, *facts.arch_variables)
+            and not _OF_TOOLS.fullmatch(name)
+        ):
+            place = command.origin.describe(facts.folder)
+            self.unknown.append(f"{place}: cannot tell the value of {name}; give {table}.{name} in ascrun.toml")
 
     def in_source(self, path: Path) -> str:
         return "{source}/" + path.relative_to(self._facts.folder).as_posix()
@@ -100,6 +118,11 @@ class Arguments:
         arguments = [_BELOW_UNKNOWN_FOLDER.sub("", word) for part in parts for word in part]
         if unknown := next((word for word in arguments if re.search(r"[$<>`*\[\]]|\.\.\.", word)), None):
             raise Unreadable(f"{command.origin.describe(self._facts.folder)}: cannot tell what {unknown} means")
+        if unsure := next(
+            (it for it in words if command.is_in_script and command.is_unsure(it) and not self._is_ours(it)), None
+        ):
+            place = command.origin.describe(self._facts.folder)
+            self.unknown.append(f"{place}: cannot tell the value of {unsure}; give [commands] in ascrun.toml")
         log = shell.expand(log, known)
         templates = ["{log}" if _is_same(word, log) else self._generalise(word, command) for word in arguments]
         if outside := next(filter(self._is_written_outside, templates), None):
@@ -107,16 +130,29 @@ class Arguments:
             raise Unreadable(f"{place}: {outside.partition('{source}/')[2]} is outside the project")
         return templates
 
+    def _is_ours(self, word: str) -> bool:
+        return all((it[1] or it[3]) in self._placeholders for it in shell.VARIABLE.finditer(word))
+
     def _is_written_outside(self, template: str) -> bool:
         place = template.partition("{source}/")[2]
         return place.startswith("..") and not is_file(self._facts.folder / place)
 
-    def variables(self, command: ShellCommand, readers: Iterable[str], home: str = "{run}/") -> dict[str, str]:
-        """Those that the command is given, and that its code names among the strings `readers`."""
-        names = sorted(name for name in command.exported.intersection(readers) if not _OUR_VARIABLES.fullmatch(name))
-        values = {name: shell.expand(f"${name}", {**command.variables, **self._placeholders}) for name in names}
-        known = {name: value for name, value in values.items() if not re.search("[$`]", value)}
-        return {name: self._placed(value, command, home) for name, value in known.items()}
+    def variables(
+        self, command: ShellCommand, readers: Iterable[str], home: str = "{run}/", is_open: bool = False
+    ) -> dict[str, str]:
+        """Those that the command is given, and that its code names among the strings `readers`.
+
+        `is_open` says that not all of its code can be seen, so that it may read any.
+        """
+        named, found = command.exported.intersection(readers), {}
+        for name in sorted(it for it in (command.exported if is_open else named) if not _OUR_VARIABLES.fullmatch(it)):
+            value = shell.expand(f"${name}", {**command.variables, **self._placeholders})
+            is_known = not re.search("[$`]", value)
+            found.update({name: self._placed(value, command, home)} if is_known else {})
+            is_unsure = command.is_unsure(f"${name}") and not self._is_ours(f"${name}")
+            if name in named and name in command.variables and (is_unsure or not is_known):
+                self._note_unknown("env", name, command)
+        return found
 
     def other_defines(self, command: ShellCommand) -> list[str]:
         """The -D values of a cmake line, without those that ascrun chooses for each case."""

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ascrun.core.files import entries, read_text_or_empty
-from ascrun.core.recipe import Argv, Origin, Round
+from ascrun.core.recipe import HEADER_SUFFIXES, SOURCE_SUFFIXES, Argv, Origin, Round
 from ascrun.project import script_roles, scripts, shell
 from ascrun.project.script_roles import CHECK_NAME, GENERATOR, VERIFIER
 from ascrun.project.shell import ShellCommand
 from ascrun.project.step_arguments import Arguments, Facts, Unreadable
-from ascrun.project.stories import DIGESTS, PYTHON, Story, Told, is_pytest, script_position
+from ascrun.project.stories import PYTHON, Story, Told, is_pytest, script_position
 
 PYTHON_TEST = re.compile(r"(test_.*|.*_test|test|run_.*)\.py")
 _PYTEST = ("{python}", "-m", "pytest", "-p", "no:cacheprovider")
 _CTEST = re.compile(r"(?im)^\s*add_test\s*\([^)]*?\bCOMMAND\s+([^)]*?)\s*\)")
 _NOT_FOR_DATA = re.compile(r"\.|build|out($|[_/-])|(input|output|sim_log)$")
 _MODE_SUFFIX = r"_(npu|sim|cpu)$"
+_DIGESTS = ("md5sum", "sha1sum", "sha256sum")
 _SETTLE = "give commands.verify in ascrun.toml"
 
 
@@ -39,6 +39,7 @@ class Steps:
     started_by_program: list[Path] = field(default_factory=list)
     origins: dict[str, Origin] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
+    may_depend_on_mode: bool = False
 
 
 def without_program() -> Steps:
@@ -80,7 +81,6 @@ class _Inference:
         self.steps.build_variables = (
             self._arguments.variables(configure, facts.environment, "{source}/") if configure else {}
         )
-        self.steps.doubts += self._arguments.doubts
         self.steps.defines, self.steps.origins = self._arguments.defines, self._arguments.origins
         self.steps.doubts += [source.problem for source in facts.sources if source.problem]
         self._used: set[Path] = set()
@@ -89,17 +89,19 @@ class _Inference:
         self._add_generators()
         self._add_checks()
         self._add_folders()
-        self._doubt_generated_code(configure)
+        self.steps.unrun_checks += self._arguments.unknown
+        self.steps.may_depend_on_mode = bool(self._arguments.unknown) or self.told.depends_on_mode()
+        self._leave_out_written_code()
 
     def _for_this_build(self, stories: Sequence[Story]) -> Iterator[Story]:
         """The first, and those others that test the same binary."""
         defines = [self._arguments.other_defines(it.configure) if it.configure else [] for it in stories]
-        firsts = {it.commands[0].origin.file: own for it, own in zip(stories[::-1], defines[::-1], strict=True)}
+        firsts = {min(it.commands[0].block, 0): own for it, own in zip(stories[::-1], defines[::-1], strict=True)}
         is_checked = bool(script_roles.checks(self._facts.folder)) if stories[1:] else False
         for story, own in zip(stories, defines, strict=True):
             origin = next(filter(self.told.starts_program, story.commands)).origin
-            in_script = origin.file is not None and origin.file.suffix == ".sh"
-            if own != firsts[story.commands[0].origin.file]:
+            in_script = story.commands[0].is_in_script
+            if own != firsts[min(story.commands[0].block, 0)]:
                 text = f"{origin.describe(self._facts.folder)} also tests a build with {' '.join(own) or 'no -D'}"
                 if in_script:
                     self._leave_out(f"{text}, which needs a [matrix]")
@@ -115,6 +117,7 @@ class _Inference:
     def _rounds(self, story: Sequence[ShellCommand]) -> Iterator[Round]:
         data: list[Argv] = []
         verify: list[Argv] = []
+        digests: list[ShellCommand] = []
         variables: dict[str, str] = {}
         launch, is_moved = None, False
         earlier: dict[object, list[ShellCommand]] = defaultdict(list)
@@ -130,8 +133,9 @@ class _Inference:
                 continue
             # After the last start it makes the golden files of a check, and can do so before the program too.
             if launch and (starts or (is_generator and index < last_start)):
+                verify += self._compared(digests, verify)
                 yield Round(tuple(data), self._program(launch), tuple(verify), tuple(variables.items()))
-                data, verify, variables, launch = [], [], {}, None
+                data, verify, digests, variables, launch = [], [], [], {}, None
             if starts:
                 launch = command
                 variables.update(
@@ -139,6 +143,10 @@ class _Inference:
                 )
             elif path and is_generator:
                 data += self._script(path, "data", command)
+            elif command.is_in_script and not launch and self._is_helper(command):
+                self._leave_out(f"{command.origin.describe(self._facts.folder)}: {command.program} is not run", "data")
+            elif launch and command.program in _DIGESTS:
+                digests.append(command)
             elif launch:
                 found = self._after_launch(command, path, launch)
                 verify += found
@@ -146,12 +154,20 @@ class _Inference:
                 is_moved |= command.program in ("mv", "cp") and any("output" in word for word in command.words)
                 self.steps.guessed += found * is_moved
             if path and path.suffix == ".py":
-                variables.update(self._arguments.variables(command, _may_read(path, command)))
+                strings = [text for part in scripts.with_helpers(path) for text in part.strings]
+                variables.update(self._arguments.variables(command, strings, is_open=script_roles.is_open(path)))
         if launch:
+            verify += self._compared(digests, verify)
             yield Round(tuple(data), self._program(launch), tuple(verify), tuple(variables.items()))
 
-    def _leave_out(self, why: object) -> list[Argv]:
-        self.steps.unrun_checks.append(f"{why}; {_SETTLE}")
+    def _is_helper(self, command: ShellCommand) -> bool:
+        """Another program of the project's, such as one that computes the golden file."""
+        place = command.place_of(word) if "/" in (word := next(command.expanded(), "")) else None
+        is_known = word.endswith((".py", ".run")) or command.program in self._facts.executables
+        return place is not None and not place.startswith("..") and not is_known
+
+    def _leave_out(self, why: object, key: str = "verify") -> list[Argv]:
+        self.steps.unrun_checks.append(f"{why}; give commands.{key} in ascrun.toml")
         return []
 
     def _in_folder(self, argv: Argv, command: ShellCommand | None) -> Argv:
@@ -159,13 +175,13 @@ class _Inference:
             self.steps.step_folders[argv] = folder
         return argv
 
-    def _doubt_generated_code(self, configure: ShellCommand | None) -> None:
-        """It would be written among the sources."""
-        commands = [it for it in self.told.commands if configure and it.block == configure.block and not it.is_opt_in]
-        for command in itertools.takewhile(lambda it: it is not configure, commands):
-            path = self.told.script_of(command)
-            if path and script_roles.writes_code(path):
-                self.steps.doubts.append(f"{path.name} generates code before the build; ascrun builds what is there")
+    def _leave_out_written_code(self) -> None:
+        for command in (it for it in self.told.commands if it.is_in_script and not it.is_opt_in):
+            is_edit = command.program == "sed" and any(word.startswith("-i") for word in command.words)
+            file = command.words[-1] if is_edit else command.saved_to
+            if file.endswith((*HEADER_SUFFIXES, *SOURCE_SUFFIXES)):
+                place = command.origin.describe(self._facts.folder)
+                self._leave_out(f"{place} writes {Path(file).name} for the build, which ascrun does not", "build")
 
     def _add_folders(self) -> None:
         """Those that the scripts make for the steps to write in."""
@@ -186,7 +202,9 @@ class _Inference:
         try:
             arguments = self._arguments.shown(launch, launch.words[1:])
         except Unreadable as unreadable:
-            self.steps.doubts += [str(unreadable)] * (not launch.in_unread_loop)
+            if launch.is_in_script and not launch.in_unread_loop:
+                self._leave_out(unreadable, "run")
+            self.steps.doubts += [str(unreadable)] * (not launch.is_in_script and not launch.in_unread_loop)
             return ("{program}",)
         if arguments and len({re.sub(_MODE_SUFFIX, "", it) for it in self._facts.executables}) > 1:
             self.steps.doubts.append(f"the README passes arguments to {launch.program}; give them after --")
@@ -208,13 +226,8 @@ class _Inference:
             is_own = position is not None or command.words[0].startswith("./")
             looks_like_one = (is_own and CHECK_NAME.search(name)) or is_pytest(command)
             return self._leave_out(f"{place}: {name} looks like a check, and cannot be run") if looks_like_one else []
-        if command.program in DIGESTS and any("*" in word for word in command.words):
-            files = (self._arguments.data_file(golden) for golden in (False, True))
-            return self._unless_verified(("cmp", *files), command)
         is_inline = command.words[1] == "-c" and PYTHON.fullmatch(command.program)
         head = ("{python}", "-c", command.words[2]) if is_inline else (command.program,)
-        if command.program in DIGESTS:
-            head = ("cmp",)
         if is_inline and shell.VARIABLE.search(command.words[2]):
             return self._leave_out(f"{place}: the shell fills in parts of this Python code, so it is not run")
         try:
@@ -223,18 +236,29 @@ class _Inference:
             return self._leave_out(f"{unreadable}, so that check is not run")
         if command.is_fed and command.origin != launch.origin:
             return self._leave_out(f"{place}: this check reads a pipe, so it is not run")
-        if command.program not in DIGESTS:
-            self.steps.origins.setdefault("verify", command.origin)
+        self.steps.origins.setdefault("verify", command.origin)
         argv = (*head, *(word for word in words if word != "-"), *["{log}"] * command.is_fed)
-        return self._unless_verified(argv, command) if command.program in DIGESTS else [self._in_folder(argv, command)]
+        return [self._in_folder(argv, command)]
 
-    def _unless_verified(self, argv: Argv, digests: ShellCommand) -> list[Argv]:
-        """Digests are the check only where there is no other. Beside one they are for information."""
-        if script_roles.checks(self._facts.folder):
+    def _compared(self, digests: Sequence[ShellCommand], checks: Sequence[Argv]) -> list[Argv]:
+        """Digests of a result and its golden file. Beside another check they are for information."""
+        if not digests or checks or script_roles.checks(self._facts.folder):
             return []
-        self.steps.origins.setdefault("verify", digests.origin)
-        self.steps.guessed.append(argv)
-        return [argv]
+        named = [(it, word) for it in digests for word in it.words[1:] if not word.startswith("-")]
+        try:
+            if any("*" in word for _, word in named):
+                files = [self._arguments.data_file(golden) for golden in (False, True)]
+            else:
+                files = [file for it, word in named for file in self._arguments.shown(it, [word])]
+        except Unreadable:
+            files = []
+        if not files or len(files) % 2:
+            place = digests[0].origin.describe(self._facts.folder)
+            return self._leave_out(f"{place}: cannot tell what this digest is held against")
+        self.steps.origins.setdefault("verify", digests[0].origin)
+        pairs = [("cmp", *files[start : start + 2]) for start in range(0, len(files), 2)]
+        self.steps.guessed += pairs
+        return list(pairs)
 
     def _uses(self, path: Path) -> list[ShellCommand]:
         """Its calls in the first block that has any."""
@@ -315,7 +339,10 @@ class _Inference:
             if shown:
                 arguments = self._arguments.shown(shown, shown.words[(script_position(shown) or 0) + 1 :], log)
         except Unreadable as unreadable:
-            steps.doubts.append(f"{unreadable}; give commands.{stage} in ascrun.toml")
+            is_needed = shown and shown.is_in_script and stage == "data"
+            (steps.unrun_checks if is_needed else steps.doubts).append(
+                f"{unreadable}; give commands.{stage} in ascrun.toml"
+            )
         is_shown = arguments is not None
         steps.origins.setdefault(stage, shown.origin if shown and is_shown else Origin(path))
         arguments = self._arguments.by_convention(script, is_check) if arguments is None else arguments
@@ -334,13 +361,6 @@ class _Inference:
         if not is_shown and (shown or (is_check and (arguments or not VERIFIER.fullmatch(path.name)))):
             steps.guessed.append(argv)
         return [self._in_folder(argv, shown)]
-
-
-def _may_read(script: Path, command: ShellCommand) -> Iterable[str]:
-    """The names of the variables. Where not all of its code can be seen, every one that it is given."""
-    parts = scripts.with_helpers(script)
-    is_open = any(it.prepends_to_path or "sys.path" in it.names for it in parts) or script_roles.starts_programs(script)
-    return command.exported if is_open else [text for part in parts for text in part.strings]
 
 
 def _merged(rounds: Sequence[Round]) -> list[Round]:

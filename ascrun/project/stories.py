@@ -15,7 +15,7 @@ from ascrun.project.shell import ShellCommand
 from ascrun.project.step_arguments import Facts
 
 PYTHON = re.compile(r"python[\d.]*|\$\{?PY\w*(:-\S+)?\}?")
-DIGESTS = ("md5sum", "sha1sum", "sha256sum")
+_USUAL = ("run.sh", "build.sh")
 _NO_TEST = re.compile(r"(?i)prof|perf|bench|debug|install|env|clean")
 _WRAPPERS = ("stdbuf", "taskset", "numactl", "nice", "sudo", "time", "valgrind", "msprof", "mssanitizer", "bash")
 _OWN_WRAPPER = re.compile(r"(?i)run|exec|launch|timeout|prof")  # a function or a script of the author's
@@ -40,18 +40,20 @@ class Told:
         folder = self._facts.folder
         paths = (path for part in (".", "scripts", "script") for path in entries(folder / part))
         named = [path for path in paths if path.suffix == ".sh" and not _NO_TEST.search(path.name) and is_file(path)]
-        blocks = itertools.count(1)
+        blocks, followed = itertools.count(1), set[Path | None]()
         for file in sorted(named, key=lambda path: path != folder / "run.sh"):
             try:
                 text = read_text(file)
             except UnreadableFile as error:
                 self.unread.append(error.message)
                 continue
-            if file.name == "run.sh" or any(f"/{name}" in text for name in self._facts.executables):
-                calls = (
-                    self._calls() if file.name == "run.sh" and re.search(r"=\"?\$\{?[1-9]| \"?\$\{?[1-9]", text) else []
-                )
-                yield from (shell.script(file, folder, -next(blocks), arguments) for arguments in calls or [()])
+            if file in followed or not (file.name in _USUAL or any(f"/{it}" in text for it in self._facts.executables)):
+                continue
+            calls = self._calls() if file.name == "run.sh" and re.search(r'[= ]"?\$\{?[1-9]', text) else []
+            for arguments in calls or [()]:
+                commands = shell.script(file, folder, -next(blocks), arguments, self._facts.mode)
+                followed.update(command.origin.file for command in commands)
+                yield commands
 
     def _calls(self) -> list[tuple[str, ...]]:
         """A call that names a mode is for one case alone, unless the mode only chooses the program."""
@@ -89,12 +91,10 @@ class Told:
         if path := self.script_of(command):
             return is_pytest(command) or script_roles.is_check(path)
         if PYTHON.fullmatch(command.program) and command.words[1:2] == ("-c",):
-            return script_roles.is_inline_check("".join(command.words[2:3]))
+            return script_roles.is_inline_check(shell.VARIABLE.sub("0", "".join(command.words[2:3])))
         if command.program == "grep":  # with any other use, finding the text may be what is wrong
             return command.followed_by == "||" and "-v" not in command.words
         files = [word for word in command.words[1:] if word == "-" or not word.startswith("-")]
-        if command.program in DIGESTS:  # of a result and its golden file, to be compared by eye
-            return not command.saved_to and (len(files) == 2 or any("*" in word for word in files))
         return command.program in ("cmp", "diff") and len(files) >= 2 and not {"=", "--git"} & set(command.words)
 
     def configure(self, launch: ShellCommand | None) -> ShellCommand | None:
@@ -103,9 +103,13 @@ class Told:
         beside = (it for it in uses if launch and it.block == launch.block)
         return next(beside, uses[0] if uses else None)
 
+    def depends_on_mode(self) -> bool:
+        steps = (it for it in self.commands if it.depends_on_mode)
+        return any(configures(it) or self.script_of(it) or (self.starts_program(it) and it.words[1:]) for it in steps)
+
     def base_folder(self, stories: Sequence[Story]) -> str | None:
         """The one folder in which the scripts take all their steps, else the project's. None if some is not known."""
-        steps = [it for story in stories for it in story.commands if it.origin.file and it.origin.file.suffix == ".sh"]
+        steps = [it for story in stories for it in story.commands if it.is_in_script]
         folders = {it.folder for it in steps if self.starts_program(it) or self.script_of(it) or self.is_check(it)}
         if not folders or any(it is None or it.startswith("..") for it in folders):
             return None
@@ -147,10 +151,12 @@ class Told:
 
     def _before(self, parts: Sequence[list[ShellCommand]], index: int) -> list[ShellCommand]:
         """A README may give each step a block, and a script may make its data before it builds."""
-        if any(map(self.script_of, itertools.takewhile(lambda it: not self.starts_program(it), parts[index]))):
+        own = itertools.takewhile(lambda it: not self.starts_program(it), parts[index])
+        if not parts[index][0].is_in_script and any(map(self.script_of, own)):
             return []
         earlier = (it for part in self._beside(parts[:index][::-1])[::-1] for it in part)
-        return [it for it in earlier if (path := self.script_of(it)) and script_roles.makes_data(path)]
+        paths = ((it, self.script_of(it)) for it in earlier)
+        return [it for it, path in paths if path and (script_roles.makes_data(path) or script_roles.writes_code(path))]
 
     def _after(self, parts: Sequence[list[ShellCommand]], index: int) -> list[ShellCommand]:
         """Where the block has checks of its own, those in later ones are mostly alternatives."""

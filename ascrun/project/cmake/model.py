@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core.files import UnreadableFile, is_file, read_text, real, up_to_repository_root
+from ascrun.core.files import UnreadableFile, first_file, is_file, read_text, real, up_to_repository_root
 from ascrun.core.recipe import Origin
 from ascrun.project.cmake import syntax, values
 from ascrun.project.cmake.condition import UNKNOWN, Condition
@@ -272,8 +272,10 @@ class _Evaluator:
             self._cache.setdefault("CMAKE_PROJECT_NAME", first)
         elif name == "message" and first in ("FATAL_ERROR", "SEND_ERROR") and self._certain:
             facts.fatal.add(origin)
-        elif name == "include" and is_file(path := _join(frame.folder, first)):
-            self._include(path, frame)
+        elif name == "include":
+            modules = (f"{top}/{first}.cmake" for top in values.items(frame.variables.get("CMAKE_MODULE_PATH")))
+            if module := first_file(_join(frame.folder, it) for it in (first, *modules)):
+                self._include(module, frame)
         elif name == "add_subdirectory" and is_file((path := _join(frame.folder, first)) / LISTS):
             if real(path) not in self._visited:
                 self._enter(path, dict(frame.variables), frame.variables)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,15 +15,21 @@ _TOKEN = re.compile(
     | (?P<placeholder><[\w-]+>\S*)
     | (?P<redirect>(?:\d?>>?|&>|<)(?:&\d)?)
     | (?P<separator>&&|\|\||;;|[;|&；])
-    | (?P<word>(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|<[\w-]+>|(?<==)\([^()]*\)|\$\([^()]*\)|[^\s;|&<>；])+)""",
+    | (?P<word>(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|<[\w-]+>|(?<==)\([^()]*\)|\$\(\((?:[^()]|\([^()]*\))*\)\)
+        |\$\([^()]*\)|[^\s;|&<>；])+)""",
     re.VERBOSE,
 )
 _QUOTING = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|\\(.)""")
 _OPEN_ARRAY = re.compile(r"[\w\s-]*\+?=\([^)]*")
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*(['"]?)([A-Za-z_]\w*)\1""")
 _INLINE_CODE = re.compile(r"""python[\d.]* +-c +(["'])(?!.*\1)""")
-_CAPTURED = re.compile(r"(?:`|\$\()\s*((?:python[\d.]* +\S+\.py|\./\w|bash |cmp |diff )[^`()]*)[`)]")
+_CAPTURED = re.compile(r"(?:`|\$\()\s*((?:python[\d.]* +\S+\.py|\./\w|bash |cmp |diff |(?:md5|sha\d+)sum )[^`()]*)[`)]")
 _FUNCTION = re.compile(r"function ([\w-]+) ?(?:\(\))? ?(?:\{|$)|([\w-]+) ?\(\) ?\{?")
+_ARM = re.compile(r"""\s*\(?((?:"[^"]*"|'[^']*'|[^\s|()"';])+(?: *\| *[^\s|();]+)*) *\)""")
+_BEFORE_ARM = re.compile(r"(\bcase\s+\S+\s+in(?!\S)|;;)")
+_ARITHMETIC = re.compile(r"\$\(\(.*?\)\)")
+CASE_ARM = "case-arm"  # its words are the patterns
+TESTS = ("[", "[[", "test")
 KEYWORDS = ("if", "elif", "then", "else", "while", "until", "do", "{", "!")
 _OWN_FILE = r'"?\$(?:0|\{0\}|\{?BASH_SOURCE(?:\[0\]|:-\$0)?\}?)"?'
 _RESOLVED = re.compile(rf"\$\( ?(?:readlink -[fm]|realpath) ({_OWN_FILE}) ?\)")
@@ -35,6 +41,9 @@ _FOLDER_OF = re.compile(
 _WORKING_FOLDER = re.compile(r"\$\(pwd\)|`pwd`")
 
 
+Statement = tuple[int, str, str | None]  # its line, its text and its here-document
+
+
 @dataclass
 class Simple:
     words: list[str]
@@ -42,6 +51,11 @@ class Simple:
     is_fed: bool = False
     followed_by: str = ""
     line: int = 0
+
+    @property
+    def is_guard(self) -> bool:
+        """`[ test ] && command` is an `if` too."""
+        return self.followed_by in ("&&", "||") and self.words[0] in TESTS
 
 
 def with_folders(text: str, own_folder: str) -> str:
@@ -54,9 +68,34 @@ def with_folders(text: str, own_folder: str) -> str:
 def simple_commands(lines: list[tuple[int, str]]) -> list[Simple]:
     return [
         Simple(it.words, it.saved_to, it.is_fed, it.followed_by, number)
-        for number, text, document in _statements(lines)
+        for number, text, document in _with_arms(_statements(lines))
         for it in _parts(text, document)
     ]
+
+
+def closing(simple: Sequence[Simple], start: int, opening: str, end: str) -> int:
+    depth = 0
+    for position in range(start, len(simple)):
+        depth += (simple[position].words[0] == opening) - (simple[position].words[0] == end)
+        if simple[position].words[0] == end and depth <= 0:
+            return position
+    return len(simple)
+
+
+def _with_arms(statements: Iterable[Statement]) -> Iterator[Statement]:
+    """With a command for each pattern of a `case`."""
+    is_due = False
+    for number, text, document in statements:
+        if not text.strip() or text.lstrip().startswith("#"):
+            continue
+        pieces = _BEFORE_ARM.split(text) if "case" in text or ";;" in text else [text]
+        for index, piece in enumerate(pieces):
+            if index % 2:
+                is_due = True
+            elif is_due and piece.strip() and not piece.lstrip().startswith("#"):
+                arm, is_due = _ARM.match(piece), False
+                pieces[index] = f";{CASE_ARM} {arm[1].replace('|', ' ')};{piece[arm.end() :]}" if arm else piece
+        yield number, "".join(pieces), document
 
 
 @lru_cache(maxsize=4096)  # scripts are mostly copies of each other
@@ -64,7 +103,7 @@ def _parts(text: str, document: str | None) -> list[Simple]:
     return list(_split(text, document))
 
 
-def _statements(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, str | None]]:
+def _statements(lines: list[tuple[int, str]]) -> Iterator[Statement]:
     """Each with its continuation lines, and with its here-document."""
     rest = iter(lines)
     for number, line in rest:
@@ -85,6 +124,7 @@ def _statements(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, str | 
             while (following := next(rest, None)) and following[1].strip() != mark[2]:
                 body.append(following[1])
             text, document = text.replace(mark[0], " "), "\n".join(body)
+        text = _ARITHMETIC.sub(lambda it: re.sub(r"(?<![\w${])[A-Za-z_]\w*", r"$\g<0>", it[0]), text)
         # A command whose output is captured runs first, and leaves a value that we do not know.
         captured = [] if is_comment else _CAPTURED.findall(text)
         yield (
@@ -127,12 +167,10 @@ def _split(text: str, document: str | None) -> Iterator[Simple]:
         closes = bool(words) and words[-1].endswith(")") and "(" not in words[-1].lstrip("(")
         yield from [Simple(["("])] * opens
         if words := _without_brackets(words):
-            if document is not None and words[0].startswith("python") and words[1:2] in ([], ["-"]):
+            if document is not None and re.match(r"python|\$\{?PY", words[0]) and words[1:2] in ([], ["-"]):
                 words = [words[0], "-c", document, *words[2:]]
             yield Simple(words, part.saved_to, part.is_fed, part.followed_by)
         yield from [Simple([")"])] * closes
-        if part.followed_by == ";;":
-            yield Simple(["else"])
 
 
 def _unquoted(match: re.Match[str]) -> str:
@@ -140,9 +178,7 @@ def _unquoted(match: re.Match[str]) -> str:
 
 
 def _without_brackets(words: list[str]) -> list[str]:
-    """Those of a subshell, and the pattern in front of a branch of `case`."""
-    if len(words) > 1 and re.fullmatch(r"[^()]*\)", words[0]):
-        words = words[1:]
+    """Those of a subshell."""
     if words:
         words[0] = words[0].lstrip("(")
         words[-1] = words[-1].rstrip(")") if "(" not in words[-1] else words[-1]

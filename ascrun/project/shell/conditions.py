@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import fnmatch
 import operator
 from collections.abc import Callable, Sequence
 
-from ascrun.project.shell_syntax import Simple
+from ascrun.project.shell.syntax import TESTS, Simple
 
-TESTS = ("[", "[[", "test")
-_OF_TEXTS = {"=": operator.eq, "==": operator.eq, "!=": operator.ne}
 _OF_NUMBERS = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 
 Lookup = Callable[[str], str | None]
@@ -23,17 +22,23 @@ def truth(commands: Sequence[Simple], value_of: Lookup) -> bool | None:
     joints = {it.followed_by for it in commands[:-1]}
     if not commands or commands[0].words[0] not in TESTS or joints not in (set(), {"&&"}, {"||"}):
         return None
-    results = [_test([word for word in it.words if word not in (*TESTS, "]", "]]")], value_of) for it in commands]
+    takes_patterns = commands[0].words[0] == "[["
+    tests = ([word for word in it.words if word not in (*TESTS, "]", "]]")] for it in commands)
+    results = [_test([value_of(word) for word in words], takes_patterns) for words in tests]
     deciding = joints == {"||"}
     return deciding if deciding in results else None if None in results else not deciding
 
 
-def _test(words: Sequence[str], value_of: Lookup) -> bool | None:
-    match [value_of(word) for word in words]:
+def _test(words: Sequence[str | None], takes_patterns: bool) -> bool | None:
+    match words:
+        case ["!", *rest]:
+            return None if (result := _test(rest, takes_patterns)) is None else not result
+        case [str(text)]:
+            return bool(text)
         case ["-n" | "-z" as question, str(text)]:
             return bool(text) == (question == "-n")
-        case [str(left), str(name), str(right)] if name in _OF_TEXTS and not set("*?[").intersection(right):
-            return bool(_OF_TEXTS[name](left, right))
+        case [str(left), str(name), str(right)] if name in ("=", "==", "!="):
+            return (fnmatch.fnmatchcase(left, right) if takes_patterns else left == right) == (name != "!=")
         case [str(left), str(name), str(right)] if name in _OF_NUMBERS and left.isdecimal() and right.isdecimal():
             return bool(_OF_NUMBERS[name](int(left), int(right)))
     return None
