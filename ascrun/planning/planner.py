@@ -153,6 +153,10 @@ def one_project(planner: Planner) -> list[Recipe]:
     if not named and len(others) > 1:
         hint = "Name one of them. `ascrun test` runs them all, and so does --all, one by one."
         raise UsageError(f"{path} holds {len(others)} projects: {names}", hint)
+    if len({it.folder for it in named}) > 1:
+        planner.notes.append(
+            f"the tree has {len(named)} projects, taken one by one; `ascrun test` runs them in parallel"
+        )
     if named and others:
         planner.notes.append(f"left out: {count(len(others), 'other project')} ({names}); `ascrun test` runs them all")
     return named or others

@@ -138,7 +138,7 @@ class Finder:
         if below and len(own) == 1 and recogniser.is_infrastructure(own[0].recipe):
             recogniser.refused[folder], own = NOTHING_TO_RUN, []
         elif not below and not outer:
-            own = [Extent(recipe) for recipe in recogniser.last_resort(folder, names)]
+            own = [Extent(recipe) for recipe in recogniser.last_resort(folder, names, depth == 0)]
         self._projects += own
         return [*(it.recipe for it in own), *below]
 

@@ -21,7 +21,7 @@ _SUPPORT_HEADING = re.compile(
     r"|products?\b.{0,40}\bsupport"
 )
 _UNSUPPORTED = re.compile(r"(?i)不支持|not supported|unsupported|[×✗❌]|\|\s*(x|no|否)\s*\|")
-_SHOWN_CALL = re.compile(r"\brun\.sh((?: +\w[\w.]*)+) *(?:`|$)", re.ASCII)
+_SHOWN_CALL = re.compile(r"\brun\.sh((?: +\w[\w.]*)+)(?! *[-<\[\w.$])", re.ASCII)
 _VERSION = re.compile(r"(?i)(>=?|≥)\s*(?:CANN\s*)(\d+\.\d+[\w.-]*\w|\d+\.\d+)")
 
 

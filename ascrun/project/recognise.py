@@ -50,10 +50,12 @@ class Recogniser:
             return self._cmake_projects(root, is_stated=stated is not None)
         return programs.in_folder(folder, names, around)
 
-    def last_resort(self, folder: Path, names: Sequence[str]) -> list[Recipe]:
+    def last_resort(self, folder: Path, names: Sequence[str], is_named: bool) -> list[Recipe]:
         """For a folder with no project in it, above it or below it, so that it is listed and not missed."""
         if LISTS in names and self._configs.own(folder) and (root := self._trees.root_of(folder)):
             return [self._cmake_project(root, folder)]
+        if is_named and operators.has_code(folder):  # its build says what it lacks
+            return [infer.bare_operator(folder, self._chips)]
         for name in names:
             if name.endswith(".sh") and _ASCEND_SCRIPT.search(read_text_or_empty(folder / name)):
                 return [infer.without_cmake(folder, Kind.COMMANDS, Origin(folder / name))]
@@ -143,7 +145,7 @@ class Recogniser:
         whole = self._trees.view(root)
         if launch := cce.recipe(whole, self._chips):
             return [launch]
-        if not is_stated and not self._trees.has_ascend_code(whole):
+        if not is_stated and not operators.has_code(root) and not self._trees.has_ascend_code(whole):
             self.refused[root] = NO_ASCEND_CODE
             return []
         leaves = self._trees.leaves_of(root)

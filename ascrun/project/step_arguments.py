@@ -130,6 +130,11 @@ class Arguments:
             raise Unreadable(f"{place}: {outside.partition('{source}/')[2]} is outside the project")
         return templates
 
+    def code(self, inline: ShellCommand) -> str:
+        """What follows `python -c`."""
+        known = {**inline.variables, **self._placeholders}
+        return shell.VARIABLE.sub(lambda variable: shell.expand(variable[0], known), inline.words[2])
+
     def _is_ours(self, word: str) -> bool:
         return all((it[1] or it[3]) in self._placeholders for it in shell.VARIABLE.finditer(word))
 

@@ -227,8 +227,10 @@ class _Inference:
             looks_like_one = (is_own and CHECK_NAME.search(name)) or is_pytest(command)
             return self._leave_out(f"{place}: {name} looks like a check, and cannot be run") if looks_like_one else []
         is_inline = command.words[1] == "-c" and PYTHON.fullmatch(command.program)
-        head = ("{python}", "-c", command.words[2]) if is_inline else (command.program,)
-        if is_inline and shell.VARIABLE.search(command.words[2]):
+        head = ("{python}", "-c", self._arguments.code(command)) if is_inline else (command.program,)
+        if is_inline and (
+            shell.VARIABLE.search(head[-1]) or shell.PROJECT in head[-1] or command.is_unsure(command.words[2])
+        ):
             return self._leave_out(f"{place}: the shell fills in parts of this Python code, so it is not run")
         try:
             words = self._arguments.shown(command, command.words[len(head) :], launch.saved_to)

@@ -97,7 +97,7 @@ print(len(cases), len({*cases, *again}), len({case.recipe.kind for case in cases
 result = ascrun.run('source/add.asc')
 print(repr(result), result in {result})"""
     assert printed(bare, script) == [
-        "11 11 8",
+        "13 13 10",
         "Result(case='source/add.asc[npu,dav-2201]', status='passed', reason='test pass!') True",
     ]
 

@@ -100,8 +100,9 @@ def test_a_later_round_cannot_pass_on_the_output_of_an_earlier_one(host):
     assert reply.outcome == ("failed", 1) and "stale" in reply.case["reason"]
 
 
-def test_the_branches_of_an_if_are_one_start(bare):
-    script = 'if [ "$MODE" = npu ]; then\n  ./demo a\nelse\n  ./demo b\nfi\n' + FIRST
+@pytest.mark.parametrize("condition", ['[ "$MODE" = cpu ]', "[ -e /dev/davinci0 ]"])
+def test_the_branches_of_an_if_are_one_start(bare, condition):
+    script = f"if {condition}; then\n  ./demo a\nelse\n  ./demo b\nfi\n" + FIRST
     stages = bare("list", doubling(bare, files={"run.sh": script})).case["stages"]
     assert [(it["name"], it["command"][-1]) for it in stages[1:]] == [("run", "a"), ("verify", "output/golden.bin")]
 

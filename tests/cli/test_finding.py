@@ -72,14 +72,14 @@ def test_a_project_owns_only_what_it_builds(host):
         "part/CMakeLists.txt": "project(part ASC)\ntarget_sources(demo PRIVATE ${CMAKE_CURRENT_LIST_DIR}/part.asc)",
         "part/part.asc": "int part() { return 1; }",
         "kernels/used.asc": "int used() { return 1; }",
-        "tries/alone.asc": launch,
+        "tries/main.asc": launch,
         "old/unused.cpp": KERNEL,
         "variant/CMakeLists.txt": lists().replace("main.asc", "../main.asc"),
         **under("inner", SAMPLE),
     }
     write_tree(host.work, files)
     kinds, notes = found(host)
-    assert kinds == {".": "cmake", "inner": "cmake", "tries/alone.asc": "source"}
+    assert kinds == {".": "cmake", "inner": "cmake", "tries/main.asc": "source"}
     assert [line.split(":")[0] for line in notes.split("\n")] == ["passed over old", "passed over variant"]
     reply = host("run", "-m", "cpu")
     assert reply.outcome == ("passed", 0) and "2 other projects" in reply.err and "ascrun test" in reply.err
@@ -88,6 +88,7 @@ def test_a_project_owns_only_what_it_builds(host):
 @pytest.mark.parametrize(
     ("files", "why"),
     [
+        ({"add.h": KERNEL}, "add.h has a kernel, and nothing"),
         ({"add.cpp": KERNEL}, "add.cpp has a kernel, and nothing"),
         ({"add.cpp": KERNEL, "run.sh": "cmake -B build"}, "CMakeLists.txt that run.sh needs is missing"),
         ({"lesson.ipynb": json.dumps({"cells": [{"source": [KERNEL]}]})}, "notebooks are not run: lesson.ipynb"),
@@ -111,6 +112,18 @@ def test_a_project_may_keep_its_cmake_file_wherever_its_script_says(bare):
     write_tree(bare.work / "old", files)
     assert found(bare) == found(bare, "old/cmake/main") == ({"old": "legacy"}, "")
     assert bare("run", "old", "-m", "cpu").outcome == ("passed", 0)
+
+
+def test_a_root_that_only_starts_other_builds_leaves_them_cases(host):
+    root = "project(all NONE)\nExternalProject_Add(a SOURCE_DIR ${CMAKE_SOURCE_DIR}/a)"
+    write_tree(host.work, {"CMakeLists.txt": root, **under("a", SAMPLE), **under("b", SAMPLE)})
+    assert found(host)[0] == {"a": "cmake", "b": "cmake"}
+
+
+def test_a_module_on_the_cmake_path_is_followed(bare):
+    top = "project(x)\nlist(APPEND CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR}/cmake)\ninclude(npu)"
+    write_tree(bare.work, {**LEGACY, "CMakeLists.txt": top, "cmake/npu.cmake": LEGACY["CMakeLists.txt"]})
+    assert found(bare)[0] == {".": "legacy"}
 
 
 def test_a_path_that_a_loop_finds_is_followed(bare):
@@ -187,8 +200,8 @@ def test_a_caller_needs_no_cmake_file(bare, answer, status):
 def test_callers_inside_an_operators_project_are_cases(bare):
     write_tree(bare.work, {"CMakeLists.txt": "project(op)\nnpu_op_package(op)", "test/call.cpp": bare_caller()})
     own = {name.removeprefix("AddCustom/"): text for name, text in operators.sources().items() if "/" in name}
-    write_tree(bare.work, {**own, **operators.caller(folder="demo")})
-    assert found(bare) == ({".": "operator", "demo": "caller", "test": "caller"}, "")
+    write_tree(bare.work, {**own, **operators.caller(folder="demo"), **under("op_kernel/ut", SAMPLE)})
+    assert found(bare) == ({".": "operator", "demo": "caller", "test": "caller", "op_kernel/ut": "cmake"}, "")
 
 
 def test_a_folder_from_an_operator_repository_says_what_it_lacks(bare):

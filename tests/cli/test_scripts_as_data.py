@@ -19,6 +19,13 @@ def sources_of(folder):
     "start",
     [
         "cmake -B build -DFACTOR=2",
+        'P=small\nwhile getopts p: o; do case $o in p) P=$OPTARG;; esac; done\ncase "$P" in\nbig) N=3 ;;\n'
+        "tiny | sm*)\n  N=2\n  ;;\n*) N=4 ;;\nesac\ncmake -DFACTOR=$N .",
+        ': "${M:=3}"\nN=$((M * 4 / (M + 3)))\nM=9\nCMAKE=cmake\n$CMAKE -DFACTOR=$N .',
+        'step() { echo "+ $*"; "$@"; }\nif [ -z "$N" ]; then N=2; fi\nstep cmake -DFACTOR=$N .',
+        "source ./ci/values.sh\ncmake -DFACTOR=$TWO .",
+        "N=3\nbash ci/compile.sh 2",
+        "case $RUN_MODE in sim) N=3;; cpu) N=2;; *) N=4;; esac\ncmake -DFACTOR=$N .",
         'export N="${N:-2}"\ncmake -B build \\\n  -DRUN_MODE=$RUN_MODE -D FACTOR="${N}"',
         'N=2\nwhile :; do case "$1" in\n-n) N="$2"; shift 2;;\nesac; done\ncmake -DFACTOR=$N .',
         'K=plain\nif [ "$K" = "odd" ]; then N=3; elif [[ $K == x || $K == plain ]]; then N=2; else N=4; fi\n'
@@ -28,16 +35,56 @@ def sources_of(folder):
     ],
 )
 def test_the_values_that_a_script_passes_by_default_reach_the_build(host, start):
-    project = doubling(host, writes("FACTOR"), {**BY_FACTOR, "run.sh": f"{start}\n{STEPS}"})
+    others = {"ci/values.sh": "TWO=2", "ci/compile.sh": "cmake -DFACTOR=${N:-$1} ."}
+    project = doubling(host, writes("FACTOR"), {**BY_FACTOR, **others, "run.sh": f"{start}\n{STEPS}"})
     reply = host("run", project, "-m", "cpu")
     assert reply.outcome == ("passed", 0) and not reply.case["warnings"]
 
 
-def test_a_value_that_cannot_be_told_is_a_warning_until_the_config_gives_it(host):
-    project = doubling(host, files={"run.sh": f"cmake -DCORES=$(nproc) .\n{STEPS}"})
-    assert "defines.CORES" in host("run", project, "-m", "cpu").case["warnings"][0]
-    write_tree(project, {"ascrun.toml": "[defines]\nCORES = 2"})
-    assert not host("run", project, "-m", "cpu").case["warnings"]
+@pytest.mark.parametrize(
+    ("script", "key", "config"),
+    [
+        (f"cmake -DCORES=$(nproc) .\n{STEPS}", "defines.CORES", "[defines]\nCORES = 2"),
+        (f"N=2\n[ -f /etc/big ] && N=3\nM=$N\ncmake -DN=$M .\n{STEPS}", "defines.N", "[defines]\nN = 2"),
+        (f"export SEED=$(date +%s)\n{STEPS}", "env.SEED", '[env]\nSEED = "1"'),
+        (STEPS.replace("./demo", "./demo $(nproc)"), "commands.run", '[commands]\nrun = "{program} 2"'),
+        (
+            f"./build/make_golden\n{STEPS}",
+            "commands.data",
+            '[commands]\ndata = ["{python} {source}/scripts/gen_data.py"]',
+        ),
+    ],
+)
+def test_a_value_that_cannot_be_told_rules_a_pass_out_until_the_config_gives_it(host, script, key, config):
+    project = doubling(host, writes(2, more='getenv("SEED");'), {"run.sh": script})
+    for _ in range(2):
+        case = host("run", project, "-m", "cpu").case
+        assert case["status"] == "unchecked" and key in case["reason"]
+        host("init", project)
+    write_tree(project, {"ascrun.toml": config})
+    reply = host("run", project, "-m", "cpu")
+    assert reply.outcome == ("passed", 0) and not reply.case["warnings"]
+
+
+@pytest.mark.parametrize("start", ["set -a\nKERNEL_PATH=2", ": ${KERNEL_PATH:=2}; export KERNEL_PATH"])
+def test_each_way_of_exporting_reaches_the_program(host, start):
+    project = doubling(host, writes('atoi(getenv("KERNEL_PATH") ?: "3")'), {"run.sh": f"{start}\n{STEPS}"})
+    assert host("run", project, "-m", "cpu").outcome == ("passed", 0)
+
+
+def test_each_mode_takes_its_own_branch_also_after_init(host):
+    script = f'if [ "$RUN_MODE" = sim ]; then export N=2; F=2; else export N=3; F=3; fi\ncmake -DFACTOR=$F .\n{STEPS}'
+    project = doubling(host, writes('FACTOR * atoi(getenv("N")) / 2'), {**BY_FACTOR, "run.sh": script})
+    for _ in range(2):
+        assert [case["status"] for case in host("run", project, "-m", "sim,cpu").cases] == ["passed", "failed"]
+        host("init", project)
+
+
+@pytest.mark.parametrize(("bound", "status"), [(1000, "passed"), (10, "failed")])
+def test_inline_python_gets_the_scripts_values(host, bound, status):
+    check = f"TOP={bound}\npython3 - <<PY\nimport numpy as np\n"
+    check += "assert 0 < np.fromfile('output/output.bin', np.float32).max() < $TOP\nprint('test pass')\nPY"
+    assert host("run", doubling(host, files={"run.sh": STEPS + check}), "-m", "cpu").case["status"] == status
 
 
 def test_one_value_reaches_the_build_and_the_generator(host):
@@ -99,7 +146,10 @@ def test_a_check_that_the_script_makes_only_when_asked_is_run_with_its_generator
     assert host("run", project, "-m", "cpu").case["status"] == status
 
 
-@pytest.mark.parametrize("shown", ["output/*.bin", "output/output.bin output/golden.bin"])
+@pytest.mark.parametrize(
+    "shown",
+    ["output/*.bin", "output/output.bin output/golden.bin", "output/output.bin; b=$(md5sum < output/golden.bin)"],
+)
 @pytest.mark.parametrize(("factor", "status"), [(2, "passed"), (3, "failed")])
 def test_digests_that_the_author_compares_by_eye_are_compared(host, shown, factor, status):
     files = {"scripts/verify_result.py": None, "run.sh": f"python3 scripts/gen_data.py\n./demo\nmd5sum {shown}"}
@@ -109,14 +159,23 @@ def test_digests_that_the_author_compares_by_eye_are_compared(host, shown, facto
 def test_data_outside_the_project_is_not_written(host):
     script = HERE + 'python3 scripts/gen_data.py\n./demo "$HERE/../results"'
     project = doubling(host, writes(2, more='if (argc > 1) fopen(argv[1], "w");'), {"run.sh": script})
-    assert "outside the project" in host("run", project, "-m", "cpu").case["warnings"][0]
+    assert "outside the project" in host("run", project, "-m", "cpu").case["reason"]
     assert not (host.work / "results").exists()
 
 
-def test_a_header_that_the_script_generates_is_reported(host):
-    files = {"scripts/gen_table.py": "open('table.h', 'w').write('')", "table.h": ""}
-    project = doubling(host, files={**files, "run.sh": f"python3 scripts/gen_table.py\ncmake .\n{STEPS}"})
-    assert "gen_table.py" in host("run", project, "-m", "cpu").case["warnings"][0]
+@pytest.mark.parametrize(
+    ("step", "status"),
+    [
+        ("python3 scripts/table.py 2", "passed"),
+        ("python3 scripts/table.py 3", "unchecked"),
+        ("echo '#define N 3' > table.h", "unchecked"),
+        ("sed -i s/2/3/ table.h", "unchecked"),
+    ],
+)
+def test_a_pass_needs_the_code_that_the_script_generates(host, step, status):
+    files = {"scripts/table.py": "import sys\nopen('table.h', 'w').write(sys.argv[1])", "table.h": "2"}
+    project = doubling(host, files={**files, "run.sh": f"{step}\ncmake .\n{STEPS}"})
+    assert host("run", project, "-m", "cpu").case["status"] == status and (project / "table.h").read_text() == "2"
 
 
 COMPILES_ITS_REFERENCE = """import ctypes, os, subprocess, sys
@@ -133,7 +192,11 @@ x = np.arange(1, COUNT + 1, dtype=np.float32)
 x.tofile(here.parent / "input" / "x.bin")
 (x * ctypes.CDLL(library).factor()).tofile(here.parent / "output" / "golden.bin")
 """
-TOPS = ["top = here.parents[2]", 'top = next(it for it in here.parents if (it / "TOP.md").exists())']
+TOPS = [
+    "top = Path(sys.argv[0]).parents[3]",
+    "top = here.parents[2]",
+    'top = next(it for it in here.parents if (it / "TOP.md").exists())',
+]
 
 
 @pytest.mark.parametrize("top", TOPS)

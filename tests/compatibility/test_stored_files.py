@@ -1,13 +1,14 @@
 """What the released ascrun stored opens, whole, in this one."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from tests import kinds
 from tests.cli.test_deploy import KERNEL, equip, live_answer, verdict
-from tests.machine import wait_for, write_tree
+from tests.machine import CHECKOUT, wait_for, write_tree
 from tests.nights import FAIL, PASS, commit, journal, launches, left_running, run_folders, scripted, statuses
 from tests.standins.operators import kernel
 
@@ -196,3 +197,15 @@ def test_a_package_of_the_bundled_toolchain_runs(bare, released):
     caller = kinds.project(bare, "caller")
     assert verdict(bare("deploy", caller.parent, **released)) == ("passed", 0)
     assert bare("run", caller).outcome == ("passed", 0)
+
+
+def test_every_symbol_that_a_bundled_package_may_use_is_still_there(bare, released_python):
+    def exported(toolchain):
+        folder = bare.bash(f"{toolchain}/bin/host-libraries").out.split()[-1]
+        listed = bare.bash(f"nm -DC --defined-only {folder}/libascrun_runtime.so {folder}/libnnopbase.so").out
+        return set(re.findall(r"(?m)^\w+ [TDBR] (.*)", listed))
+
+    toolchain = Path(released_python[1].removeprefix("PYTHONPATH=").partition(":")[0], "toolchain")
+    declared = set(re.findall(r"\w+", " ".join(path.read_text() for path in toolchain.glob("include/**/*.h"))))
+    needed = {name for name in exported(toolchain) if re.split(r"[(\[<]", name)[0].rpartition(":")[2] in declared}
+    assert len(needed) > 100 and needed - exported(CHECKOUT / "toolchain") == set()

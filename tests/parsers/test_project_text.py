@@ -299,7 +299,10 @@ TESTS = st.one_of(
 )
 CONDITIONS = st.builds(str.join, st.sampled_from([" && ", " || "]), st.lists(TESTS, min_size=1, max_size=3))
 ACTIONS = st.sampled_from(
-    ["A=1", "B=2", "A=0", "cd $HERE/a", "cd ${HERE}", "(cd $HERE/b; step $A)", "step $A", "step $B"]
+    [
+        *("A=1", "B=2", "A=0", "A=$B", "B=$(( (A + 5) % 3 ))", ": ${C:=1}", "step $A", "step $B", "A=2 step 7"),
+        *("cd $HERE/a", "cd ${HERE}", "(cd $HERE/b; A=2; step $A)", "case $A in 0|2) B=0;; *) step $B;; esac"),
+    ]
 )
 SCRIPTS = st.recursive(
     ACTIONS | st.builds("{} && {}".format, TESTS, st.sampled_from(["A=2", "step $B"])),

@@ -55,7 +55,7 @@ const ops::OpDef& Operator::Definition()
     if (definition) {
         return *definition;
     }
-    if (version != ASCRUN_HEADERS_VERSION) {
+    if (version != ASCRUN_INTERFACE_VERSION) {
         Fault(NO_SITE, "%s in %s was built by another version of the bundled toolchain; deploy it again", type.c_str(),
               vendorFolder.c_str());
     }

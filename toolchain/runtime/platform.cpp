@@ -127,4 +127,11 @@ PlatformAscendC* PlatformAscendCManager::Find(const char* soc)
     return nullptr;
 }
 
+// Deployed packages call GetInstance() and GetInstance(soc) by these symbols. The header's take a site as well.
+PlatformAscendC* NamedInstance(const char* soc) asm("_ZN16platform_ascendc22PlatformAscendCManager11GetInstanceEPKc");
+PlatformAscendC* UnnamedInstance() asm("_ZN16platform_ascendc22PlatformAscendCManager11GetInstanceEv");
+
+PlatformAscendC* NamedInstance(const char* soc) { return PlatformAscendCManager::GetInstance(soc); }
+PlatformAscendC* UnnamedInstance() { return NamedInstance(nullptr); }
+
 } // namespace platform_ascendc

@@ -187,7 +187,7 @@ class _Reader:
     def _is_mode(self, name: str) -> bool:
         if not _MODE.fullmatch(name):
             return False
-        return name.upper() != "MODE" or expand(f"${name}", self._scope.values) in MODES
+        return name.upper() != "MODE" or expand(self._scope.values.get(name, "cpu"), self._scope.values) in MODES
 
     def _known(self, word: str) -> str | None:
         """Its value in a condition."""

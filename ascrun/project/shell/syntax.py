@@ -146,7 +146,9 @@ def _split(text: str, document: str | None) -> Iterator[Simple]:
         elif token["word"] or token["placeholder"]:
             # The items of an array keep their quotes.
             word = token[0] if re.match(r"\w+\+?=\(", token[0]) else _QUOTING.sub(_unquoted, token[0])
-            if redirection == "<":
+            if redirection == "<" and re.fullmatch(r"(md5|sha\d+)sum", "".join(parts[-1].words)):
+                parts[-1].words.append(word)
+            elif redirection == "<":
                 parts[-1].is_fed = word != "/dev/null"
             elif redirection:
                 parts[-1].saved_to = word

@@ -39,11 +39,11 @@ def header(operator: Operator) -> str:
     )
 
 
-def source(operator: Operator, headers_version: str) -> str:
+def source(operator: Operator, interface_version: str) -> str:
     text = (
         f'// Generated from the definition of {operator.type}.\n#include "aclnn_{operator.file_name}.h"\n\n'
         '#include "ascrun/op/call.h"\n\nusing namespace ascrun::op;\n\n'
-        f'static const char VERSION[] = "{headers_version}";\n'
+        f'static const char VERSION[] = "{interface_version}";\n'
         f'static Operator* const OPERATOR = AscrunFindOperator(VERSION, "{operator.type}", "{operator.file_name}");\n'
     )
     for step in _first_steps(operator):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from . import aclnn, write
-from .host_libraries import headers_version
+from .host_libraries import INTERFACE_VERSION
 from .prototype import DESCRIPTION_FILE, HostCode
 
 _GRAPH_FILES = ("op_proto.h", "op_proto.cc")
@@ -26,7 +26,7 @@ def generate(library: Path, folder: Path) -> None:
 def _files_of(host: HostCode) -> dict[str, str]:
     files = dict.fromkeys(_GRAPH_FILES, "// Prototypes for graph mode, which needs real CANN.\n")
     files[DESCRIPTION_FILE] = host.text
-    version = headers_version()
+    version = INTERFACE_VERSION
     for operator in host.operators.values():
         files[f"aclnn_{operator.file_name}.h"] = aclnn.header(operator)
         files[f"aclnn_{operator.file_name}.cpp"] = aclnn.source(operator, version)

@@ -12,6 +12,9 @@ from ascrun_bisheng.host import HostCompiler, run
 
 from . import HOME, names, write
 
+# Names the symbols and data layouts that a package shares with these libraries. Deployed packages must keep running,
+# so those are only ever added to, and this stays.
+INTERFACE_VERSION = "3d2685e5086f39d9"
 DESCRIBER = "describe-operators"
 _LIBRARY = "libnnopbase.so"
 _SOURCES = HOME / "nnopbase"
@@ -24,11 +27,6 @@ int main(int count, char** words) { return count == 3 ? AscrunDescribeLibrary(wo
 
 def _digest(files: Iterable[Path]) -> str:
     return hashlib.sha256(b"\0".join(path.read_bytes() for path in sorted(files))).hexdigest()[:16]
-
-
-def headers_version() -> str:
-    """Changes with any header. A package holds code made from them, which shares its data with the libraries."""
-    return _digest(Path(INCLUDE).rglob("*.h"))
 
 
 class HostLibraries(Cache):
@@ -57,7 +55,7 @@ class HostLibraries(Cache):
         compiler = [*self.compiler.command, "-std=c++17", "-x", "c++", "-", "-x", "none", "-L", str(folder)]
         compiler += ["-Wl,-rpath,$ORIGIN", "-Wl,-rpath-link", "-Xlinker", str(folder)]
         search = [f"-I{each}" for each in (INCLUDE, _SOURCES, HOME / "runtime", folder)]
-        unit = f'#define ASCRUN_HEADERS_VERSION "{headers_version()}"\n'
+        unit = f'#define ASCRUN_INTERFACE_VERSION "{INTERFACE_VERSION}"\n'
         unit += "".join(f"#include <{path.name}>\n" for path in self.sources if path.suffix == ".cpp")
         shared = ["-fPIC", "-shared", "-pthread", f"-Wl,-soname,{_LIBRARY}", "-Wl,--no-undefined"]
         run(
