@@ -7,6 +7,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ascrun.core.text import decode
 
 MAX_TEXT_BYTES = 2 << 20
 MAX_SOURCE_BYTES = 32 << 20
+_decoded = lru_cache(maxsize=256)(decode)  # projects are mostly copies of each other
 
 
 class UnreadableFile(UsageError):
@@ -28,7 +30,7 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
             raise UnreadableFile(f"{path} is not a regular file")
         if status.st_size > limit:
             raise UnreadableFile(f"{path} has {status.st_size:,} bytes, over the limit of {limit >> 20} MiB")
-        return decode(path.read_bytes())
+        return _decoded(path.read_bytes())
     except OSError as error:
         raise UnreadableFile(f"cannot read {path}: {error.strerror}") from None
     except ValueError:

@@ -69,6 +69,10 @@ class Planner:
 
         return probe.survey(self._chips)
 
+    @cached_property
+    def _npu_sign(self) -> str | None:
+        return presence.npu_sign()
+
     def default_toolchain(self) -> Toolchain:
         """For a command that has no project."""
         return self.toolchain(next(iter(self.settings().cann), None))
@@ -77,7 +81,7 @@ class Planner:
         if self.request.toolchain:
             return self.request.toolchain
         if wanted not in self._toolchains:
-            self._toolchains[wanted] = choose.choose(wanted, presence.npu_sign())
+            self._toolchains[wanted] = choose.choose(wanted, self._npu_sign)
         return self._toolchains[wanted]
 
     def finder(self) -> Finder:
@@ -127,7 +131,7 @@ class Planner:
         return self._defaults[toolchain.home]
 
     def device_chip(self, wanted: Sequence[int], chips: ChipTable) -> Chip | None:
-        if presence.npu_sign() is None:
+        if self._npu_sign is None:
             return None
         card = next(iter(select.preferred(self.survey, wanted)), None)
         if card is None or card.arch is None:

@@ -64,6 +64,7 @@ class Folder:
     choices: dict[str, Setting] = field(default_factory=dict)
     overrides: dict[str, Setting] = field(default_factory=dict)  # -D values that the project replaced
     unset_reads: set[str] = field(default_factory=set)
+    assigned: set[str] = field(default_factory=set)
     environment: set[str] = field(default_factory=set)
     installs: list[tuple[list[str], Origin]] = field(default_factory=list)
 
@@ -89,7 +90,8 @@ class Reader:
 
     def __init__(self) -> None:
         self._texts: dict[Path, str] = {}
-        self._parsed: dict[Path, list[Call]] = {}
+        self._parsed: dict[str, list[Call]] = {}  # by text
+        self._tops: dict[Path, Path] = {}
         self._trees: dict[tuple[Path, frozenset[tuple[str, str]]], Mapping[Path, Folder]] = {}
 
     def text(self, file: Path) -> str:
@@ -98,18 +100,31 @@ class Reader:
         return self._texts[file]
 
     def calls(self, file: Path) -> list[Call]:
-        if file not in self._parsed:
+        if (text := self.text(file)) not in self._parsed:
             try:
-                self._parsed[file] = syntax.parse(self.text(file))
+                self._parsed[text] = syntax.parse(text)
             except syntax.TooDeep as error:
                 raise UnreadableFile(f"{file}: {error}") from None
-        return self._parsed[file]
+        return self._parsed[text]
 
     def tree(self, root: Path, defines: Mapping[str, str]) -> Mapping[Path, Folder]:
         key = (root, frozenset(defines.items()))
+        if key not in self._trees and defines and self._names(root).isdisjoint(defines):
+            return self.tree(root, {})
         if key not in self._trees:
-            self._trees[key] = _Evaluator(self, defines).evaluate(root)
+            self._trees[key] = _Evaluator(self, defines).evaluate(root, self._top_of(root))
         return self._trees[key]
+
+    def _names(self, root: Path) -> set[str]:
+        """The variables that the tree reads or sets with no -D. Giving any other changes nothing."""
+        return {name for folder in self.tree(root, {}).values() for name in (*folder.unset_reads, *folder.assigned)}
+
+    def _top_of(self, root: Path) -> Path:
+        """Up to where a file's existence is the project's own affair."""
+        if root not in self._tops:
+            top = up_to_repository_root(root)[-1]
+            self._tops[root] = top if os.path.lexists(top / ".git") else root
+        return self._tops[root]
 
 
 class _Evaluator:
@@ -125,8 +140,8 @@ class _Evaluator:
         self._certain = True
         self._root = ""
 
-    def evaluate(self, root: Path) -> dict[Path, Folder]:
-        self._root = str(top if os.path.lexists((top := up_to_repository_root(root)[-1]) / ".git") else root)
+    def evaluate(self, root: Path, top: Path) -> dict[Path, Folder]:
+        self._root = str(top)
         self._enter(root, {"CMAKE_SOURCE_DIR": str(root), "PROJECT_BINARY_DIR": UNKNOWN}, None)
         return dict(self._folders)
 
@@ -151,6 +166,7 @@ class _Evaluator:
         def lookup(name: str) -> str | None:
             value = frame.variables.get(name, self._cache.get(name))
             if value is None and _SET_BY_CMAKE.fullmatch(name):
+                self._folders[frame.folder].assigned.add(name)
                 return UNKNOWN
             if value is None:
                 self._folders[frame.folder].unset_reads.add(name)
@@ -298,6 +314,7 @@ class _Evaluator:
 
     def _set(self, variable: str, arguments: list[str], frame: _Frame, origin: Origin) -> None:
         facts = self._folders[frame.folder]
+        facts.assigned.add(variable)
         end = next((arguments.index(word) for word in ("CACHE", "PARENT_SCOPE") if word in arguments), len(arguments))
         stated, options = ";".join(arguments[:end]), arguments[end:]
         value = stated if self._certain else UNKNOWN

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from ascrun.core.chips import spell_arch
@@ -19,6 +19,12 @@ LEGACY_MODE_VARIABLE = "RUN_MODE"
 _ARCH_FLAG = re.compile(r"--npu-arch[= ]\"?(?:(?:dav-)?\$\{(\w+)\}|([\w-]+))")
 _ARCH_NAME = re.compile(r"(?i)(dav[-_]?)?\d{4}")
 _COMMENT = re.compile(r"(?m)(^|\s)#.*")
+
+
+@lru_cache(maxsize=4096)  # the leaves of a tree share most of their files
+def _line_of(pattern: str, text: str) -> int:
+    match = re.search(pattern, text)
+    return text.count("\n", 0, match.start()) + 1 if match else 0
 
 
 class View:
@@ -56,10 +62,8 @@ class View:
         return {file: _COMMENT.sub(r"\1", self.reader.text(file)) for file in files}
 
     def mentions(self, pattern: str) -> Origin | None:
-        for file, text in self._texts.items():
-            if match := re.search(pattern, text):
-                return Origin(file, text.count("\n", 0, match.start()) + 1)
-        return None
+        found = ((file, _line_of(pattern, text)) for file, text in self._texts.items())
+        return next((Origin(file, line) for file, line in found if line), None)
 
     @cached_property
     def variables(self) -> set[str]:
