@@ -60,9 +60,10 @@ def lay_out(case: Case, built: Built, folder: Path, python: str | None) -> Layou
     start_in = folder / "bin" if any(text.startswith(("../input", "../output")) for text in literals) else folder
     start_in = folder / recipe.step_folders.get(recipe.run, start_in)
     copied = _copied_scripts(recipe)
-    files = {**_named_files(recipe), **{path: place for it in copied.values() for path, place in it.items()}}
-    nest = mirror.nesting(files.values(), recipe.folder)
-    files.update(recipe.files)
+    mirrored = {path: place for it in copied.values() for path, place in it.items()}
+    nest = mirror.nesting(mirrored.values(), recipe.folder)
+    code = {path: place for path, place in mirrored.items() if path.suffix in (".py", ".sh")}
+    files = {**_named_files(recipe), **mirrored, **recipe.files, **code}
     if program and (built.runs_from_copy or recipe.files):
         # It may look for its files beside its own binary.
         files[program] = str((start_in / program.name).relative_to(folder))

@@ -20,14 +20,20 @@ _OF_AN_OPERATOR = ("op_host", "op_kernel", "op_graph", "op_api", "framework")
 class Extent:
     """Where that is not certain, a file that its build files name counts."""
 
-    def __init__(self, recipe: Recipe, build_files: Iterable[Path] = (), folders: Iterable[Path] = ()) -> None:
-        """`folders` are those of its CMake tree."""
+    def __init__(
+        self,
+        recipe: Recipe,
+        build_files: Iterable[Path] = (),
+        folders: Iterable[Path] = (),
+        external: Sequence[Path] = (),
+    ) -> None:
+        """`folders` are those of its CMake tree, and `external` the projects that it builds whole."""
         self.recipe = recipe
-        self._tree = set(folders)
+        self._tree = {*folders, *external}
         self._build_files = list(build_files)
         self._compiled = [*recipe.sources, *(path for paths in recipe.target_sources.values() for path in paths)]
         tops = recipe.overlays or [recipe.folder] * (recipe.kind is Kind.OPERATOR)
-        self._whole = [top / name for top in tops for name in _OF_AN_OPERATOR]
+        self._whole = [top / name for top in tops for name in _OF_AN_OPERATOR] + list(external)
         # Such a project gathers the operators in its subfolders, often in ways that cannot be read.
         self._gathers = bool(tops) and not recipe.overlays and not is_dir(recipe.folder / "op_kernel")
 
@@ -43,9 +49,9 @@ class Extent:
         return is_gathered or is_listed or (LISTS not in names and self.holds(folder))
 
     def holds(self, folder: Path) -> bool:
-        """Whether it lies within an operator's own folders."""
-        if self._gathers:
-            return not set(_OF_AN_OPERATOR).isdisjoint(folder.parts[len(self.recipe.folder.parts) :])
+        """Whether it lies within an operator's own folders, or an external project."""
+        if self._gathers and not set(_OF_AN_OPERATOR).isdisjoint(folder.parts[len(self.recipe.folder.parts) :]):
+            return True
         return any(folder.parts[: len(top.parts)] == top.parts for top in self._whole)
 
     @cached_property

@@ -79,12 +79,9 @@ class Recogniser:
             return Extent(recipe)
         trees = self._trees.variants(recipe.root)
         external = self._trees.view(recipe.root).external_projects
-        folders = {
-            *(folder for tree in trees for folder in tree),
-            *(() if external and self.is_infrastructure(recipe) else external),
-        }
+        external = [] if external and self.is_infrastructure(recipe) else [*map(real, external)]
         own = (facts for tree in trees for folder, facts in tree.items() if recipe.folder in (folder, *folder.parents))
-        return Extent(recipe, (file for facts in own for file in facts.files), folders)
+        return Extent(recipe, (file for facts in own for file in facts.files), set().union(*trees), external)
 
     def is_infrastructure(self, recipe: Recipe) -> bool:
         """Whether it builds no kernel and no program for Ascend, as a project for packaging."""
