@@ -9,9 +9,8 @@ from pathlib import Path
 
 from benchmarks.figure import Figure
 from benchmarks.measuring import ASCRUN
-from benchmarks.workbench import Workbench, against, edit, side_by_side
+from benchmarks.workbench import EMPTY_COMMAND, Workbench, against, edit, side_by_side
 
-_EMPTY_COMMAND = "import typer\n\n\ndef main() -> None:\n    pass\n\n\ntyper.run(main)\n"
 _HELLO = '#include <iostream>\nint main() { std::cout << "hello" << std::endl; }\n'
 
 
@@ -23,7 +22,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         return bench.time(ASCRUN, verb, project, "--mode", mode)
 
     ascrun("build")
-    (folder / "empty.py").write_text(_EMPTY_COMMAND)
+    (folder / "empty.py").write_text(EMPTY_COMMAND)
     ours, empty = side_by_side(lambda: ascrun("build"), lambda: bench.time(sys.executable, "empty.py"), 21)
     yield Figure("build, nothing changed", ours / empty, "× an empty Typer command", 2.3, detail=against(ours, empty))
 

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+EMPTY_COMMAND = "import typer\n\n\ndef main() -> None:\n    pass\n\n\ntyper.run(main)\n"
 _CHECKOUT = Path(__file__).parent.parent
 
 _LISTS = """cmake_minimum_required(VERSION 3.16)
