@@ -64,7 +64,7 @@ def test_a_typo_is_an_ordinary_error(compile_text, code):
 
 
 def test_every_name_in_the_documented_tables_is_in_the_headers_and_is_not_refused():
-    page = (ROOT / "docs" / "bundled-api.md").read_text(encoding="utf-8")
+    page = "".join((ROOT / "docs" / f"bundled-{it}.md").read_text(encoding="utf-8") for it in ("api", "high-level"))
     names = {name for row in page.splitlines() if row.startswith("|") for name in re.findall(r"`([A-Z]\w+)`", row)}
     headers = "".join(path.read_text() for path in (ROOT / "toolchain" / "include").rglob("*.h"))
     assert len(names) > 200

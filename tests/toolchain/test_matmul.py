@@ -9,7 +9,7 @@ REGION = 1 << 17
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("case", ["whole", "tiles", "transposed", "added", "integers"])
+@pytest.mark.parametrize("case", ["whole", "tiles", "transposed", "added", "integers", "direct"])
 def test_any_shape_on_any_number_of_cores_matches_numpy(toolchain, program, tmp_path, case, seed):
     rng = np.random.default_rng([seed, len(case)])
     m, n, k, cores = *rng.integers(1, 150, 3), rng.integers(1, 12)

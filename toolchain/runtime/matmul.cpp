@@ -88,11 +88,13 @@ void Product::Init(const TCubeTiling* given)
 void Product::Check(const char* name, Site site) const
 {
     using namespace types;
-    if (RequireCore(name, site).isCube != isCubeOnly_) {
+    const Core& core = RequireCore(name, site);
+    if (core.chip.arch != 2002 && core.chip.arch != 3002 && core.isCube != isCubeOnly_) {
         if (!isCubeOnly_) {
             Unsupported("Matmul on a cube core without ASCENDC_CUBE_ONLY");
         }
-        Fault(site, "%s: with ASCENDC_CUBE_ONLY, Matmul runs on cube cores, and this is a vector core", name);
+        Fault(site, "%s: MatmulImpl, and Matmul with ASCENDC_CUBE_ONLY, run on cube cores; this is a vector core",
+              name);
     }
     if (std::min({tiling.singleCoreM, tiling.singleCoreN, tiling.singleCoreK, tiling.baseM, tiling.baseN}) <= 0) {
         Fault(site, "%s: the shape of this core is %d x %d x %d in tiles of %d x %d; each must be positive", name,

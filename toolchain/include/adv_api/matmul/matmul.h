@@ -5,6 +5,7 @@
 #include "basic_api/kernel_basic_intf.h"
 
 enum class CubeFormat { ND };
+enum class LayoutMode { NONE };
 
 // These choose how the chip loads the matrices, which has no effect on results.
 struct MatmulConfig {
@@ -76,6 +77,13 @@ private:
     int64_t tile_ = -1;
 };
 
+// On dav-2002 and dav-3002 one core has both units, so no call is a message to another.
+#if __NPU_ARCH__ == 2002 || __NPU_ARCH__ == 3002
+#define ASCRUN_CORE_IS_FUSED true
+#else
+#define ASCRUN_CORE_IS_FUSED false
+#endif
+
 // The arguments of REGIST_MATMUL_OBJ: objects, each with or without a pointer to its tiling.
 inline void RegisterMatmuls() {}
 
@@ -98,7 +106,10 @@ void RegisterMatmuls(Object& object, Rest&&... rest)
 
 // With ASCENDC_CUBE_ONLY the cube core runs the object's calls. Without it they come from each vector core, and the
 // cube core only serves them, so it leaves the kernel here.
-#ifdef ASCENDC_CUBE_ONLY
+#if ASCRUN_CORE_IS_FUSED
+#define ASCRUN_IS_CUBE_ONLY true
+#define ASCRUN_ENTER_MATMUL() static_cast<void>(0)
+#elif defined(ASCENDC_CUBE_ONLY)
 #define ASCRUN_IS_CUBE_ONLY true
 #define ASCRUN_ENTER_MATMUL() ::ascrun::DeclareCores(1, 0, true)
 #else
@@ -112,12 +123,16 @@ void RegisterMatmuls(Object& object, Rest&&... rest)
     static_cast<void>(pipe);                    \
     ASCRUN_ENTER_MATMUL();                      \
     ::ascrun::RegisterMatmuls(__VA_ARGS__)
+#define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ
+#define REGIST_CUBE_OBJ REGIST_MATMUL_OBJ
 
 namespace AscendC {
 
 using ::CubeFormat;
+using ::LayoutMode;
 
-template <TPosition position, CubeFormat matrixFormat, typename Element, bool mayTranspose = false>
+template <TPosition position, CubeFormat matrixFormat, typename Element, bool mayTranspose = false,
+          LayoutMode = LayoutMode::NONE, bool /*sharesL1*/ = false>
 struct MatmulType {
     using T = Element;
     static constexpr TPosition pos = position;
@@ -136,6 +151,7 @@ class Matmul {
 
 public:
     void Init(const TCubeTiling* tiling, TPipe* = nullptr) { product_.Init(tiling); }
+    void SetSubBlockIdx(uint8_t) {}
 
     void SetTensorA(const GlobalTensor<typename A::T>& a, bool isTransposed = false, ASCRUN_SITE)
     {
@@ -202,10 +218,10 @@ public:
 
     template <bool sync = true>
     void IterateAll(const GlobalTensor<Result>& c, uint8_t atomic = 0, bool isSequential = false,
-                    bool /*waitIterateAll*/ = false, ASCRUN_SITE)
+                    bool /*waitIterateAll*/ = false, bool sendsNothing = false, ASCRUN_SITE)
     {
-        if (isSequential) {
-            ascrun::Unsupported("IterateAll with enSequentialWrite");
+        if (isSequential || sendsNothing) {
+            ascrun::Unsupported("IterateAll with enSequentialWrite or fakeMsg");
         }
         product_.WriteAll(&c.Place(), nullptr, atomic, site);
     }
@@ -249,6 +265,15 @@ private:
     ascrun::Product product_{ascrun::TypeOf<typename A::T>(), ascrun::TypeOf<typename B::T>(), ascrun::TypeOf<Result>(),
                              ascrun::TypeOf<typename Bias::T>(), isCubeOnly};
 };
+
+// The object as the cube unit's own core uses it, without REGIST_MATMUL_OBJ.
+template <typename A, typename B, typename C, typename Bias = C, const auto& config = CFG_NORM>
+using MatmulImpl = Matmul<A, B, C, Bias, config, true>;
+
+template <typename T>
+constexpr T Ceil(T value, T divisor) { return (value + divisor - 1) / divisor; }
+template <typename T>
+constexpr T CeilAlign(T value, T unit) { return Ceil(value, unit) * unit; }
 
 } // namespace AscendC
 

@@ -1,6 +1,13 @@
 // The tiling of Matmul. It is valid, but not the one that CANN would choose. Host code may be C++11.
 #pragma once
 
+// CANN's header pulls these in, and host code relies on it.
+#include <algorithm>
+#include <array>
+#include <map>
+#include <string>
+
+#include "kernel_tiling/kernel_tiling.h"
 #include "tiling/tiling_functions.h"
 
 namespace matmul_tiling {
@@ -22,6 +29,7 @@ public:
     int32_t SetCType(TPosition, CubeFormat, DataType) { return 0; }
     int32_t SetBiasType(TPosition, CubeFormat, DataType) { return 0; }
     int32_t SetBufferSpace(int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1) { return 0; }
+    int32_t SetDoubleBuffer(bool, bool, bool, bool, bool = true, bool = true) { return 0; }
 
     int32_t SetShape(int32_t m, int32_t n, int32_t k) { return Set(shape_, m, n, k); }
     int32_t SetOrgShape(int32_t m, int32_t n, int32_t k) { return SetOrgShape(m, n, k, k); }
@@ -97,6 +105,22 @@ public:
     }
 
     int32_t SetSingleShape(int32_t m = -1, int32_t n = -1, int32_t k = -1) { return Set(single_, m, n, k); }
+
+    int32_t GetSingleShape(int32_t& m, int32_t& n, int32_t& k) const
+    {
+        m = chosen_.singleCoreM;
+        n = chosen_.singleCoreN;
+        k = chosen_.singleCoreK;
+        return 0;
+    }
+
+    int32_t GetCoreNum(int32_t& cores, int32_t& down, int32_t& across) const
+    {
+        cores = chosen_.usedCoreNum;
+        down = cores == 0 ? 0 : ((shape_.m > 0 ? shape_.m : whole_.m) - 1) / chosen_.singleCoreM + 1;
+        across = cores == 0 ? 0 : cores / down;
+        return 0;
+    }
 };
 
 } // namespace matmul_tiling
