@@ -31,7 +31,7 @@ def bundled() -> Toolchain:
         script=home / "set_env.sh",
         found_by="part of ascrun",
         modes=(Mode.CPU, Mode.SIM),
-        archs=("dav-2201", "dav-3510"),
+        archs=("dav-2201", "dav-3510", "dav-2002", "dav-3002"),
         variables={"ASCRUN_TOOLCHAIN_PYTHON": sys.executable},
         damaging_variables={"ASCRUN_DAMAGE_RESULTS": "1"},
     )

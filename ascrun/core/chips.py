@@ -72,6 +72,9 @@ class ChipTable:
         named = self.find(self._data["default_soc"].get(arch, ""))
         return named or next(chip for chip in self._chips.values() if chip.arch == arch)
 
+    def has_split_cores(self, arch: str) -> bool:
+        return bool(self._data["cores"].get(arch, {}).get("split"))
+
     def of_compute_unit(self, unit: str) -> Chip | None:
         chips = [chip for chip in self._chips.values() if chip.compute_unit == unit and unit]
         return next((chip for chip in chips if chip == self.default_chip(chip.arch)), next(iter(chips), None))

@@ -119,7 +119,9 @@ class ProjectCases:
         supported = recipe.archs_for(scenario)
         names = settings.arch
         if "all" in (name.lower() for name in names):
-            names = recipe.archs or toolchain.archs or (recipe.default_arch or FALLBACK_ARCH,)
+            # The inference chips lack many calls, so a project is tried on them only if it names them.
+            general = [arch for arch in toolchain.archs if chips.has_split_cores(arch) or arch == recipe.default_arch]
+            names = recipe.archs or tuple(general) or (recipe.default_arch or FALLBACK_ARCH,)
         archs = list(dict.fromkeys(chips.arch(name) for name in names))
         if settings.soc:
             chip = chips.chip(settings.soc)

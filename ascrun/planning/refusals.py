@@ -32,7 +32,7 @@ def _by_toolchain(case: Case) -> Refusal | None:
             HostError.exit_code,
         )
     if toolchain.archs and case.arch not in toolchain.archs:
-        reason = f"{case.arch} needs a real CANN: the {toolchain.label} toolchain has {' and '.join(toolchain.archs)}"
+        reason = f"{case.arch} needs a real CANN: the {toolchain.label} toolchain has {', '.join(toolchain.archs)}"
         return Refusal(reason, f"{real_cann}.", HostError.exit_code)
     return None
 

@@ -26,7 +26,7 @@ def test_reduce_max_builds_runs_and_fails_with_a_bug(bare):
     assert bare("run", cwd=project).outcome == ("failed", 1)
 
 
-@pytest.mark.parametrize("options", [("--mode", "npu"), ("--arch", "dav-2002")])
+@pytest.mark.parametrize("options", [("--mode", "npu"), ("--arch", "dav-1001")])
 def test_what_the_bundled_toolchain_cannot_do_needs_real_cann(bare, options):
     reply = bare("run", bare.project(), *options)
     assert reply.outcome == ("error", 3) and "needs a real CANN" in reply.case["reason"]

@@ -80,7 +80,7 @@ def test_errors_point_at_the_users_lines_in_a_file_with_bom_crlf_and_gbk(toolcha
         (["kernel.asc", "--npu-arch=dav-2201"], "npu mode needs real CANN"),
         (["kernel.asc", "--npu-arch=dav-2201", "--run-mode=npu"], "needs real CANN"),
         (["kernel.asc", "--npu-arch=dav-2201", "--run-mode=gpu"], "use cpu or sim"),
-        (["kernel.asc", "--npu-arch=dav-2002", "--run-mode=cpu"], "use dav-2201 or dav-3510"),
+        (["kernel.asc", "--npu-arch=dav-1001", "--run-mode=cpu"], "use dav-2201 or dav-3510"),
         (["-c", "kernel.asc"], "--npu-arch is missing"),
         (["-c", "kernel.asc", "main.cpp", *CPU, "-o", "both.o"], "several source files"),
         (["kernel.asc", *CPU, "-o"], "-o needs a value"),

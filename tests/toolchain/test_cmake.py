@@ -132,7 +132,7 @@ def test_asc_alone_takes_flags_a_build_type_and_a_launcher(toolchain, tmp_path):
         (["-DCMAKE_ASC_ARCHITECTURES=dav-2201"], "npu mode needs real CANN"),
         (["-DCMAKE_ASC_ARCHITECTURES=dav-2201", "-DCMAKE_ASC_RUN_MODE=npu"], "npu mode needs real CANN"),
         (["-DCMAKE_ASC_ARCHITECTURES=dav-2201", "-DCMAKE_ASC_RUN_MODE=gpu"], "is not a mode"),
-        (["-DCMAKE_ASC_ARCHITECTURES=dav-2002", "-DCMAKE_ASC_RUN_MODE=cpu"], "Unsupported ASC architecture"),
+        (["-DCMAKE_ASC_ARCHITECTURES=dav-1001", "-DCMAKE_ASC_RUN_MODE=cpu"], "Unsupported ASC architecture"),
         (["-DCMAKE_ASC_RUN_MODE=sim"], "Unsupported ASC architecture"),
     ],
 )

@@ -1,6 +1,13 @@
 #include "block_races.h"
 
+#include <utility>
+
 namespace ascrun {
+namespace {
+
+constexpr uintptr_t CACHE_LINE_BYTES = 64;
+
+} // namespace
 
 bool BlockRaces::IsUnordered(const Use& earlier, const Core& core) const
 {
@@ -44,6 +51,35 @@ void BlockRaces::CheckWrite(const Core& core, const Use& use, int64_t begin, int
     });
 }
 
+void BlockRaces::NoteCachedStore(const Core& core, const Use& use, int64_t begin, int64_t end)
+{
+    const size_t bytes = std::min<size_t>(end - begin, sizeof(uint64_t));
+    CachedStore store{reinterpret_cast<const uint8_t*>(begin), bytes, 0, use, std::nullopt};
+    std::memcpy(&store.before, store.address, bytes);
+    const auto line = changedLines_.find(begin / CACHE_LINE_BYTES);
+    if (line != changedLines_.end() && IsUnordered(line->second, core)) {
+        store.rival = line->second;
+    }
+    cachedStore_ = store;
+}
+
+// Only a change counts, since operator() gives a reference that may just be read.
+void BlockRaces::SettleCachedStore()
+{
+    const CachedStore store = *std::exchange(cachedStore_, std::nullopt);
+    if (std::memcmp(&store.before, store.address, store.bytes) == 0) {
+        return;
+    }
+    if (store.rival) {
+        Fault(store.use.site,
+              "hazard: %s writes the same %zu-byte cache line of GM as %s of block %ld at %s:%d; a core writes back its "
+              "whole line, so one of the values can be lost. Give each core whole lines, or copy out from the UB",
+              store.use.name, CACHE_LINE_BYTES, store.rival->name, store.rival->block, store.rival->site.file,
+              store.rival->site.line);
+    }
+    changedLines_.insert_or_assign(reinterpret_cast<uintptr_t>(store.address) / CACHE_LINE_BYTES, store.use);
+}
+
 void BlockRaces::Check(const Core& core, const char* name, pipe_t pipe, Site site, const Accesses& accesses)
 {
     for (const Access& access : accesses) {
@@ -63,6 +99,9 @@ void BlockRaces::Check(const Core& core, const char* name, pipe_t pipe, Site sit
             if (access.write) {
                 CheckWrite(core, use, begin, end);
                 writes_.Assign(begin, end, use);
+                if (isScalar && !access.throughPointer) {
+                    NoteCachedStore(core, use, begin, end);
+                }
             } else if (!isScalar) {
                 reads_.Assign(begin, end, use);
             }
@@ -82,6 +121,9 @@ void BlockRaces::Settle()
         }
     }
     unsettled_.clear();
+    if (cachedStore_) {
+        SettleCachedStore();
+    }
 }
 
 } // namespace ascrun

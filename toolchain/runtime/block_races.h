@@ -2,6 +2,8 @@
 // same; on the chip it depends on which is first.
 #pragma once
 
+#include <unordered_map>
+
 #include "core.h"
 #include "spans.h"
 
@@ -39,9 +41,20 @@ private:
         Use later;
     };
 
+    // A store of the scalar unit, which goes through the core's own cache.
+    struct CachedStore {
+        const uint8_t* address;
+        size_t bytes;
+        uint64_t before;
+        Use use;
+        std::optional<Use> rival;
+    };
+
     bool IsUnordered(const Use& earlier, const Core& core) const;
     void CheckRead(const Core& core, const Use& use, bool isScalar, int64_t begin, int64_t end);
     void CheckWrite(const Core& core, const Use& use, int64_t begin, int64_t end);
+    void NoteCachedStore(const Core& core, const Use& use, int64_t begin, int64_t end);
+    void SettleCachedStore();
 
     uint64_t now_ = 0;
     std::map<int64_t, uint64_t> lastWait_;
@@ -49,6 +62,9 @@ private:
     Spans<Use> writes_;
     Spans<Use> reads_;
     std::vector<Overwrite> unsettled_;
+    std::optional<CachedStore> cachedStore_;
+    // The last scalar store that changed each cache line.
+    std::unordered_map<uintptr_t, Use> changedLines_;
 };
 
 } // namespace ascrun

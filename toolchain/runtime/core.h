@@ -9,6 +9,7 @@
 
 #include "ascrun/builtins.h"
 #include "ascrun/operand.h"
+#include "chip.h"
 
 namespace AscendC {
 class TPipe;
@@ -27,18 +28,6 @@ constexpr Site NO_SITE(nullptr, 0);
 constexpr int64_t RoundUpToBlock(int64_t bytes) { return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES; }
 
 std::string Format(const char* format, ...) __attribute__((format(printf, 1, 2)));
-
-struct Chip {
-    const char* soc;
-    int arch;
-    uint32_t cubeCores;
-    uint32_t vectorCores;
-    uint32_t ubBytes;
-    uint32_t ubReserved;
-    bool isDefault;
-};
-
-const Chip& CurrentChip();
 
 // SetFlag calls minus WaitFlag calls of one event.
 struct EventBalance {
@@ -76,7 +65,6 @@ struct Core {
     int64_t index;
     int64_t block;
     uint8_t* ub;
-    // Null in cpu mode.
     PipeOrder* order;
     int64_t subBlock = 0;
     bool isCube = false;

@@ -1,7 +1,5 @@
 #include "grid.h"
 
-#include <memory>
-
 #include "device.h"
 #include "pipe_order.h"
 
@@ -39,7 +37,7 @@ Core& RequireCore(const char* name, Site site)
 
 int64_t Grid::BlocksAtOnce() const
 {
-    return std::max<int64_t>(cubes_ != 0 ? CurrentChip().cubeCores : CurrentChip().vectorCores, 1);
+    return std::max<int64_t>(cubes_ != 0 ? CurrentChip().cubeCores : CurrentChip().VectorKernelCores(), 1);
 }
 
 bool Grid::CanStart() const
@@ -64,6 +62,9 @@ void Grid::Declare(Core& core, int64_t cubes, int64_t vectors, bool isInferred, 
     if (cubes < 0 || cubes > 1 || vectors < 0 || vectors > 1 + cubes || cubes + vectors == 0) {
         Fault(site, "a block cannot have %ld cube and %ld vector cores", cubes, vectors);
     }
+    if (!core.chip.hasSplitCores) {
+        return;
+    }
     if (!isDeclared_ && started_ == 1) {
         cubes_ = cubes;
         vectors_ = vectors;
@@ -84,8 +85,8 @@ std::string Grid::NameOf(const Core& core) const
 void Grid::RunCore(int64_t index, uint8_t* ub)
 {
     const Chip& chip = CurrentChip();
-    const auto order = IsTracing() ? std::make_unique<PipeOrder>() : nullptr;
-    Core core{chip, launch_, *this, index, 0, ub, order.get()};
+    PipeOrder order;
+    Core core{chip, launch_, *this, index, 0, ub, &order};
     std::memset(ub, FRESH_UB, chip.ubBytes);
     Place(core);
     runningCore = &core;
@@ -208,7 +209,7 @@ void DeclareCores(int cubes, int vectors, bool isInferred, Site site)
 void DeclareCores()
 {
     if (Core* core = RunningCore()) {
-        core->grid.isVectorOnly = true;
+        core->grid.isVectorOnly = core->chip.hasSplitCores;
     }
 }
 

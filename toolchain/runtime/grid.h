@@ -26,6 +26,7 @@ public:
     int64_t CubesPerBlock() const { return cubes_; }
     int64_t VectorsPerBlock() const { return vectors_; }
     int64_t CoresPerBlock() const { return cubes_ + vectors_; }
+    bool HasSeveralCoresAtOnce() const { return std::min(launch_.blocks, BlocksAtOnce()) * CoresPerBlock() > 1; }
     std::string NameOf(const Core& core) const;
 
     // Lets other cores run until `ready`, and faults if it never can be.

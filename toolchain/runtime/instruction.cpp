@@ -127,9 +127,11 @@ Core& Issue(const char* name, pipe_t pipe, Site site, const Accesses& accesses)
         CheckAccess(name, access, site);
     }
     core.grid.YieldIfPolling(core, name, site, accesses);
-    if (core.order != nullptr && !accesses.empty()) {
+    if (!accesses.empty()) {
         core.order->Check(core, name, pipe, site, accesses);
-        core.grid.races.Check(core, name, pipe, site, accesses);
+        if (core.grid.HasSeveralCoresAtOnce()) {
+            core.grid.races.Check(core, name, pipe, site, accesses);
+        }
     }
     return core;
 }

@@ -3,6 +3,14 @@
 namespace ascrun {
 namespace {
 
+template <typename To, typename From>
+To BitCast(From from)
+{
+    To to;
+    std::memcpy(static_cast<void*>(&to), &from, sizeof(to));
+    return to;
+}
+
 template <typename Visitor>
 void WithElementType(Type type, Visitor visit)
 {
@@ -21,6 +29,46 @@ void WithElementType(Type type, Visitor visit)
         case Type::F64: return visit(double{});
         case Type::I4: Unsupported("int4b_t");
     }
+}
+
+// The conversions of SmallFloat are constexpr, and too slow for whole tensors. These give the same values.
+template <int ExponentBits>
+const float* ValuesOfAll()
+{
+    static const std::vector<float>& values = *new std::vector<float>([] {
+        std::vector<float> all(1 << 16);
+        for (uint32_t index = 0; index < all.size(); ++index) {
+            all[index] = BitCast<SmallFloat<ExponentBits>>(static_cast<uint16_t>(index));
+        }
+        return all;
+    }());
+    return values.data();
+}
+
+template <int ExponentBits, typename Wide>
+void LoadSmall(const SmallFloat<ExponentBits>* elements, int64_t count, Wide* values)
+{
+    const float* all = ValuesOfAll<ExponentBits>();
+    for (int64_t index = 0; index < count; ++index) {
+        values[index] = all[BitCast<uint16_t>(elements[index])];
+    }
+}
+
+template <typename Small>
+Small Narrow(double value)
+{
+    constexpr int dropped = 52 - Small::MANTISSA_BITS;
+    constexpr uint64_t smallestNormal = uint64_t{1023 + Small::MIN_EXPONENT} << 52;
+    constexpr uint64_t firstInfinite = uint64_t{1023 + Small::MAX_EXPONENT + 1} << 52;
+    const auto bits = BitCast<uint64_t>(value);
+    const uint64_t magnitude = bits << 1 >> 1;
+    const uint64_t sign = bits >> 63 << 15;
+    if (magnitude < smallestNormal || magnitude >= firstInfinite) {
+        return magnitude == 0 ? BitCast<Small>(static_cast<uint16_t>(sign)) : Small(value);
+    }
+    const uint64_t rounded = magnitude + (uint64_t{1} << (dropped - 1)) - 1 + (magnitude >> dropped & 1);
+    const uint64_t rebiased = rounded - smallestNormal + (uint64_t{1} << 52);
+    return BitCast<Small>(static_cast<uint16_t>(sign | rebiased >> dropped));
 }
 
 } // namespace
@@ -47,21 +95,15 @@ const char* NameOf(Type type)
     return names[static_cast<int>(type)];
 }
 
-void RequireType(const char* name, Type type, types::Set on2201, types::Set on3510, Site site)
-{
-    const int arch = RequireCore(name, site).chip.arch;
-    if ((types::Of(type) & (arch == 2201 ? on2201 : on3510)) == 0) {
-        Fault(site, "%s does not support %s on dav-%d", name, NameOf(type), arch);
-    }
-}
-
 // Integers are computed on only as integers, so the conversions from floating point to them are never compiled.
 template <typename Wide>
 void Load(Type type, const void* elements, int64_t count, Wide* values)
 {
     WithElementType(type, [=](auto sample) {
         using T = decltype(sample);
-        if constexpr (std::is_integral_v<T> || !std::is_integral_v<Wide>) {
+        if constexpr (IS_SMALL_FLOAT<T> && !std::is_integral_v<Wide>) {
+            LoadSmall(static_cast<const T*>(elements), count, values);
+        } else if constexpr (std::is_integral_v<T> || !std::is_integral_v<Wide>) {
             for (int64_t index = 0; index < count; ++index) {
                 values[index] = static_cast<Wide>(static_cast<const T*>(elements)[index]);
             }
@@ -78,16 +120,16 @@ void Store(Type type, const Wide* values, int64_t count, void* elements)
             for (int64_t index = 0; index < count; ++index) {
                 static_cast<T*>(elements)[index] = static_cast<T>(WrapToWord(values[index]));
             }
+        } else if constexpr (IS_SMALL_FLOAT<T> && !std::is_integral_v<Wide>) {
+            T* stored = static_cast<T*>(elements);
+            std::transform(values, values + count, stored, [](double value) { return Narrow<T>(value); });
+            if (RunningCore()->registers.saturates &&
+                !std::all_of(stored, stored + count, [](float value) { return std::isfinite(value); })) {
+                Unsupported("an overflow or NaN after SetOverflow(1)");
+            }
         } else if constexpr (std::is_integral_v<T> || !std::is_integral_v<Wide>) {
             for (int64_t index = 0; index < count; ++index) {
                 static_cast<T*>(elements)[index] = static_cast<T>(values[index]);
-            }
-            if constexpr (IS_SMALL_FLOAT<T>) {
-                const T* stored = static_cast<const T*>(elements);
-                if (RunningCore()->registers.saturates &&
-                    !std::all_of(stored, stored + count, [](float value) { return std::isfinite(value); })) {
-                    Unsupported("an overflow or NaN after SetOverflow(1)");
-                }
             }
         }
     });

@@ -2,6 +2,8 @@
 #include <strings.h>
 
 #include <atomic>
+#include <map>
+#include <mutex>
 
 #include "core.h"
 #include "tiling/platform/platform_ascendc.h"
@@ -38,19 +40,31 @@ bool ChipFromEnvironment(Chip& chip)
     return true;
 }
 
+// The table's row for a SoC, or else for the default SoC of its arch.
+const Chip* RowOf(const char* soc, int arch)
+{
+    const Chip* row = nullptr;
+    for (const Chip& chip : CHIPS) {
+        if (chip.arch == arch && (strcasecmp(soc, chip.soc) == 0 || (chip.isDefault && row == nullptr))) {
+            row = &chip;
+        }
+    }
+    return row;
+}
+
 Chip ChooseChip()
 {
     const int arch = compiledArch != 0 ? compiledArch : linkedArch;
-    Chip chosen = {};
-    if (ChipFromEnvironment(chosen) && (arch == 0 || chosen.arch == arch)) {
-        return chosen;
+    Chip named = {};
+    const bool isNamed = ChipFromEnvironment(named) && (arch == 0 || named.arch == arch);
+    const Chip* row = isNamed ? RowOf(named.soc, named.arch) : RowOf("", arch != 0 ? arch : CHIPS[0].arch);
+    if (row == nullptr) {
+        Fault(NO_SITE, "the chip table has no default SoC for dav-%d", isNamed ? named.arch : arch);
     }
-    for (const Chip& chip : CHIPS) {
-        if (chip.isDefault && (arch == 0 || chip.arch == arch)) {
-            return chip;
-        }
-    }
-    Fault(NO_SITE, "the chip table has no default SoC for dav-%d", arch);
+    named.hasSplitCores = row->hasSplitCores;
+    named.libraryWorkspaceBytes = row->libraryWorkspaceBytes;
+    named.memoryBytes = row->memoryBytes;
+    return isNamed ? named : *row;
 }
 
 } // namespace
@@ -92,20 +106,46 @@ void AscrunDefaultArch(int arch) { ascrun::linkedArch = arch; }
 namespace platform_ascendc {
 
 uint32_t PlatformAscendC::GetCoreNumAic() const { return chip_->cubeCores; }
-uint32_t PlatformAscendC::GetCoreNumAiv() const { return chip_->vectorCores; }
+uint32_t PlatformAscendC::GetCoreNumAiv() const { return chip_->VectorKernelCores(); }
+uint32_t PlatformAscendC::GetCoreNumVector() const { return chip_->arch == 2002 ? chip_->vectorCores : 0; }
+uint32_t PlatformAscendC::GetLibApiWorkSpaceSize() const { return chip_->libraryWorkspaceBytes; }
 NpuArch PlatformAscendC::GetCurNpuArch() const { return static_cast<NpuArch>(chip_->arch); }
 
 SocVersion PlatformAscendC::GetSocVersion() const
 {
-    return GetCurNpuArch() == NpuArch::DAV_3510 ? SocVersion::ASCEND950 : SocVersion::ASCEND910B;
+    switch (GetCurNpuArch()) {
+        case NpuArch::DAV_2002: return SocVersion::ASCEND310P;
+        case NpuArch::DAV_3002: return SocVersion::ASCEND310B;
+        case NpuArch::DAV_3510: return SocVersion::ASCEND950;
+        default: return SocVersion::ASCEND910B;
+    }
+}
+
+uint32_t PlatformAscendC::CalcTschNumBlocks(uint32_t slices, uint32_t cubes, uint32_t vectors) const
+{
+    const uint32_t perBlock = cubes != 0 && vectors >= cubes ? vectors / cubes : 1;
+    const uint32_t blocks = (slices + perBlock - 1) / perBlock;
+    return perBlock == 2 && blocks > cubes ? 0 : blocks;
 }
 
 void PlatformAscendC::GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const
 {
-    if (memory != CoreMemType::UB) {
-        ascrun::Unsupported("GetCoreMemSize of memory other than the UB");
+    if (memory == CoreMemType::UB) {
+        bytes = chip_->ubBytes - chip_->ubReserved - chip_->ubSetAside;
+    } else if (memory < CoreMemType::RESERVED) {
+        bytes = chip_->memoryBytes[static_cast<int>(memory)] - (memory == CoreMemType::L1 ? chip_->ubReserved : 0);
     }
-    bytes = chip_->ubBytes - chip_->ubReserved;
+}
+
+// Deployed packages know this object as one pointer, so the reservation goes into a copy of the chip.
+void PlatformAscendC::ReserveLocalMemory(ReservedSize size)
+{
+    static std::mutex mutex;
+    static auto& copies = *new std::map<std::pair<const char*, ReservedSize>, ascrun::Chip>;
+    const std::lock_guard<std::mutex> lock(mutex);
+    ascrun::Chip& copy = copies.try_emplace({chip_->soc, size}, *chip_).first->second;
+    copy.ubSetAside = 8192U << static_cast<int>(size);
+    chip_ = &copy;
 }
 
 PlatformAscendC* PlatformAscendCManager::Find(const char* soc)
@@ -123,7 +163,7 @@ PlatformAscendC* PlatformAscendCManager::Find(const char* soc)
             return ascrun::namedPlatform = &platforms[index];
         }
     }
-    ascrun::Warn(ascrun::NO_SITE, "GetInstance: the chip table has no dav-2201 or dav-3510 SoC named %s", soc);
+    ascrun::Warn(ascrun::NO_SITE, "GetInstance: the chip table has no SoC of a served arch named %s", soc);
     return nullptr;
 }
 

@@ -10,7 +10,7 @@ INCLUDE = os.path.join(HOME, "include")
 CHIP_TABLE = os.path.join(os.path.dirname(HOME), "presets", "chips.toml")
 
 # The values of --npu-arch, each with the number that __CCE_AICORE__ has for it.
-ARCHS = {"dav-2201": 220, "dav-3510": 310}
+ARCHS = {"dav-2201": 220, "dav-3510": 310, "dav-2002": 200, "dav-3002": 300}
 
 
 class DriverError(Exception):

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 
-from . import ARCHS, CHIP_TABLE, HOME, INCLUDE, DriverError, ToolFailed, arch_number
+from . import ARCHS, CHIP_TABLE, HOME, INCLUDE, DriverError, ToolFailed, arch_number, chip_table
 from .host import HostCompiler, run
 
 TYPE_CHECKING = False
@@ -101,7 +101,7 @@ class Cache:
 
     def _build_runtime(self, folder: str) -> None:
         print("[bundled] compiling the runtime library, once for this compiler", file=sys.stderr, flush=True)
-        _write(os.path.join(folder, "chip_table.inc"), _chip_table())
+        _write(os.path.join(folder, "chip_table.inc"), chip_table.as_initialisers(read_chip_table()))
         # One translation unit parses the standard headers once, which takes most of the time.
         unit = "".join(f"#include <{os.path.basename(path)}>\n" for path in self.files if path.endswith(".cpp"))
         compiler = [*self.compiler.command, "-std=c++17", "-O1", "-fPIC", "-ffp-contract=off", "-I", INCLUDE]
@@ -146,19 +146,6 @@ def read_chip_table() -> "dict[str, Any]":
             raise DriverError("Python 3.10 needs tomli; set ASCRUN_TOOLCHAIN_PYTHON to a Python with it") from error
 
     return tomllib.loads(_read(CHIP_TABLE).decode())
-
-
-def _chip_table() -> str:
-    """The chips of the supported archs, as C++ initialisers."""
-    table = read_chip_table()
-    rows = [
-        f'{{"{soc}", {arch_number(chip["arch"])}, {chip["cube_cores"]}, {chip["vector_cores"]}, {chip["ub_bytes"]}, '
-        f"{chip.get('ub_reserved', 0)}, {str(soc == table['default_soc'][chip['arch']]).lower()}}},\n"
-        for chip in table["chips"]
-        if chip["arch"] in ARCHS
-        for soc in chip["socs"]
-    ]
-    return "".join(rows)
 
 
 def _read(path: str) -> bytes:

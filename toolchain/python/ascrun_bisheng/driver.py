@@ -10,7 +10,7 @@ from .host import HostCompiler, run
 from .options import ASC, LINKER_INPUT, Options, parse
 
 _USAGE = """\
-usage: bisheng [-x asc] FILE... --npu-arch=dav-2201|dav-3510 --run-mode=cpu|sim [-o OUTPUT] [OPTION...]
+usage: bisheng [-x asc] FILE... --npu-arch=dav-2201|dav-3510|dav-2002|dav-3002 --run-mode=cpu|sim [-o OUTPUT] [OPTION...]
 
 The compiler of ascrun's bundled toolchain. It builds Ascend C for the host CPU, with $CXX or g++.
 

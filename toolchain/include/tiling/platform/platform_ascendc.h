@@ -31,6 +31,7 @@ namespace platform_ascendc {
 
 enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
 enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_95 = ASCEND950 };
+enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K };
 
 class PlatformAscendC {
 public:
@@ -40,12 +41,20 @@ public:
     uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
     uint32_t GetCoreNumAic() const;
     uint32_t GetCoreNumAiv() const;
-    uint32_t GetLibApiWorkSpaceSize() const { return 16 * 1024 * 1024; }
+    uint32_t GetCoreNumVector() const;
+    uint32_t GetLibApiWorkSpaceSize() const;
     NpuArch GetCurNpuArch() const;
     SocVersion GetSocVersion() const;
 
-    // The usable size of the UB. The table has no other memory, so asking for one needs real CANN.
+    // The blocks that a number of vector slices takes; 0 if the cube cores are too few.
+    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubes, uint32_t vectors) const;
+    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubes, uint32_t vectors) const
+    {
+        return CalcTschNumBlocks(slices, cubes, vectors);
+    }
+
     void GetCoreMemSize(CoreMemType memory, uint64_t& bytes) const;
+    void ReserveLocalMemory(ReservedSize size);
 
 private:
     const ascrun::Chip* chip_;

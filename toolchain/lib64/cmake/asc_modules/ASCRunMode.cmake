@@ -8,9 +8,9 @@ elseif(NOT CMAKE_ASC_RUN_MODE MATCHES "^(cpu|sim)$")
 endif()
 
 set(_asc_arch "${CMAKE_ASC_ARCHITECTURES}")
-if(NOT _asc_arch MATCHES "^dav-(2201|3510)$")
+if(NOT _asc_arch MATCHES "^dav-(2201|3510|2002|3002)$")
     message(FATAL_ERROR "Unsupported ASC architecture for the bundled toolchain: '${_asc_arch}'. "
-                        "Pass -DCMAKE_ASC_ARCHITECTURES=dav-2201 or -DCMAKE_ASC_ARCHITECTURES=dav-3510.")
+                        "Pass -DCMAKE_ASC_ARCHITECTURES=dav-2201, dav-3510, dav-2002 or dav-3002.")
 endif()
 
 execute_process(COMMAND "${CMAKE_ASC_COMPILER}" --print-runtime
