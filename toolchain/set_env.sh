@@ -13,7 +13,7 @@ _ascrun_prepend() {
     export "$1=$2${rest:+:$rest}"
 }
 
-ASCEND_HOME_PATH="$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")" && pwd -P)"
+ASCEND_HOME_PATH="$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")"
 export ASCEND_HOME_PATH
 export ASCEND_TOOLKIT_HOME="$ASCEND_HOME_PATH"
 export ASCEND_AICPU_PATH="$ASCEND_HOME_PATH"

@@ -7,7 +7,7 @@ from pathlib import Path
 from ascrun_bisheng import DriverError, NeedsRealCann, ToolFailed
 
 from . import MODE_VARIABLE, OperatorError, cann8, generate, home, kernels, msopgen, package
-from .host_libraries import HostLibraries
+from .install import Install
 
 
 def main(arguments: list[str]) -> int:
@@ -31,7 +31,7 @@ def _dispatch(arguments: list[str]) -> None:
         case ["msopgen", *rest]:
             msopgen.main(rest)
         case ["host-libraries"]:
-            _print_paths([str(HostLibraries().library_folder())])
+            _print_paths([str(Install().home() / "lib64")])
         case ["prepare", folder, mode]:
             _print_paths(home.prepare(Path(folder), mode))
         case ["generate", library, folder]:
