@@ -53,6 +53,18 @@ def test_compound_arithmetic(call, abc, name, arch, result):
     assert_array_equal(call(name, abc, 301, arch=arch)[0], starting_with(abc[0], result(*abc)[:301]))
 
 
+def test_operators_work_on_as_many_elements_as_the_destination_has(call, abc):
+    a, b, c = abc
+    after = call("operators", [a, b, c, a, np.full_like(a, 4), a], 256)
+    result = ((b * c - b + c) / 4)[:256]
+    assert_array_equal(after[0], starting_with(a, result))
+    assert_array_equal(after[5], starting_with(a, np.packbits(result < b[:256], bitorder="little")))
+
+
+def test_the_compilers_own_functions_need_no_namespace(call, abc):
+    assert call("builtins", abc, 9, 3)[0][:5].tolist() == [3, 0.5, 0.25, 7, 1]
+
+
 def test_the_mask_register_counts_elements_or_lanes(call, abc):
     a, b, _ = abc
     block = 32 // a.itemsize

@@ -52,6 +52,9 @@ enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5,
 using ascrun::block_idx;
 using ascrun::block_num;
 
+// Without this, abs of a float would be that of an int.
+using std::abs;
+
 inline int64_t get_block_idx() { return block_idx; }
 inline int64_t get_block_num() { return block_num; }
 constexpr int64_t clz(uint64_t value) { return value == 0 ? 64 : __builtin_clzll(value); }

@@ -17,4 +17,5 @@
 #include "basic_api/kernel_operator_vec_transpose_intf.h"
 #include "basic_api/kernel_operator_vec_vconv_intf.h"
 #include "basic_api/kernel_tensor.h"
+#include "basic_api/kernel_tensor_operators.h"
 #include "basic_api/kernel_tpipe.h"

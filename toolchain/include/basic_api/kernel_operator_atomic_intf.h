@@ -83,3 +83,5 @@ void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
 inline void ICachePreLoad(int64_t) {}
 
 } // namespace AscendC
+
+inline void dcci(const void*, uint64_t, uint64_t = 0) {}

@@ -3,6 +3,21 @@
 
 #include "ascrun/builtins.h"
 
+// bisheng has these built in. With a pack they yield to std::min and to a program's own.
+namespace ascrun::builtin {
+
+template <typename... T>
+using OfTwoNumbers = std::enable_if_t<sizeof...(T) == 2 && (std::is_arithmetic_v<T> && ...), std::common_type_t<T...>>;
+
+template <typename... T>
+constexpr OfTwoNumbers<T...>(min)(T... values) { return (std::min<OfTwoNumbers<T...>>)(values...); }
+template <typename... T>
+constexpr OfTwoNumbers<T...>(max)(T... values) { return (std::max<OfTwoNumbers<T...>>)(values...); }
+
+} // namespace ascrun::builtin
+
+using namespace ascrun::builtin;
+
 namespace AscendC {
 
 template <int bit>

@@ -38,6 +38,30 @@ inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 inline int64_t GetBlockIdx() { return block_idx * GetSubBlockNum() + GetSubBlockIdx(); }
 inline int64_t GetBlockNum() { return block_num; }
 
+// The values of g_coreType.
+constexpr int32_t MIX = 0;
+constexpr int32_t AIC = 1;
+constexpr int32_t AIV = 2;
+
+// The part of the UB before the 8 KiB that some calls use for themselves, and the whole.
+#if __NPU_ARCH__ == 2201
+constexpr int32_t TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
+constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
+#elif __NPU_ARCH__ == 2002
+constexpr int32_t TOTAL_VEC_LOCAL_SIZE = 248 * 1024;
+constexpr uint32_t TOTAL_UB_SIZE = 256 * 1024;
+#elif __NPU_ARCH__ == 3002
+constexpr int32_t TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
+constexpr uint32_t TOTAL_UB_SIZE = 248 * 1024;
+#else
+constexpr int32_t TOTAL_VEC_LOCAL_SIZE = 248 * 1024;
+constexpr uint32_t TOTAL_UB_SIZE = 248 * 1024;
+#endif
+
+// Only Matmul uses the system's workspace on the chip, and here it needs none.
+inline void SetSysWorkspace(const uint8_t*) {}
+inline void SetSysWorkSpace(const uint8_t*) {}
+
 constexpr int16_t GetDataBlockSizeInBytes() { return ascrun::BLOCK_BYTES; }
 
 #if __NPU_ARCH__ == 3510
@@ -82,6 +106,13 @@ using ascrun::direct_launch::GetSysWorkSpacePtr;
 #define ASCEND_IS_AIV (!::ascrun::placement.isCube)
 #define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
 #define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
+
+// One core of these chips has both units.
+#if __NPU_ARCH__ == 2002 || __NPU_ARCH__ == 3002
+#define g_coreType (::AscendC::MIX)
+#else
+#define g_coreType (::ascrun::placement.isCube ? ::AscendC::AIC : ::AscendC::AIV)
+#endif
 
 // The last two hexadecimal digits are a block's cube cores and vector cores. A third marks what __vector__ does.
 enum KernelMetaType {

@@ -17,6 +17,7 @@ enum class CacheMode { CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE
 constexpr uint32_t ONE_BLK_SIZE = ascrun::BLOCK_BYTES;
 constexpr uint32_t ONE_REPEAT_BYTE_SIZE = ascrun::REPEAT_BYTES;
 constexpr uint32_t DEFAULT_C0_SIZE = ascrun::BLOCK_BYTES;
+constexpr uint32_t DEFAULT_BLOCK_SIZE = ascrun::REPEAT_BYTES;
 constexpr uint32_t DEFAULT_BLK_NUM = 8;
 constexpr uint32_t ONE_BLK_FLOAT_NUM = 8;
 constexpr uint32_t ONE_BLK_HALF_NUM = 16;
@@ -62,6 +63,14 @@ constexpr bool IsInUb(AscendC::TPosition position)
     return position == TPosition::VECIN || position == TPosition::VECOUT || position == TPosition::VECCALC;
 }
 
+// The right side of `dst = a * b`, which waits for its destination.
+template <typename Call>
+struct Pending {
+    explicit Pending(Call call) : call(call) {}
+
+    Call call;
+};
+
 } // namespace ascrun
 
 #define ASCRUN_CUBE_MEMORY "tensors in L1 or L0"
@@ -85,6 +94,13 @@ public:
     }
 
     LocalTensor(const ascrun::Local& place, uint64_t bytes) : place_(place), bytes_(bytes) {}
+
+    template <typename Call>
+    LocalTensor& operator=(const ascrun::Pending<Call>& expression)
+    {
+        expression.call(*this);
+        return *this;
+    }
 
     LocalTensor operator[](uint32_t offset) const
     {
@@ -172,6 +188,14 @@ public:
         return *static_cast<T*>(ascrun::Element("operator()", place_, index, sizeof(T), true, site));
     }
 
+    template <typename U>
+    GlobalTensor<U> ReinterpretCast() const
+    {
+        GlobalTensor<U> other;
+        other.place_ = place_;
+        return other;
+    }
+
     T* GetPhyAddr(uint64_t offset = 0) const { return reinterpret_cast<T*>(place_.address) + offset; }
 
     uint64_t GetSize() const
@@ -186,6 +210,9 @@ public:
     const ascrun::Global& Place() const { return place_; }
 
 private:
+    template <typename>
+    friend class GlobalTensor;
+
     ascrun::Global place_;
 };
 

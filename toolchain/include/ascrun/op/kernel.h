@@ -72,6 +72,10 @@ using namespace ascrun::op::workspace;
 }
 using ascrun::op::workspace::GetSysWorkSpacePtr;
 
+// CANN builds an operator for the chip only, where this is empty. Kernels rely on that, with one inside a statement.
+#undef ASSERT
+#define ASSERT(condition)
+
 #define REGISTER_TILING_DEFAULT(type) using AscrunTilingData [[maybe_unused]] = type
 #define REGISTER_TILING_FOR_TILINGKEY(condition, type) static_cast<void>(::ascrun::op::KEYED_TILING_IS_NOTED<type>)
 
