@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 import shlex
 import sys
 import threading
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.live import Live
 
+# A toolchain ends a program with such a line, which the verdict then quotes.
+_LAST_WORD = re.compile(r"\[bundled\] (?:error|needs real CANN): ")
 _PROGRAM_LINES = 20
 _LIVE_AFTER_SECONDS = 0.2  # a shorter stage is over before rich would have loaded
 _STYLES = {
@@ -133,6 +136,8 @@ class Progress:
         if stage.name == "run" and stage.log and self._program_output and not self._verbose:
             # What the program printed is what its author wants to see.
             lines = printable(read_tail(stage.log)).strip("\n").splitlines()
+            if lines and _LAST_WORD.match(lines[-1]):
+                lines.pop()
             if len(lines) > _PROGRAM_LINES:
                 output.say((f"    | ... earlier lines: {shorten(stage.log)}", "dim"))
             for line in lines[-_PROGRAM_LINES:]:

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 from ascrun.core import process
 from ascrun.core.events import Listener, Note, Output, StageFinished, StageStarted
 from ascrun.core.fork_server import Forker
+from ascrun.core.logs import lines_with
 from ascrun.core.model import CacheUse, Case, Stage, Status
 from ascrun.core.recipe import Argv
+from ascrun.core.text import printable
 
 Variables = Mapping[str, str | None]  # None takes one away
+
+_TOOLCHAIN_WARNING = "[bundled] warning: "
+_MAX_WARNINGS = 10
 
 
 @dataclass(eq=False, repr=False)
@@ -74,6 +80,8 @@ class Stages:
         if outcome.code is None:
             hint = f"If it only needs longer, raise --timeout, or timeouts.{name} in ascrun.toml."
             raise Stop(Status.TIMEOUT, f"{name} did not finish within {timeout:g} s", hint, log=log)
+        if name == "build":
+            self.warnings += toolchain_warnings(log)
         return stage
 
     def attach(self, name: str, argv: Argv, folder: Path, variables: Variables, inherit: tuple[int, ...] = ()) -> Stage:
@@ -85,6 +93,10 @@ class Stages:
         self.records.append(stage)
         self.listener.emit(StageFinished(stage))
         return stage
+
+
+def toolchain_warnings(log: Path) -> list[str]:
+    return [printable(line.strip()) for line in islice(lines_with(log, _TOOLCHAIN_WARNING), _MAX_WARNINGS)]
 
 
 def describe_exit(stage: Stage) -> str:

@@ -10,14 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ascrun.core import logs
+from ascrun.core.files import MAX_SOURCE_BYTES, read_text_or_empty
 from ascrun.core.logs import read_tail
 from ascrun.core.model import Hint, Result, Status
+from ascrun.core.text import printable
 from ascrun.launch import run_folder
 
 if TYPE_CHECKING:
     from ascrun.core.hints import Match, Reader, Rule
 
 _UNSUPPORTED = re.compile(r"^\[\w+\] (needs real CANN: .*)$", re.MULTILINE)
+_FAULT = re.compile(r"^\[\w+\] error: .*", re.MULTILINE)
+_PLACE = re.compile(r" at ((?:(?! at ).)+?):(\d{1,9})(?=[,;]|$)")
+_MAX_QUOTED = 200
 _WENT_WRONG = (Status.FAILED, Status.CRASHED, Status.TIMEOUT)
 _END_BYTES = 1 << 20
 _MAX_DEVICE_LOGS = 16
@@ -81,9 +86,21 @@ def _with_hints(result: Result) -> Result:
         lines = reader.lines_before(matches) if matches else reader.telling_lines
         unseen = [line.text for line in lines if line.text[:200] not in result.detail + result.reason]
         result = replace(result, detail="\n".join(filter(None, (*unseen, result.detail))))
+        result = replace(result, detail="\n".join(filter(None, (result.detail, *_faulting_source(result)))))
     if result.status in _WENT_WRONG and any(match.rule.fault == "environment" for match in matches):
         return _weighed(result, matches)
     return replace(result, hints=(*(match.hint for match in matches), *result.hints))
+
+
+def _faulting_source(result: Result) -> list[str]:
+    """The text of each source line that a kernel's fault names."""
+    fault = _FAULT.search(read_tail(result.program_log)) if result.program_log else None
+    quoted = []
+    for file, number in dict.fromkeys(_PLACE.findall(fault[0]) if fault else ()):
+        path = result.case.build_dir / file
+        lines = read_text_or_empty(path, MAX_SOURCE_BYTES).split("\n")[int(number) - 1 : int(number)]
+        quoted += [f"{path.name}:{number}: {printable(line.strip()[:_MAX_QUOTED])}" for line in lines if line.strip()]
+    return quoted
 
 
 def _weighed(result: Result, matches: Sequence[Match]) -> Result:

@@ -7,17 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ascrun.core.logs import last_lines, lines_with, read_tail
+from ascrun.core.logs import last_lines, read_tail
 from ascrun.core.model import Stage, Status
 from ascrun.core.recipe import Argv
-from ascrun.core.stages import Stop, describe_exit
-from ascrun.core.text import printable
+from ascrun.core.stages import Stop, describe_exit, toolchain_warnings
 from ascrun.project import scripts
 from ascrun.verdict.markers import Findings, Scanner, python_test_summary
 from ascrun.verdict.run import Run
 
-_TOOLCHAIN_WARNING = "[bundled] warning: "
-_MAX_WARNINGS = 10
 _NOT_ITS_FAULT = re.compile(r"error while loading shared libraries: .*|ModuleNotFoundError: .*")
 _WRONG_CALL = re.compile(r"(?im)^(FileNotFoundError|IndexError: list index|usage:|\S+: error: ).*|.*No such file.*")
 
@@ -51,8 +48,7 @@ def program_strings(run: Run) -> list[str]:
 
 def of_program(run: Run, stage: Stage) -> Word:
     assert stage.log is not None
-    lines = (line.strip() for line in lines_with(stage.log, _TOOLCHAIN_WARNING))
-    run.warnings.extend(printable(line) for line, _ in zip(lines, range(_MAX_WARNINGS), strict=False))
+    run.warnings.extend(toolchain_warnings(stage.log))
     strings = program_strings(run)
     is_due = _has_tests([*run.scripts_in(run.program), *run.scripts_of_program]) or run.scanner.holds_pass_line(strings)
     return _word(stage, findings(run.scanner, stage, strings), is_due)

@@ -72,8 +72,8 @@ void BlockRaces::SettleCachedStore()
     }
     if (store.rival) {
         Fault(store.use.site,
-              "hazard: %s writes the same %zu-byte cache line of GM as %s of block %ld at %s:%d; a core writes back its "
-              "whole line, so one of the values can be lost. Give each core whole lines, or copy out from the UB",
+              "hazard: %s writes the same %zu-byte cache line of GM as %s of block %ld at %s:%d, so one of the "
+              "values can be lost",
               store.use.name, CACHE_LINE_BYTES, store.rival->name, store.rival->block, store.rival->site.file,
               store.rival->site.line);
     }

@@ -20,9 +20,14 @@
 #include "ascrun/half.h"
 #include "ascrun/launch.h"
 
-// Host and device share one address space and one instruction set here, so the qualifiers have nothing to say.
-#define __global__
+// Host and device share one address space and one instruction set here, so the qualifiers have nothing to say. The
+// attribute changes no result. It shows in g++'s dump, where bisheng looks for what device code must not do.
+#ifdef __clang__
 #define __aicore__
+#else
+#define __aicore__ __attribute__((no_icf))
+#endif
+#define __global__ __aicore__
 #define __host__
 #define __host_aicore__
 #define __gm__

@@ -89,7 +89,6 @@ private:
     uint16_t bits_;
 };
 
-// Templates, so that an expression of mixed types takes the built-in float operator without ambiguity.
 template <int E>
 constexpr SmallFloat<E> operator+(SmallFloat<E> left, SmallFloat<E> right) { return left += right; }
 template <int E>
@@ -98,6 +97,24 @@ template <int E>
 constexpr SmallFloat<E> operator*(SmallFloat<E> left, SmallFloat<E> right) { return left *= right; }
 template <int E>
 constexpr SmallFloat<E> operator/(SmallFloat<E> left, SmallFloat<E> right) { return left /= right; }
+
+// The built-in operators would give the same values, but bisheng could not tell them from those on a cast to float.
+#define ASCRUN_MIXED_OPERATOR(op)                                                                                      \
+    template <int E, typename T, typename = std::enable_if_t<std::is_arithmetic_v<T>>>                                 \
+    constexpr auto operator op(SmallFloat<E> left, T right) { return static_cast<float>(left) op right; }              \
+    template <int E, typename T, typename = std::enable_if_t<std::is_arithmetic_v<T>>>                                 \
+    constexpr auto operator op(T left, SmallFloat<E> right) { return left op static_cast<float>(right); }
+#define ASCRUN_COMPARISON(op)                                                                                          \
+    ASCRUN_MIXED_OPERATOR(op)                                                                                          \
+    template <int E>                                                                                                   \
+    constexpr bool operator op(SmallFloat<E> left, SmallFloat<E> right) { return static_cast<float>(left) op right; }
+
+ASCRUN_MIXED_OPERATOR(+) ASCRUN_MIXED_OPERATOR(-) ASCRUN_MIXED_OPERATOR(*) ASCRUN_MIXED_OPERATOR(/)
+ASCRUN_COMPARISON(<) ASCRUN_COMPARISON(<=) ASCRUN_COMPARISON(>) ASCRUN_COMPARISON(>=)
+ASCRUN_COMPARISON(==) ASCRUN_COMPARISON(!=)
+
+#undef ASCRUN_COMPARISON
+#undef ASCRUN_MIXED_OPERATOR
 
 } // namespace ascrun::floats
 

@@ -4,16 +4,17 @@ import os
 import re
 import sys
 
-from . import ARCHS, INCLUDE, DriverError, NeedsRealCann, ToolFailed, arch_number, depfile, launches
+from . import ARCHS, INCLUDE, DriverError, NeedsRealCann, ToolFailed, arch_number, depfile, device_code, launches
 from .cache import BUILTINS, Cache
 from .host import HostCompiler, run
 from .options import ASC, LINKER_INPUT, Options, parse
 
 _USAGE = """\
-usage: bisheng [-x asc] FILE... --npu-arch=dav-2201|dav-3510|dav-2002|dav-3002 --run-mode=cpu|sim [-o OUTPUT] [OPTION...]
+usage: bisheng [-x asc] FILE... --npu-arch=ARCH --run-mode=cpu|sim [-o OUTPUT] [OPTION...]
 
 The compiler of ascrun's bundled toolchain. It builds Ascend C for the host CPU, with $CXX or g++.
 
+  --npu-arch            dav-2002, dav-2201, dav-3002 or dav-3510
   -c, -dc               compile to an object
   -shared, -lib         build a shared or a static library
   -E, -fsyntax-only     only preprocess, or only check
@@ -106,16 +107,23 @@ class Build:
         text = run(
             [*self._front_end(source, ASC, [*self.cache.prelude_flags(flags), *depfile_flags]), "-E"], capture=True
         )
-        # The arch is not part of the precompiled header, which both archs share.
+        # The arch is not part of the precompiled header, which all archs share.
+        arch = arch_number(self.options.arch or "")
         text += b'\n# 1 "<bundled toolchain>" 3\n__attribute__((constructor(102))) static void AscrunStart() '
-        text += b"{ AscrunCompiledArch(%d); }\n" % arch_number(self.options.arch or "")
-        quiet = []
+        text += b"{ AscrunCompiledArch(%d); }\n" % arch
         if self.compiler.is_clang:
-            quiet = ["-Wno-unused-command-line-argument", "-Wno-unknown-warning-option", "-Wno-gnu-line-marker"]
+            extra = ["-Wno-unused-command-line-argument", "-Wno-unknown-warning-option", "-Wno-gnu-line-marker"]
             text = _unescape_line_markers(text)
-        command = [*self.compiler.command, *_without_forced_includes(flags), *quiet, *action]
+        else:
+            extra = [device_code.DUMP_FLAG]
+        # -pipe would send the assembly where the dump goes.
+        flags = [flag for flag in _without_forced_includes(flags) if flag != "-pipe"]
         text = launches.rewrite(launches.declare_cores(text), auto_sync=self.options.auto_sync)
-        run([*command, "-x", "c++-cpp-output", "-"], stdin=text)
+        command = [*self.compiler.command, *flags, *extra, *action, "-x", "c++-cpp-output", "-"]
+        dump = run(command, stdin=text, capture=True)
+        if not device_code.check(dump, text, arch, is_cpu_mode=self.options.mode == "cpu"):
+            os.remove(action[-1])
+            raise ToolFailed(1)
 
     def _combine(self) -> None:
         import tempfile
