@@ -57,8 +57,9 @@ enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5,
 using ascrun::block_idx;
 using ascrun::block_num;
 
-// Without this, abs of a float would be that of an int.
+// Without these, abs of a float would be that of an int, and its root a double.
 using std::abs;
+using std::sqrt;
 
 inline int64_t get_block_idx() { return block_idx; }
 inline int64_t get_block_num() { return block_num; }
