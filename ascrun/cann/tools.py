@@ -39,6 +39,12 @@ def msopgen(home: Path, environment: Mapping[str, str]) -> Path | None:
     return first_file([*own, *([Path(on_path)] if on_path else [])])
 
 
+def generates_cmake_folder(home: Path) -> bool:
+    """Whether its msopgen can write a project with a cmake/ folder, as those of CANN 7 and 8 have."""
+    templates = ("tools/op_project_templates/ascendc/customize", "templates/8")
+    return first_file(home / folder / "cmake/config.cmake" for folder in templates) is not None
+
+
 def library_builder(home: Path) -> Path | None:
     """A program that prints the folder with the runtime's libraries, in an install that has none ready in lib64."""
     return first_file([home / "bin/host-libraries"])

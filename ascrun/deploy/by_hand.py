@@ -40,7 +40,7 @@ def show(case: Case, environment: Mapping[str, str], script: ShellScript, instal
 
 def _build(case: Case, environment: Mapping[str, str], script: ShellScript, work: Path) -> None:
     recipe, generated = case.recipe, work / GENERATED / skeleton.PROJECT
-    definitions = skeleton.definitions(recipe)
+    definitions = skeleton.definitions(case)
     names = [entry["op"] for entry in definitions]
     own = skeleton.own_files(recipe)
     levels = outside_inputs.find(case, own, environment).levels
@@ -58,6 +58,8 @@ def _build(case: Case, environment: Mapping[str, str], script: ShellScript, work
         copied = dict.fromkeys(top / Path(name).parts[0] for name, path in own.items() if path == top / name)
         if copied:
             script.add("cp", "-RL", *copied, source)
+    if replaces_machinery := skeleton.missing_tool(case):
+        script.add("cp", "-R", *(generated / name for name in skeleton.MACHINERY_FOLDERS), source)
     script.add("find", source, "-name", "*.sh", "-exec", "chmod", "u+x", "{}", "+")
     for mirror in workspace.parent_mirrors(source, outside_inputs.home_of(case), levels):
         mirror.show(script)
@@ -75,7 +77,8 @@ def _build(case: Case, environment: Mapping[str, str], script: ShellScript, work
     # Until msopgen has run, the template that it copies tells the layout.
     template = generated if is_dir(generated) else case.toolchain.home / _TEMPLATE
     variables = {}
-    if skeleton.needs_own_package({**(skeleton.generated_files(template) if definitions else {}), **own}):
+    files = {**(skeleton.generated_files(template) if definitions else {}), **({} if replaces_machinery else own)}
+    if skeleton.needs_own_package(files):
         script.stage("package", steps["package"], work / OUT)
         first = f"{quoted(work / OUT)}/*.run"
         variables[package.SEARCH_PATH] = str(_install(script, first, work / INTERMEDIATE))

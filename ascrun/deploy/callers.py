@@ -55,11 +55,11 @@ def package_for(case: Case, environment: Mapping[str, str]) -> Installed | None:
     return chosen
 
 
-def runtime_libraries(case: Case, environment: Mapping[str, str]) -> Path:
-    builder = tools.library_builder(case.toolchain.home)
+def runtime_libraries(home: Path, environment: Mapping[str, str], timeout: float) -> Path:
+    builder = tools.library_builder(home)
     if builder is None:
-        return case.toolchain.home / "lib64"
-    code, output = process.capture([str(builder)], environment, case.timeouts["build"])
+        return home / "lib64"
+    code, output = process.capture([str(builder)], environment, timeout)
     last_line = (decode(output).strip().splitlines() or [""])[-1]
     if code != 0:
         raise HostError(f"{builder} failed: {printable(last_line)}", "`ascrun doctor` checks the C++ compiler.")
@@ -71,10 +71,11 @@ def shadow_home(case: Case) -> Path:
     return workspace.path_of(case.build_dir) / "home"
 
 
-def shadow_mirrors(case: Case, vendor: Path | None, libraries: Path, environment: Mapping[str, str]) -> list[Mirror]:
-    home, opp, shadow = case.toolchain.home, installed.system_prefix(environment), shadow_home(case)
+def shadow_mirrors(case: Case, vendor: Path | None, home: Path, environment: Mapping[str, str]) -> list[Mirror]:
+    """`home` is the install that has the runtime's libraries in its lib64."""
+    opp, shadow, is_made = installed.system_prefix(environment), shadow_home(case), home != case.toolchain.home
     # Callers from before CANN 8 look under runtime/, which not every install has.
-    runtime = {} if os.path.lexists(home / "runtime") else {"runtime": shadow}
+    runtime = {} if is_made or os.path.lexists(home / "runtime") else {"runtime": shadow}
     aliases = {}
     if vendor:
         files = (
@@ -83,7 +84,7 @@ def shadow_mirrors(case: Case, vendor: Path | None, libraries: Path, environment
         named = [name for path in files for name in re.findall(r"vendors/(\w[\w.-]*)", read_text_or_empty(path))]
         aliases = dict.fromkeys(("customize", vendor.name, *named), vendor)
     return [
-        Mirror(shadow, home, left_out="opp", own={**runtime, "lib64": libraries}),
+        Mirror(shadow, home, left_out="opp", own=runtime, is_made_by_script=is_made),
         Mirror(shadow / "opp", opp, left_out="vendors"),
         Mirror(shadow / "opp/vendors", opp / "vendors", own=aliases),
     ]

@@ -104,7 +104,7 @@ class Packager:
     def package(self, fresh: bool) -> Inspected:
         recipe = self._case.recipe
         file = recipe.path if recipe.path.suffix == ".run" else self._build(fresh)
-        expected = recipe.operators if skeleton.is_generated(recipe) else ()
+        expected = recipe.operators if skeleton.is_generated(self._case) else ()
         known = self._state.get("inspected")
         key = [digest(file), self._case.chip.compute_unit, self._case.toolchain.kind, list(expected)]
         if fresh or not known or known["key"] != key:
@@ -121,7 +121,7 @@ class Packager:
 
     def _build(self, fresh: bool) -> Path:
         case, environment = self._case, self._stages.environment
-        definitions = skeleton.definitions(case.recipe)
+        definitions = skeleton.definitions(case)
         skeleton.check_overlay_exists(case.recipe)
         cmake = locate.find(environment)
         own = skeleton.own_files(case.recipe)
@@ -138,6 +138,8 @@ class Packager:
         if fresh or self._state.get("identity") != identity or not is_dir(self._work / workspace.TREE):
             builder.explain_restart(self._stages, None if fresh else self._state.get("identity"), identity)
             self._state.start_over()
+            if tool := skeleton.missing_tool(case):
+                self._stages.note(f"{case.toolchain.label} has no {tool}: using the cmake/ and scripts/ of its msopgen")
             if definitions:
                 skeleton.generate(self._stages, self._lock, generated, definitions, own)
             workspace.fresh(self._work / workspace.TREE)

@@ -22,6 +22,8 @@ Files = dict[str, Path]  # by their place in the project
 
 DEFINITION, PROJECT = "operator.json", "project"  # msopgen's input and output, in the folder where it runs
 _MACHINERY_8 = "cmake/config.cmake"
+MACHINERY_FOLDERS = ("cmake", "scripts")
+_OP_BUILD = re.compile(r"\$\{ASCEND_CANN_PACKAGE_PATH\}/([\w/]+/op_build)\b")
 _CMAKE_8 = re.compile(r"(?m)^[^#\n]*(cmake/config\.cmake|\b(opbuild|add_kernels_compile|add_ops_compile_options)\s*\()")
 _CMAKE_9 = re.compile(r"(?m)^[^#\n]*\bnpu_op_(package|library|code_gen|kernel_\w+)\s*\(")
 _INCLUDED = re.compile(r"""(?im)^\s*include\s*\(\s*"?(?:\$\{\w+\}/)?(cmake/[\w./-]+)"?\s*\)""")
@@ -32,19 +34,29 @@ _NO_WORK = re.compile(
 )
 
 
-def is_generated(recipe: Recipe) -> bool:
-    """Also a project that was checked in without the cmake/ folder that msopgen gave it."""
+def missing_tool(case: Case) -> str | None:
+    """A program that the project's checked-in cmake/ folder runs, and that the toolchain does not have."""
+    tops = own_folders(case.recipe) if case.recipe.path.suffix != ".run" else ()
+    texts = (read_text_or_empty(top / "cmake/func.cmake") for top in tops if is_file(top / _MACHINERY_8))
+    named = (tool for text in texts for tool in _OP_BUILD.findall(text))
+    return next((tool for tool in named if not is_file(case.toolchain.home / tool)), None)
+
+
+def is_generated(case: Case) -> bool:
+    """Also a project whose cmake/ folder, which msopgen gave it, was not checked in or is for another toolchain."""
+    recipe = case.recipe
     included = _INCLUDED.findall(read_text_or_empty(recipe.root / "CMakeLists.txt"))
     lacks_machinery = recipe.path == recipe.folder and any(not is_file(recipe.root / name) for name in included)
-    return bool(recipe.definition or recipe.overlays or lacks_machinery)
+    return bool(recipe.definition or recipe.overlays or lacks_machinery or missing_tool(case))
 
 
-def definitions(recipe: Recipe) -> list[op_json.Entry]:
+def definitions(case: Case) -> list[op_json.Entry]:
     """msopgen's input. Empty for a project that is built as it is."""
+    recipe = case.recipe
     if recipe.definition:
         every = op_json.read(recipe.definition)
         return [entry for entry in every if entry["op"] in recipe.operators] or every
-    if not is_generated(recipe):
+    if not is_generated(case):
         return []
     top = own_folders(recipe)[0]
     if found := op_definition.in_host_code(top, recipe.operators):
@@ -137,6 +149,8 @@ def merge(case: Case, generated: Path | None, own: Files) -> Files:
     skeleton = generated_files(generated) if generated else {}
     files = {**skeleton, **own}
     if generated:
+        if missing_tool(case):
+            files.update({name: path for name, path in skeleton.items() if Path(name).parts[0] in MACHINERY_FOLDERS})
         for name in replaced_starters(own):
             files.pop(name, None)
         _check_generation(case, skeleton, own)

@@ -100,6 +100,7 @@ class Mirror(NamedTuple):
     original: Path
     left_out: str = ""
     own: Mapping[str, Path] = {}
+    is_made_by_script: bool = False  # the original, which is then not there yet
 
     def make(self) -> None:
         mirrored = {path.name: path for path in entries(self.original) if path.name != self.left_out}
@@ -107,7 +108,7 @@ class Mirror(NamedTuple):
 
     def show(self, script: ShellScript) -> None:
         script.add("mkdir", "-p", self.folder)
-        if is_dir(self.original):
+        if self.is_made_by_script or is_dir(self.original):
             chosen = ("-mindepth", 1, "-maxdepth", 1, *(("!", "-name", self.left_out) if self.left_out else ()))
             script.add("find", f"{self.original}/", *chosen, "-exec", "ln", "-sfn", "-t", self.folder, "{}", "+")
         for name, target in self.own.items():

@@ -31,11 +31,12 @@ class Caller(Packaged):
     def build(self, stages: Stages, lock: int, python: str | None, *, fresh: bool, launch: bool) -> Built:
         case, environment = stages.case, stages.environment
         chosen = callers.package_for(case, environment)
-        libraries = callers.runtime_libraries(case, environment)
+        libraries = callers.runtime_libraries(case.toolchain.home, environment, case.timeouts["build"])
         environment.update(prepend(environment, "LD_LIBRARY_PATH", libraries))
         packages = installed.variables([chosen], environment) if chosen else installed.variables_for(case, environment)
         workspace.claim(case.build_dir)
-        for mirror in callers.shadow_mirrors(case, real(chosen.folder) if chosen else None, libraries, environment):
+        vendor = real(chosen.folder) if chosen else None
+        for mirror in callers.shadow_mirrors(case, vendor, libraries.parent, environment):
             mirror.make()
         shadowed = {**environment, **callers.shadow_variables(case, chosen is not None, environment)}
         products = self.build_system(case, python).run(replace(stages, environment=shadowed), lock, fresh)
@@ -53,11 +54,12 @@ class Caller(Packaged):
         self, case: Case, environment: Mapping[str, str], python: str | None, script: ShellScript, *, launch: bool
     ) -> Built:
         vendor, libraries = _expected_package(case, environment, script), callers.shadow_home(case) / "lib64"
-        workspace.show_claim(script, case.build_dir)
-        for mirror in callers.shadow_mirrors(case, vendor, case.toolchain.home / "lib64", environment):
+        work, home = workspace.show_claim(script, case.build_dir), case.toolchain.home
+        if builder := tools.library_builder(home):
+            home = work / "install"
+            script.lines.append(f'ln -sfn "$(dirname "$({quoted(builder)})")" {quoted(home)}')
+        for mirror in callers.shadow_mirrors(case, vendor, home, environment):
             mirror.show(script)
-        if builder := tools.library_builder(case.toolchain.home):
-            script.lines.append(f'ln -sfn "$({quoted(builder)})" {quoted(libraries)}')
         with script.subshell(
             {**callers.shadow_variables(case, vendor is not None, {}), "LD_LIBRARY_PATH": str(libraries)}
         ):

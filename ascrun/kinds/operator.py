@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ascrun.cann import tools
 from ascrun.core.chips import Chip
 from ascrun.core.errors import BuildError, HostError, UsageError
-from ascrun.core.files import is_file, read_text_or_empty, short_digest
+from ascrun.core.files import short_digest
 from ascrun.core.model import Case, Refusal
 from ascrun.core.recipe import Argv
 from ascrun.core.shell_script import ShellScript
 from ascrun.core.stages import Stages
-from ascrun.deploy import by_hand, installed, packaging, release
+from ascrun.deploy import by_hand, installed, packaging, release, skeleton
 from ascrun.deploy.store import Store
 from ascrun.kinds.base import Flags
 from ascrun.kinds.packaged import Packaged
 from ascrun.launch.built import Built
-
-_OP_BUILD = re.compile(r"\$\{ASCEND_CANN_PACKAGE_PATH\}/([\w/]+/op_build)\b")
 
 
 class Operator(Packaged):
@@ -30,14 +28,10 @@ class Operator(Packaged):
         return chip.compute_unit
 
     def install_refusal(self, case: Case) -> Refusal | None:
-        recipe, toolchain = case.recipe, case.toolchain
-        functions = read_text_or_empty(recipe.root / "cmake/func.cmake") if recipe.path == recipe.folder else ""
-        tool = _OP_BUILD.search(functions)
-        if recipe.definition or not tool or is_file(toolchain.home / tool[1]):
+        toolchain, tool = case.toolchain, skeleton.missing_tool(case)
+        if not tool or tools.generates_cmake_folder(toolchain.home):
             return super().install_refusal(case)
-        reason = (
-            f"its cmake/func.cmake is that of CANN 7 or 8 and runs {tool[1]}, which {toolchain.label} does not have"
-        )
+        reason = f"its cmake/func.cmake is that of CANN 7 or 8 and runs {tool}, which {toolchain.label} does not have"
         return Refusal(reason, "Choose a CANN 7 or 8 with --cann.", HostError.exit_code)
 
     def build(self, stages: Stages, lock: int, python: str | None, *, fresh: bool, launch: bool) -> Built:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ascrun.cann.environment import prepend
+from ascrun.core.chips import Chip
 from ascrun.core.mode import Mode
 from ascrun.core.model import Case
 from ascrun.core.recipe import fill
@@ -30,9 +31,7 @@ def placeholders(case: Case, **paths: Path | str | None) -> dict[str, str]:
     }
 
 
-def for_case(case: Case, toolchain_environment: Mapping[str, str]) -> dict[str, str]:
-    """The environment of every stage."""
-    chip = case.chip
+def for_chip(chip: Chip) -> dict[str, str]:
     facts = (
         chip.soc,
         chip.arch,
@@ -42,7 +41,13 @@ def for_case(case: Case, toolchain_environment: Mapping[str, str]) -> dict[str, 
         chip.ub_bytes,
         chip.ub_reserved,
     )
-    environment = {**toolchain_environment, "ASCRUN_CHIP": ",".join(map(str, facts))}
+    return {"ASCRUN_CHIP": ",".join(map(str, facts))}
+
+
+def for_case(case: Case, toolchain_environment: Mapping[str, str]) -> dict[str, str]:
+    """The environment of every stage."""
+    chip = case.chip
+    environment = {**toolchain_environment, **for_chip(chip)}
     # The vendor's container images preset SOC_VERSION, and some projects prefer it to what they are told.
     if "SOC_VERSION" in environment:
         environment["SOC_VERSION"] = chip.soc

@@ -14,35 +14,48 @@ bool IsRowMajor(ge::Format format)
            format == ge::FORMAT_NCL;
 }
 
-bool AllFit(const std::vector<ops::OpParamDef>& params, const std::vector<const gert::Tensor*>& given,
-            size_t combination, bool exactFormat)
+using Tensors = std::vector<std::vector<gert::Tensor*>>;
+
+bool AllFit(const std::vector<ops::OpParamDef>& params, const Tensors& given, size_t combination, bool exactFormat)
 {
     for (size_t index = 0; index < params.size(); ++index) {
-        if (given[index] == nullptr) {
-            continue;
-        }
         const auto& declared = params[index].declared;
         const ge::Format wanted = declared.formats.empty() ? ge::FORMAT_ND : declared.formats.at(combination);
-        const ge::Format format = given[index]->GetStorageFormat();
-        const bool formatFits = format == wanted || (!exactFormat && wanted == ge::FORMAT_ND && IsRowMajor(format));
-        if (given[index]->GetDataType() != declared.types.at(combination) || !formatFits) {
-            return false;
+        for (const gert::Tensor* tensor : given[index]) {
+            const ge::Format format = tensor->GetStorageFormat();
+            const bool formatFits = format == wanted || (!exactFormat && wanted == ge::FORMAT_ND && IsRowMajor(format));
+            if (tensor->GetDataType() != declared.types.at(combination) || !formatFits) {
+                return false;
+            }
         }
     }
     return true;
 }
 
-std::string Signature(const std::vector<ops::OpParamDef>& params, const std::vector<const gert::Tensor*>& given)
+std::string Signature(const std::vector<ops::OpParamDef>& params, const Tensors& given)
 {
     std::string text;
     for (size_t index = 0; index < params.size(); ++index) {
-        if (given[index] != nullptr) {
-            text += Format(" %s=%s/%s", params[index].declared.name.Get(), NameOf(given[index]->GetDataType()),
-                           NameOf(given[index]->GetStorageFormat()));
+        for (const gert::Tensor* tensor : given[index]) {
+            text += Format(" %s=%s/%s", params[index].declared.name.Get(), NameOf(tensor->GetDataType()),
+                           NameOf(tensor->GetStorageFormat()));
         }
     }
     return text;
 }
+
+template <typename Member>
+const Member& LiveMember(const ops::OpParamDef& list, const Member* member)
+{
+    if (member == nullptr) {
+        throw Refusal{NULL_PARAMETER, Format("a member of %s is null", list.declared.name.Get())};
+    }
+    RequireLive(member, Format("a member of %s", list.declared.name.Get()).c_str());
+    return *member;
+}
+
+// The 310B is a system on a chip, whose CPU reads the device's memory. Tiling functions written for it do.
+bool HostReadsDevice() { return CurrentChip().arch == 3002; }
 
 // Whether an argument that is passed by pointer is there. Only an optional one may be missing.
 bool IsGiven(const Argument& argument, const Text& name, ops::Option option)
@@ -69,49 +82,124 @@ DeviceBytes CopyToDevice(const void* bytes, size_t count)
 }
 
 BoundArguments::BoundArguments(const ops::OpDef& definition, const Argument* arguments, size_t count)
-    : definition_(definition)
+    : definition_(definition), arguments_(arguments)
 {
     const auto& declared = definition.declared;
     if (count != declared.inputs.size() + declared.attrs.size() + declared.outputs.size()) {
         Fault(NO_SITE, "the aclnn function of %s does not match its tiling library; build the package again",
               declared.type.Get());
     }
+    size_t start = 0;
     for (const ops::OpParamDef& input : declared.inputs) {
-        inputs_.push_back(BindTensor(input, *arguments++));
+        const Given& given = inputs_.emplace_back(Bind(input, *arguments++));
+        for (gert::Tensor* tensor : given) {
+            tensor->ascrunInstances = {start, given.size()};
+        }
+        start += given.size();
     }
     for (const ops::OpAttrDef& attr : declared.attrs) {
         attributes_.push_back(BindAttribute(attr, *arguments++));
     }
     for (const ops::OpParamDef& output : declared.outputs) {
-        outputs_.push_back(BindTensor(output, *arguments++));
+        outputs_.push_back(Bind(output, *arguments++));
     }
 }
 
-const gert::Tensor* BoundArguments::BindTensor(const ops::OpParamDef& tensor, const Argument& argument)
+BoundArguments::Given BoundArguments::Bind(const ops::OpParamDef& param, const Argument& argument)
 {
-    if (!IsGiven(argument, tensor.declared.name, tensor.declared.option)) {
+    if (!IsGiven(argument, param.declared.name, param.declared.option)) {
         addresses.push_back(nullptr);
-        return nullptr;
+        return {};
     }
-    if (argument.kind != Argument::TENSOR) {
-        return BindArray(tensor, argument);
+    const auto arrayOf = [&](ge::DataType type) {
+        return Given{BindValues(type, static_cast<const Array*>(argument.pointer)->bytes)};
+    };
+    switch (argument.kind) {
+        case Argument::TENSORS: return BindList(param, *static_cast<const aclTensorList*>(argument.pointer));
+        case Argument::SCALAR: return {BindScalars(param, {static_cast<const aclScalar*>(argument.pointer)})};
+        case Argument::SCALARS: return {BindScalars(param, static_cast<const aclScalarList*>(argument.pointer)->members)};
+        case Argument::BOOL_ARRAY: return arrayOf(ge::DT_BOOL);
+        case Argument::INT_ARRAY: return arrayOf(ge::DT_INT64);
+        case Argument::FLOAT_ARRAY: return arrayOf(ge::DT_FLOAT);
+        default: break;
     }
-    const auto& given = *static_cast<const aclTensor*>(argument.pointer);
-    if (!given.isContiguous) {
-        Unsupported(Format("the tensor %s, which is not contiguous", tensor.declared.name.Get()).c_str());
-    }
-    addresses.push_back(given.data);
-    return &tensors_.emplace_back(given.shape, given.type, given.format, nullptr);
+    const auto& tensor = *static_cast<const aclTensor*>(argument.pointer);
+    addresses.push_back(tensor.data);
+    return {BindTensor(param, tensor)};
 }
 
-// An input whose values the tiling function reads. The kernel gets a copy on the device.
-const gert::Tensor* BoundArguments::BindArray(const ops::OpParamDef& tensor, const Argument& argument)
+gert::Tensor* BoundArguments::BindTensor(const ops::OpParamDef& param, const aclTensor& tensor)
 {
-    const auto& array = *static_cast<const Array*>(argument.pointer);
-    gert::StorageShape shape;
-    shape.MutableOriginShape() = shape.MutableStorageShape() = {static_cast<int64_t>(array.count)};
-    addresses.push_back(copies.emplace_back(CopyToDevice(array.bytes.data(), array.bytes.size())).get());
-    return &tensors_.emplace_back(shape, tensor.declared.types.at(0), ge::FORMAT_ND, Keep(array.bytes));
+    if (!tensor.isContiguous) {
+        Unsupported(Format("the tensor %s, which is not contiguous", param.declared.name.Get()).c_str());
+    }
+    return &tensors_.emplace_back(tensor.shape, tensor.type, tensor.format, HostReadsDevice() ? tensor.data : nullptr);
+}
+
+// The kernel gets the table that ListTensorDesc reads.
+BoundArguments::Given BoundArguments::BindList(const ops::OpParamDef& param, const aclTensorList& list)
+{
+    Given given;
+    std::vector<uint64_t> table = {0};
+    for (const aclTensor* member : list.members) {
+        const gert::Shape& shape = LiveMember(param, member).shape.GetStorageShape();
+        table.push_back(shape.GetDimNum() | uint64_t{given.size()} << 32);
+        table.insert(table.end(), &shape[0], &shape[0] + shape.GetDimNum());
+        if (shape.IsScalar()) {
+            table.push_back(UINT32_MAX);
+        }
+        given.push_back(BindTensor(param, *member));
+    }
+    table[0] = table.size() * sizeof(uint64_t);
+    for (const aclTensor* member : list.members) {
+        table.push_back(reinterpret_cast<uintptr_t>(member->data));
+    }
+    addresses.push_back(copies.emplace_back(CopyToDevice(table.data(), table.size() * sizeof(uint64_t))).get());
+    return given;
+}
+
+gert::Tensor* BoundArguments::BindScalars(const ops::OpParamDef& param, const std::vector<const aclScalar*>& scalars)
+{
+    const auto& declared = param.declared;
+    ge::DataType type = *declared.toTypeOf.Get() != '\0' ? TypeOfInput(param, declared.toTypeOf.Get()) : declared.toType;
+    if (type == ge::DT_UNDEFINED) {
+        type = scalars.empty() ? declared.types.at(0) : LiveMember(param, scalars[0]).type;
+    }
+    std::vector<char> bytes;
+    for (const aclScalar* scalar : scalars) {
+        const std::vector<char> value = Converted(LiveMember(param, scalar), type);
+        bytes.insert(bytes.end(), value.begin(), value.end());
+    }
+    return BindValues(type, bytes);
+}
+
+// The input may come after the one that asks, so this looks at the argument itself.
+ge::DataType BoundArguments::TypeOfInput(const ops::OpParamDef& asker, const char* name) const
+{
+    const Argument* argument = arguments_;
+    for (const ops::OpParamDef& input : definition_.declared.inputs) {
+        if (std::strcmp(input.declared.name.Get(), name) == 0 &&
+            IsGiven(*argument, input.declared.name, input.declared.option)) {
+            const auto* list = static_cast<const aclTensorList*>(argument->pointer);
+            if (argument->kind == Argument::TENSORS && !list->members.empty()) {
+                return LiveMember(input, list->members[0]).type;
+            }
+            if (argument->kind == Argument::TENSOR) {
+                return static_cast<const aclTensor*>(argument->pointer)->type;
+            }
+        }
+        ++argument;
+    }
+    throw Refusal{INVALID_PARAMETER, Format("%s takes the type of %s, and no such tensor was given",
+                                            asker.declared.name.Get(), name)};
+}
+
+// Values from the host, which the tiling function can read. The kernel gets a copy on the device.
+gert::Tensor* BoundArguments::BindValues(ge::DataType type, const std::vector<char>& bytes)
+{
+    const int64_t count = static_cast<int64_t>(bytes.size()) / ge::GetSizeByDataType(type);
+    addresses.push_back(copies.emplace_back(CopyToDevice(bytes.data(), bytes.size())).get());
+    return &tensors_.emplace_back(gert::StorageShape({count}, {count}), type, ge::FORMAT_ND, Keep(bytes));
 }
 
 const void* BoundArguments::BindAttribute(const ops::OpAttrDef& attr, const Argument& argument)
@@ -141,8 +229,9 @@ const void* BoundArguments::Keep(std::vector<char> bytes) { return values_.empla
 size_t BoundArguments::Combination() const
 {
     const auto& declared = definition_.declared;
+    const size_t count = (declared.outputs.empty() ? declared.inputs : declared.outputs).at(0).declared.types.size();
     for (const bool exactFormat : {true, false}) {
-        for (size_t combination = 0; combination < declared.outputs.at(0).declared.types.size(); ++combination) {
+        for (size_t combination = 0; combination < count; ++combination) {
             if (AllFit(declared.inputs, inputs_, combination, exactFormat) &&
                 AllFit(declared.outputs, outputs_, combination, exactFormat)) {
                 return combination;
@@ -155,13 +244,29 @@ size_t BoundArguments::Combination() const
 
 bool BoundArguments::HasOnlyEmptyOutputs() const
 {
-    return std::all_of(outputs_.begin(), outputs_.end(),
-                       [](const gert::Tensor* output) { return output == nullptr || output->GetShapeSize() == 0; });
+    for (const Given& given : outputs_) {
+        if (std::any_of(given.begin(), given.end(), [](const gert::Tensor* each) { return each->GetShapeSize() != 0; })) {
+            return false;
+        }
+    }
+    // An operator that declares no output works on its inputs.
+    return !outputs_.empty();
 }
 
 gert::ExtendedKernelContext BoundArguments::Node() const
 {
-    return {definition_.declared.type.Get(), inputs_, outputs_, gert::RuntimeAttrs(attributes_)};
+    std::vector<const gert::Tensor*> declared, inputs, outputs;
+    for (const Given& given : inputs_) {
+        declared.push_back(given.empty() ? nullptr : given[0]);
+        inputs.insert(inputs.end(), given.begin(), given.end());
+    }
+    for (const Given& given : outputs_) {
+        outputs.insert(outputs.end(), given.begin(), given.end());
+        if (given.empty()) {
+            outputs.push_back(nullptr);
+        }
+    }
+    return {definition_.declared.type.Get(), declared, inputs, outputs, gert::RuntimeAttrs(attributes_)};
 }
 
 } // namespace ascrun::op

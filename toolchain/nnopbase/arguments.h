@@ -26,14 +26,22 @@ public:
     std::vector<DeviceBytes> copies;
 
 private:
-    const gert::Tensor* BindTensor(const ops::OpParamDef& tensor, const Argument& argument);
-    const gert::Tensor* BindArray(const ops::OpParamDef& tensor, const Argument& argument);
+    // What was passed for one input or output: no tensor, one, or a list.
+    using Given = std::vector<gert::Tensor*>;
+
+    Given Bind(const ops::OpParamDef& param, const Argument& argument);
+    gert::Tensor* BindTensor(const ops::OpParamDef& param, const aclTensor& tensor);
+    Given BindList(const ops::OpParamDef& param, const aclTensorList& list);
+    gert::Tensor* BindScalars(const ops::OpParamDef& param, const std::vector<const aclScalar*>& scalars);
+    gert::Tensor* BindValues(ge::DataType type, const std::vector<char>& bytes);
+    ge::DataType TypeOfInput(const ops::OpParamDef& asker, const char* name) const;
     const void* BindAttribute(const ops::OpAttrDef& attr, const Argument& argument);
     const void* Keep(std::vector<char> bytes);
 
     const ops::OpDef& definition_;
-    std::vector<const gert::Tensor*> inputs_;
-    std::vector<const gert::Tensor*> outputs_;
+    const Argument* arguments_;
+    std::vector<Given> inputs_;
+    std::vector<Given> outputs_;
     std::vector<const void*> attributes_;
 
     // Deques, since the lists above point into them.

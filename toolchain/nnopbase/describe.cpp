@@ -44,7 +44,9 @@ std::string OptionName(ops::Option option)
 std::string DescribeTensor(const ops::OpParamDef& tensor)
 {
     const auto name = [](auto value) { return Quoted(NameOf(value)); };
+    const char* const passed[] = {"tensor", "scalar", "scalar_list"};
     return Object({{"name", Quoted(tensor.declared.name.Get())},
+                   {"passed", Quoted(passed[static_cast<int>(tensor.declared.passed)])},
                    {"option", OptionName(tensor.declared.option)},
                    {"types", List(tensor.declared.types, name)},
                    {"formats", List(tensor.declared.formats, name)},

@@ -5,15 +5,51 @@
 
 #include <mutex>
 
+#include "combinations.h"
 #include "core.h"
 
 namespace ascrun::op {
 namespace {
 
+// A definition as the packages that call AscrunRegisterOperator lay it out.
+struct FirstDefinition {
+    struct Tensor {
+        Text name;
+        ops::Option option;
+        std::vector<ge::DataType> types;
+        std::vector<ge::Format> formats;
+        bool valueDepend;
+    };
+
+    Text type;
+    std::vector<Tensor> inputs;
+    std::vector<Tensor> outputs;
+    std::vector<ops::OpAttrDef> attrs;
+    ops::OpAICoreDef aiCore;
+};
+
+ops::OpDef Upgraded(const FirstDefinition& first)
+{
+    ops::OpDef definition(first.type.Get());
+    const auto copy = [](const FirstDefinition::Tensor& from, ops::OpParamDef& to) {
+        to.ParamType(from.option).DataType(from.types).Format(from.formats).declared.valueDepend = from.valueDepend;
+    };
+    for (const auto& input : first.inputs) {
+        copy(input, definition.Input(input.name.Get()));
+    }
+    for (const auto& output : first.outputs) {
+        copy(output, definition.Output(output.name.Get()));
+    }
+    definition.declared.attrs = first.attrs;
+    definition.declared.aiCore = first.aiCore;
+    return definition;
+}
+
 // Everything that any library has registered. Two vendors may both have an operator of one name.
 struct Registered {
     std::mutex mutex;
     std::vector<ops::OpDef (*)()> operators;
+    std::vector<FirstDefinition (*)()> firstOperators;
     std::vector<std::pair<std::string, LayoutFunction>> tilings;
     std::vector<TemplateTable (*)()> templates;
 };
@@ -52,7 +88,12 @@ HostLibrary LoadHostLibrary(const std::string& path)
     const std::lock_guard<std::mutex> lock(Registry().mutex);
     for (const auto define : Registry().operators) {
         if (IsIn(library, define)) {
-            loaded.operators.push_back(define());
+            SpellOutCombinations(loaded.operators.emplace_back(define()));
+        }
+    }
+    for (const auto define : Registry().firstOperators) {
+        if (IsIn(library, define)) {
+            loaded.operators.push_back(Upgraded(define()));
         }
     }
     for (const auto& tiling : Registry().tilings) {
@@ -70,7 +111,14 @@ HostLibrary LoadHostLibrary(const std::string& path)
 
 extern "C" {
 
-bool AscrunRegisterOperator(ops::OpDef (*define)())
+bool AscrunRegisterOperator(void (*define)())
+{
+    const std::lock_guard<std::mutex> lock(Registry().mutex);
+    Registry().firstOperators.push_back(reinterpret_cast<FirstDefinition (*)()>(define));
+    return true;
+}
+
+bool AscrunRegisterDefinition(ops::OpDef (*define)())
 {
     const std::lock_guard<std::mutex> lock(Registry().mutex);
     Registry().operators.push_back(define);

@@ -1,4 +1,4 @@
-// Creating and destroying tensors and arrays.
+// Creating and destroying tensors, scalars, and arrays and lists of them.
 #include "values.h"
 
 #include <mutex>
@@ -6,6 +6,7 @@
 
 #include "aclnn/aclnn_base.h"
 #include "core.h"
+#include "graph/utils/type_utils.h"
 #include "register/op_def.h"
 
 namespace ascrun::op {
@@ -71,7 +72,91 @@ aclnnStatus Destroy(const char* function, const void* handle)
     return OK;
 }
 
+template <typename List, typename Member>
+List* CreateList(const char* function, const Member* const* members, uint64_t count)
+{
+    if (members == nullptr && count != 0) {
+        Report(function, {NULL_PARAMETER, "the members are null"});
+        return nullptr;
+    }
+    auto* list = new List{{members, members + count}};
+    Adopt(list);
+    return list;
+}
+
+template <typename List>
+aclnnStatus DestroyList(const char* function, const List* list)
+{
+    if (list != nullptr) {
+        RequireLive(list, Format("the list given to %s", function).c_str());
+        for (const auto* member : list->members) {
+            if (Abandon(member)) {
+                delete member;
+            }
+        }
+    }
+    return Destroy<List>(function, list);
+}
+
+template <typename Handle, typename T, typename Read>
+aclnnStatus Tell(const char* function, const Handle* handle, T* result, Read read)
+{
+    if (handle == nullptr || result == nullptr) {
+        return Report(function, {NULL_PARAMETER, "an argument is null"});
+    }
+    RequireLive(handle, Format("the argument of %s", function).c_str());
+    *result = static_cast<T>(read());
+    return OK;
+}
+
+size_t CopyDims(const gert::Shape& shape, int64_t** dims)
+{
+    *dims = new int64_t[shape.GetDimNum()];
+    std::copy_n(&shape[0], shape.GetDimNum(), *dims);
+    return shape.GetDimNum();
+}
+
+// Calls `use` with a zero of the C++ type.
+template <typename Use>
+void WithNumberOf(ge::DataType type, Use use)
+{
+    switch (type) {
+        case ge::DT_FLOAT: return use(float{});
+        case ge::DT_FLOAT16: return use(half{});
+        case ge::DT_BF16: return use(bfloat16_t{});
+        case ge::DT_DOUBLE: return use(double{});
+        case ge::DT_BOOL: return use(bool{});
+        case ge::DT_INT8: return use(int8_t{});
+        case ge::DT_INT16: return use(int16_t{});
+        case ge::DT_INT32: return use(int32_t{});
+        case ge::DT_INT64: return use(int64_t{});
+        case ge::DT_UINT8: return use(uint8_t{});
+        case ge::DT_UINT16: return use(uint16_t{});
+        case ge::DT_UINT32: return use(uint32_t{});
+        case ge::DT_UINT64: return use(uint64_t{});
+        default: Unsupported(Format("converting a scalar to or from %s", NameOf(type)).c_str());
+    }
+}
+
 } // namespace
+
+std::vector<char> Converted(const aclScalar& scalar, ge::DataType type)
+{
+    if (scalar.type == type) {
+        return scalar.bytes;
+    }
+    std::vector<char> bytes;
+    WithNumberOf(scalar.type, [&](auto from) {
+        std::memcpy(static_cast<void*>(&from), scalar.bytes.data(), sizeof(from));
+        // The 16-bit floats convert by way of float.
+        const auto plain = static_cast<std::conditional_t<std::is_class_v<decltype(from)>, float, decltype(from)>>(from);
+        WithNumberOf(type, [&](auto to) {
+            to = static_cast<std::conditional_t<std::is_class_v<decltype(to)>, float, decltype(to)>>(plain);
+            bytes = BytesOf(&to, 1);
+        });
+    });
+    return bytes;
+}
 
 aclnnStatus Report(const std::string& function, const Refusal& refusal)
 {
@@ -124,6 +209,9 @@ const char* NameOf(ge::Format format)
 
 extern "C" {
 
+const char* AscrunNameOfType(ge::DataType type) { return NameOf(type); }
+const char* AscrunNameOfFormat(ge::Format format) { return NameOf(format); }
+
 // The configuration file steers dumps and debugging, which have no effect on results.
 aclnnStatus aclnnInit(const char*) { return OK; }
 aclnnStatus aclnnFinalize() { return OK; }
@@ -169,6 +257,61 @@ aclBoolArray* aclCreateBoolArray(const bool* value, uint64_t size)
     return CreateArray<aclBoolArray>(__func__, value, size);
 }
 
+aclScalar* aclCreateScalar(void* value, aclDataType dataType)
+{
+    if (value == nullptr || aclDataTypeSize(dataType) == 0) {
+        Report(__func__, {INVALID_PARAMETER, "the value is null, or its type has no size"});
+        return nullptr;
+    }
+    auto* scalar = new aclScalar{static_cast<ge::DataType>(dataType),
+                                 BytesOf(static_cast<const char*>(value), aclDataTypeSize(dataType))};
+    Adopt(scalar);
+    return scalar;
+}
+
+aclTensorList* aclCreateTensorList(const aclTensor* const* value, uint64_t size)
+{
+    return CreateList<aclTensorList>(__func__, value, size);
+}
+
+aclScalarList* aclCreateScalarList(const aclScalar* const* value, uint64_t size)
+{
+    return CreateList<aclScalarList>(__func__, value, size);
+}
+
+aclnnStatus aclGetViewShape(const aclTensor* tensor, int64_t** dims, uint64_t* count)
+{
+    return Tell(__func__, tensor, dims ? count : nullptr, [&] { return CopyDims(tensor->shape.GetOriginShape(), dims); });
+}
+
+aclnnStatus aclGetStorageShape(const aclTensor* tensor, int64_t** dims, uint64_t* count)
+{
+    return Tell(__func__, tensor, dims ? count : nullptr, [&] { return CopyDims(tensor->shape.GetStorageShape(), dims); });
+}
+
+aclnnStatus aclGetDataType(const aclTensor* tensor, aclDataType* dataType)
+{
+    return Tell(__func__, tensor, dataType, [&] { return tensor->type; });
+}
+
+aclnnStatus aclGetFormat(const aclTensor* tensor, aclFormat* format)
+{
+    return Tell(__func__, tensor, format, [&] { return tensor->format; });
+}
+
+aclnnStatus aclGetTensorListSize(const aclTensorList* list, uint64_t* size)
+{
+    return Tell(__func__, list, size, [&] { return list->members.size(); });
+}
+
+aclnnStatus aclGetIntArraySize(const aclIntArray* array, uint64_t* size)
+{
+    return Tell(__func__, array, size, [&] { return reinterpret_cast<const Array*>(array)->count; });
+}
+
+aclnnStatus aclDestroyTensorList(const aclTensorList* list) { return DestroyList(__func__, list); }
+aclnnStatus aclDestroyScalarList(const aclScalarList* list) { return DestroyList(__func__, list); }
+aclnnStatus aclDestroyScalar(const aclScalar* scalar) { return Destroy<aclScalar>(__func__, scalar); }
 aclnnStatus aclDestroyTensor(const aclTensor* tensor) { return Destroy<aclTensor>(__func__, tensor); }
 aclnnStatus aclDestroyIntArray(const aclIntArray* array) { return Destroy<Array>(__func__, array); }
 aclnnStatus aclDestroyFloatArray(const aclFloatArray* array) { return Destroy<Array>(__func__, array); }

@@ -15,6 +15,19 @@ struct aclTensor {
     uint8_t* data;
 };
 
+struct aclTensorList {
+    std::vector<const aclTensor*> members;
+};
+
+struct aclScalar {
+    ge::DataType type;
+    std::vector<char> bytes;
+};
+
+struct aclScalarList {
+    std::vector<const aclScalar*> members;
+};
+
 namespace ascrun::op {
 
 // What is behind all three kinds of array.
@@ -40,6 +53,9 @@ aclnnStatus Report(const std::string& function, const Refusal& refusal);
 void Adopt(const void* handle);
 bool Abandon(const void* handle);
 void RequireLive(const void* handle, const char* what);
+
+// The bytes of a scalar's value as another type.
+std::vector<char> Converted(const aclScalar& scalar, ge::DataType type);
 
 const char* NameOf(ge::DataType type);
 const char* NameOf(ge::Format format);

@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "acl_calls.h"
 #include "device.h"
 
 namespace ascrun {
@@ -14,6 +15,7 @@ struct Handle {
     uintptr_t id;
     bool isStream;
     const char* unfinished;
+    Progress progress = {};
 };
 
 constexpr uintptr_t DEFAULT_STREAM = 0;
@@ -72,14 +74,6 @@ private:
 
 __thread const char* recentError = nullptr;
 __thread uintptr_t currentContext = DEFAULT_CONTEXT;
-
-aclError Refuse(aclError code, const char* message, Site site = NO_SITE)
-{
-    recentError = message;
-    // Warn tells messages apart by their format, and none of these holds a percent sign.
-    Warn(site, message, 0);
-    return code;
-}
 
 void RequireOpenDevice(const char* name, Site site)
 {
@@ -168,21 +162,52 @@ aclError Malloc(void** pointer, size_t size, bool onDevice, Site site)
     return *pointer != nullptr ? ACL_SUCCESS : Refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, "out of memory", site);
 }
 
-template <typename T>
-aclError Answer(T* result, Exactly<T> value)
-{
-    if (result == nullptr) {
-        return Refuse(ACL_ERROR_INVALID_PARAM, "an ACL call was given a null pointer for its result");
-    }
-    *result = value;
-    return ACL_SUCCESS;
-}
-
 aclError NoSuchDevice() { return Refuse(ACL_ERROR_RT_INVALID_DEVICEID, "the only device is device 0"); }
 aclError NoContext() { return Refuse(ACL_ERROR_RT_CONTEXT_NULL, "no device is open; call aclrtSetDevice first"); }
 aclError NoSuchHandle() { return Refuse(ACL_ERROR_RT_PARAM_INVALID, "an unknown stream or context was passed"); }
 
 } // namespace
+
+aclError Refuse(aclError code, const char* message, Site site)
+{
+    recentError = message;
+    // Warn tells messages apart by their format.
+    Warn(site, message, 0);
+    return code;
+}
+
+bool ProgressOf(aclrtStream stream, Progress& progress)
+{
+    const LockedDevice device;
+    const Handle* found = device->Find(stream, true);
+    if (found != nullptr) {
+        progress = found->progress;
+    }
+    return found != nullptr;
+}
+
+bool MakeStreamWait(aclrtStream stream, const Progress& progress)
+{
+    const LockedDevice device;
+    Handle* found = device->Find(stream, true);
+    if (found == nullptr) {
+        return false;
+    }
+    for (const auto& [other, launches] : progress) {
+        found->progress[other] = std::max(found->progress[other], launches);
+    }
+    return true;
+}
+
+void NoteFinished(const Progress& progress)
+{
+    const LockedDevice device;
+    for (const auto& [stream, launches] : progress) {
+        if (Handle* found = device->Find(stream, true); found != nullptr && found->progress[stream] <= launches) {
+            found->unfinished = nullptr;
+        }
+    }
+}
 
 void NoteLaunch(const LaunchConfig& launch)
 {
@@ -192,6 +217,7 @@ void NoteLaunch(const LaunchConfig& launch)
     const LockedDevice device;
     if (Handle* stream = device->Find(launch.stream, true)) {
         stream->unfinished = launch.kernel;
+        ++stream->progress[launch.stream];
     }
 }
 
@@ -333,12 +359,11 @@ aclError aclrtDestroyStream(aclrtStream stream)
 
 aclError aclrtSynchronizeStream(aclrtStream stream)
 {
-    const LockedDevice device;
-    Handle* found = device->Find(stream, true);
-    if (found == nullptr) {
+    Progress progress;
+    if (!ProgressOf(stream, progress)) {
         return NoSuchHandle();
     }
-    found->unfinished = nullptr;
+    NoteFinished(progress);
     return ACL_SUCCESS;
 }
 

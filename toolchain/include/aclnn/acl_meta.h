@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "acl/acl.h"
 
@@ -15,6 +16,9 @@ extern "C" {
 typedef int32_t aclnnStatus;
 typedef struct aclOpExecutor aclOpExecutor;
 typedef struct aclTensor aclTensor;
+typedef struct aclTensorList aclTensorList;
+typedef struct aclScalar aclScalar;
+typedef struct aclScalarList aclScalarList;
 typedef struct aclIntArray aclIntArray;
 typedef struct aclFloatArray aclFloatArray;
 typedef struct aclBoolArray aclBoolArray;
@@ -28,8 +32,24 @@ aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsNum, aclDat
 aclIntArray* aclCreateIntArray(const int64_t* value, uint64_t size);
 aclFloatArray* aclCreateFloatArray(const float* value, uint64_t size);
 aclBoolArray* aclCreateBoolArray(const bool* value, uint64_t size);
+aclScalar* aclCreateScalar(void* value, aclDataType dataType);
+
+/* A list owns its members: they are destroyed with it. */
+aclTensorList* aclCreateTensorList(const aclTensor* const* value, uint64_t size);
+aclScalarList* aclCreateScalarList(const aclScalar* const* value, uint64_t size);
+
+/* The caller frees the dimensions with delete[]. */
+aclnnStatus aclGetViewShape(const aclTensor* tensor, int64_t** viewDims, uint64_t* viewDimsNum);
+aclnnStatus aclGetStorageShape(const aclTensor* tensor, int64_t** storageDims, uint64_t* storageDimsNum);
+aclnnStatus aclGetDataType(const aclTensor* tensor, aclDataType* dataType);
+aclnnStatus aclGetFormat(const aclTensor* tensor, aclFormat* format);
+aclnnStatus aclGetTensorListSize(const aclTensorList* list, uint64_t* size);
+aclnnStatus aclGetIntArraySize(const aclIntArray* array, uint64_t* size);
 
 aclnnStatus aclDestroyTensor(const aclTensor* tensor);
+aclnnStatus aclDestroyTensorList(const aclTensorList* list);
+aclnnStatus aclDestroyScalar(const aclScalar* scalar);
+aclnnStatus aclDestroyScalarList(const aclScalarList* list);
 aclnnStatus aclDestroyIntArray(const aclIntArray* array);
 aclnnStatus aclDestroyFloatArray(const aclFloatArray* array);
 aclnnStatus aclDestroyBoolArray(const aclBoolArray* array);

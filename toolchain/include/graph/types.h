@@ -59,4 +59,12 @@ constexpr int GetSizeByDataType(DataType type)
                                                                                                : -1;
 }
 
+constexpr int64_t GetSizeInBytes(int64_t count, DataType type)
+{
+    return count < 0 || GetSizeByDataType(type) < 0 ? -1 : count * GetSizeByDataType(type);
+}
+
+// The upper bits of a format may hold a sub-format and the size of a block.
+constexpr int32_t GetPrimaryFormat(int32_t format) { return format & 0xFF; }
+
 } // namespace ge

@@ -2,15 +2,20 @@
 #pragma once
 
 // CANN's headers pull these in, and host code relies on it.
+#include <array>
 #include <cstring>
+#include <functional>
 #include <iostream>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "exe_graph/runtime/infer_datatype_context.h"
 #include "exe_graph/runtime/infer_shape_context.h"
 #include "exe_graph/runtime/tiling_context.h"
+#include "graph/tensor.h"
 
 namespace ascrun {
 namespace op {
@@ -26,6 +31,9 @@ private:
 };
 
 enum class AttrKind { NONE, BOOL, INT, FLOAT, STRING, LIST_BOOL, LIST_INT, LIST_FLOAT, LIST_LIST_INT };
+
+// What the caller passes for an input that is not a list of tensors.
+enum class Passed { TENSOR, SCALAR, SCALAR_LIST };
 
 template <typename T>
 std::vector<char> BytesOf(const T* values, size_t count)
@@ -43,32 +51,56 @@ enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
 enum class DependScope : uint32_t { ALL, TILING };
 enum class FollowType : uint32_t { ALL, DTYPE, FORMAT, SHAPE };
 
+enum class CommentSection : uint32_t { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT };
+
 class OpParamDef {
+    using Passed = ascrun::op::Passed;
+
 public:
-    explicit OpParamDef(const char* name) : declared{name, REQUIRED, {}, {}, false} {}
+    explicit OpParamDef(const char* name) { declared.name = name; }
 
     OpParamDef& ParamType(Option option) { return declared.option = option, *this; }
     OpParamDef& DataType(std::vector<ge::DataType> types) { return declared.types = types, *this; }
     OpParamDef& Format(std::vector<ge::Format> formats) { return declared.formats = formats, *this; }
+    OpParamDef& DataTypeList(std::vector<ge::DataType> types) { return declared.typeList = types, *this; }
+    OpParamDef& FormatList(std::vector<ge::Format> formats) { return declared.formatList = formats, *this; }
     OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) { return declared.valueDepend = true, *this; }
+    OpParamDef& Scalar() { return declared.passed = Passed::SCALAR, *this; }
+    OpParamDef& ScalarList() { return declared.passed = Passed::SCALAR_LIST, *this; }
+    OpParamDef& To(ge::DataType type) { return declared.toType = type, *this; }
+    OpParamDef& To(const char* input) { return declared.toTypeOf = input, *this; }
 
-    // The first serves graph mode. A tensor that is not contiguous is refused with or without the second.
+    OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL)
+    {
+        return declared.follows = input, declared.followsIn = what, *this;
+    }
+
+    // The first two serve graph mode. A tensor that is not contiguous is refused with or without the others.
     OpParamDef& UnknownShapeFormat(std::vector<ge::Format>) { return *this; }
+    OpParamDef& Comment(const char*) { return *this; }
     OpParamDef& AutoContiguous() { return *this; }
+    OpParamDef& IgnoreContiguous() { return *this; }
 
-    OpParamDef& DataTypeList(std::vector<ge::DataType>) { ascrun::Unsupported("DataTypeList"); }
-    OpParamDef& FormatList(std::vector<ge::Format>) { ascrun::Unsupported("FormatList"); }
-    OpParamDef& Follow(const char*, FollowType = FollowType::ALL) { ascrun::Unsupported("Follow"); }
     OpParamDef& InitValue(uint64_t) { ascrun::Unsupported("InitValue"); }
-    OpParamDef& Scalar() { ascrun::Unsupported("a Scalar input"); }
-    OpParamDef& ScalarList() { ascrun::Unsupported("a ScalarList input"); }
+    OpParamDef& Version(uint32_t) { ascrun::Unsupported("Version"); }
+    OpParamDef& OutputShapeDependOnCompute() { ascrun::Unsupported("OutputShapeDependOnCompute"); }
+    OpParamDef& DataTypeForBinQuery(std::vector<ge::DataType>) { ascrun::Unsupported("DataTypeForBinQuery"); }
+    OpParamDef& FormatForBinQuery(std::vector<ge::Format>) { ascrun::Unsupported("FormatForBinQuery"); }
 
+    // Packages hold arrays of these. Another member takes another function to register with: see nnopbase/registry.cpp.
     struct {
-        ascrun::op::Text name;
-        Option option;
+        ascrun::op::Text name = "";
+        Option option = REQUIRED;
         std::vector<ge::DataType> types;
         std::vector<ge::Format> formats;
-        bool valueDepend;
+        bool valueDepend = false;
+        std::vector<ge::DataType> typeList;
+        std::vector<ge::Format> formatList;
+        ascrun::op::Text follows = "";
+        FollowType followsIn = FollowType::ALL;
+        Passed passed = Passed::TENSOR;
+        ge::DataType toType = ge::DT_UNDEFINED;
+        ascrun::op::Text toTypeOf = "";
     } declared;
 };
 
@@ -79,6 +111,8 @@ public:
     explicit OpAttrDef(const char* name) : declared{name, REQUIRED, Kind::NONE, {}} {}
 
     OpAttrDef& AttrType(Option option) { return declared.option = option, *this; }
+    OpAttrDef& Comment(const char*) { return *this; }
+    OpAttrDef& Version(uint32_t) { ascrun::Unsupported("Version"); }
     OpAttrDef& Bool(bool value = false) { return Set(Kind::BOOL, &value, 1); }
     OpAttrDef& Int(int64_t value = 0) { return Set(Kind::INT, &value, 1); }
     OpAttrDef& Float(float value = 0) { return Set(Kind::FLOAT, &value, 1); }
@@ -147,6 +181,7 @@ public:
     OpParamDef& Output(const char* name) { return Named(declared.outputs, name); }
     OpAttrDef& Attr(const char* name) { return Named(declared.attrs, name); }
     OpAICoreDef& AICore() { return declared.aiCore; }
+    OpDef& Comment(CommentSection, const char*) { return *this; }
 
     // An AclNN call takes its outputs' shapes and types from the caller.
     OpDef& SetInferShape(ge::graphStatus (*)(gert::InferShapeContext*)) { return *this; }

@@ -3,8 +3,8 @@
 #include "register/op_def.h"
 
 // The function's address tells which library the operator came from.
-extern "C" bool AscrunRegisterOperator(ops::OpDef (*define)());
+extern "C" bool AscrunRegisterDefinition(ops::OpDef (*define)());
 
 #define OP_ADD(type, ...)                                                      \
     static const bool ascrunOperator##type __attribute__((unused)) =           \
-        AscrunRegisterOperator([]() -> ::ops::OpDef { return type(#type); })
+        AscrunRegisterDefinition([]() -> ::ops::OpDef { return type(#type); })

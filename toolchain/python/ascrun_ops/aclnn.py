@@ -16,6 +16,7 @@ _ATTRIBUTE_TYPES = {
     "list_float": "const aclFloatArray *",
 }
 _VALUE_TYPES = {"DT_BOOL": "list_bool", "DT_INT64": "list_int", "DT_FLOAT": "list_float"}
+_SCALAR_TYPES = {"scalar": "const aclScalar *", "scalar_list": "const aclScalarList *"}
 _SECOND_STEP = "void *workspace, uint64_t workspaceSize, aclOpExecutor *executor, aclrtStream stream"
 
 
@@ -72,9 +73,11 @@ def _first_step(operator: Operator, variant: str, *, values_as_arrays: bool) -> 
     parameters = []
     for tensor in operator.inputs:
         if tensor.name in in_place:
-            parameters.append(("aclTensor *", _camel_case(tensor.name) + "Ref"))
+            parameters.append((_tensor_type(tensor), _camel_case(tensor.name) + "Ref"))
         else:
-            kind = _array_type(operator, tensor) if tensor.value_depend and values_as_arrays else "const aclTensor *"
+            kind = _SCALAR_TYPES.get(tensor.passed, f"const {_tensor_type(tensor)}")
+            if tensor.value_depend and values_as_arrays and tensor.passed == "tensor":
+                kind = _array_type(operator, tensor)
             parameters.append((kind, _camel_case(tensor.name) + "Optional" * (tensor.option == "optional")))
     for attribute in operator.attributes:
         if attribute.kind not in _ATTRIBUTE_TYPES:
@@ -89,14 +92,20 @@ def _first_step(operator: Operator, variant: str, *, values_as_arrays: bool) -> 
         else:
             arguments.append(len(parameters))
             name = "out" if len(operator.outputs) == 1 else _camel_case(tensor.name) + "Out"
-            parameters.append(("const aclTensor *", name))
+            parameters.append((f"const {_tensor_type(tensor)}", name))
     return _FirstStep(f"aclnn{operator.type}{variant}GetWorkspaceSize", parameters, arguments)
 
 
+def _tensor_type(tensor: Tensor) -> str:
+    return "aclTensorList *" if tensor.option == "dynamic" else "aclTensor *"
+
+
 def _array_type(operator: Operator, tensor: Tensor) -> str:
-    if len(set(tensor.types)) != 1 or tensor.types[0] not in _VALUE_TYPES:
+    # An array of integers has the type int64. The combinations with another serve callers that pass a tensor.
+    types = {"DT_INT64" if "INT" in each and "DT_INT64" in tensor.types else each for each in tensor.types}
+    if len(types) != 1 or not types <= _VALUE_TYPES.keys():
         raise Unsupported(f"ValueDepend on {tensor.name} of {operator.type} with the types {', '.join(tensor.types)}")
-    return _ATTRIBUTE_TYPES[_VALUE_TYPES[tensor.types[0]]]
+    return _ATTRIBUTE_TYPES[_VALUE_TYPES[types.pop()]]
 
 
 def _camel_case(name: str) -> str:

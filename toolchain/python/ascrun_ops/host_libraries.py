@@ -18,7 +18,8 @@ INTERFACE_VERSION = "3d2685e5086f39d9"
 DESCRIBER = "describe-operators"
 _LIBRARY = "libnnopbase.so"
 _SOURCES = HOME / "nnopbase"
-_ALIASES = ("acl_op_compiler", "exe_graph", "metadef", "opp_registry", "register", "rt2_registry")
+# Callers link opapi out of habit. CANN's own operators are not in it, and their headers need real CANN.
+_ALIASES = ("acl_op_compiler", "exe_graph", "metadef", "opapi", "opp_registry", "register", "rt2_registry")
 _DESCRIBER_SOURCE = """
 extern "C" int AscrunDescribeLibrary(const char* path, const char* output);
 int main(int count, char** words) { return count == 3 ? AscrunDescribeLibrary(words[1], words[2]) : 2; }

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from . import HOME, OperatorError, Unsupported, names
+from . import HOME, OperatorError, Unsupported, device_code, names
 from .prototype import HostCode, Operator
 
 _TYPE_IN_DIRECTIVE = re.compile(rb"(?m)^[ \t]*#[ \t]*(el)?if\b.*\b(ORIG_DTYPE|FORMAT)_")
@@ -12,12 +12,16 @@ _TYPE_IN_DIRECTIVE = re.compile(rb"(?m)^[ \t]*#[ \t]*(el)?if\b.*\b(ORIG_DTYPE|FO
 
 def wrapper(host: HostCode, operator: Operator, combination: int, kernel: Path) -> str:
     if re.search(r'["\n]', str(kernel)):
-        raise OperatorError(f"{kernel} cannot be named in an #include; take the quote or line break out of its path")
+        raise OperatorError(f"{kernel} cannot be named in a #line; take the quote or line break out of its path")
     parts = [
-        f'// Generated for {operator.type}.\n#include "ascrun/op/kernel.h"',
+        f"// Generated for {operator.type}. CANN compiles an operator's kernel for the device alone.",
+        '#undef ASCENDC_CPU_DEBUG\n#undef __CCE_KT_TEST__\n#include "ascrun/op/kernel.h"',
         *_tiling_structs(host, operator),
-        *_macros(operator, combination, as_numbers=_tests_types_in_directives(kernel)),
-        f'#include "{kernel}"',
+        *_type_names(as_numbers=_tests_types_in_directives(kernel)),
+        *(f"#define {name} {value}" for name, value in type_macros(operator, combination).items()),
+        f'#line 1 "{kernel}"',
+        device_code.of(kernel.read_bytes().decode(errors="surrogateescape")),
+        f'\n#line 1 "<the launch of {operator.type}>"',
         _launcher(host, operator),
     ]
     return "\n".join(parts)
@@ -28,20 +32,25 @@ def _tests_types_in_directives(kernel: Path) -> bool:
     return any(_TYPE_IN_DIRECTIVE.search(path.read_bytes().replace(b"\\\n", b"")) for path in sources)
 
 
-def _macros(operator: Operator, combination: int, *, as_numbers: bool) -> list[str]:
+def _type_names(*, as_numbers: bool) -> list[str]:
     """`#if ORIG_DTYPE_X == DT_FLOAT` needs macros, and `ge::DT_FLOAT` cannot live with them. A kernel gets one kind."""
     values = {**names.enumerators("DT_"), **names.enumerators("FORMAT_")}
     lines = [f"#define {name} {value}" if as_numbers else f"using ge::{name};" for name, value in values.items()]
     # The scope makes an error of an #if that the search missed, which would otherwise compare two zeros.
-    scope = "" if as_numbers else "::ge::"
-    macros = {}
+    return [*lines, f"#define ASCRUN_GE {'' if as_numbers else '::ge::'}"]
+
+
+def type_macros(operator: Operator, combination: int) -> dict[str, str]:
+    """All in which the kernels of two combinations differ."""
+    macros: dict[str, str] = {}
     for tensor in operator.tensors:
         name, element = tensor.name.upper(), tensor.types[combination]
+        name += "_REF" * (f"DTYPE_{name}" in macros)
         macros[f"DTYPE_{name}"] = names.ELEMENT_TYPES[element].in_kernel
-        macros[f"ORIG_DTYPE_{name}"] = scope + element
-        if f"FORMAT_{name}" not in values:
-            macros[f"FORMAT_{name}"] = scope + tensor.format(combination)
-    return lines + [f"#define {name} {value}" for name, value in macros.items()]
+        macros[f"ORIG_DTYPE_{name}"] = f"ASCRUN_GE {element}"
+        if f"FORMAT_{name}" not in names.enumerators("FORMAT_"):
+            macros[f"FORMAT_{name}"] = f"ASCRUN_GE {tensor.format(combination)}"
+    return macros
 
 
 def _tiling_structs(host: HostCode, operator: Operator) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -35,15 +36,40 @@ class KernelBuild:
             raise OperatorError(f"the kernel of {operator.type} should be in {kernel}, and there is no such file")
         target = [f"--npu-arch={names.arch_of_unit()[unit]}", f"--run-mode={os.environ[MODE_VARIABLE]}"]
         options = [f"-I{base}", *rules.compile_options(self.generated, operator.type, unit)]
-        built = []
+        options += ["-iquote", str(kernel.absolute().parent)]
+        libraries: list[Path] = []
+        seen: list[dict[str, str]] = []  # of each combination, the macros that its code names
         for combination in operator.combinations:
-            source = self.generated / "kernels" / unit / f"{operator.type}_{combination}.cpp"
-            write(source, kernel_source.wrapper(self.host, operator, combination, kernel.absolute()))
-            built.append(_build(source, target, options))
+            macros = kernel_source.type_macros(operator, combination)
+            same = next((index for index, used in enumerate(seen) if used.items() <= macros.items()), None)
+            if same is None:
+                source = self.generated / "kernels" / unit / f"{operator.type}_{combination}.cpp"
+                write(source, kernel_source.wrapper(self.host, operator, combination, kernel.absolute()))
+                libraries.append(_build(source, target, options))
+                seen.append(_used(macros, source, kernel, options))
+            else:
+                libraries.append(libraries[same])
+                seen.append(seen[same])
         output.mkdir(parents=True)
-        for combination, library in enumerate(built):
-            binary = Path(shutil.copy(library, output / f"{library.stem}.o"))
+        for combination, library in enumerate(libraries):
+            binary = Path(shutil.copy(library, output / f"{operator.type}_{combination}.o"))
             ops_info.write_kernel_info(binary, operator, combination)
+
+
+def _used(macros: dict[str, str], source: Path, kernel: Path, options: list[str]) -> dict[str, str]:
+    """The macros that can have reached a compiled kernel. Combinations that agree in those need one compile."""
+    read = map(Path, depfile.read(str(source.with_suffix(".d"))))
+    own = [path for path in read if path != source and not path.is_relative_to(HOME) and path.is_file()]
+    texts = [path.read_bytes() for path in (kernel, *own) if not _is_of_the_host(path)]
+    text = b" ".join([*texts, *map(os.fsencode, options)]).replace(b"\r", b"").replace(b"\\\n", b"")
+    words = set(re.findall(rb"\w+", text.replace(b"-D", b" ")))
+    may_paste = re.search(rb"(?m)^[ \t]*#[ \t]*define.*##", text)
+    return {name: value for name, value in macros.items() if may_paste or name.encode() in words}
+
+
+def _is_of_the_host(path: Path) -> bool:
+    """The compiler, its headers, and what was built from the toolchain."""
+    return str(path).startswith(("/usr/include/", "/usr/lib/", "/usr/bin/")) or path.suffix in (".so", ".gch")
 
 
 def has_compiler(unit: str) -> bool:

@@ -20,6 +20,8 @@ ELEMENT_TYPES = {
     "DT_FLOAT16": ElementType(("float16", "half", "fp16"), "half"),
     "DT_BF16": ElementType(("bfloat16", "bf16"), "bfloat16_t"),
     "DT_DOUBLE": ElementType(("double",), "double"),
+    # A kernel may move these as bytes. It needs real CANN once it names the type.
+    "DT_COMPLEX64": ElementType(("complex64",), "complex64"),
     "DT_BOOL": ElementType(("bool",), "bool"),
     **{
         f"DT_{sign.upper()}INT{bits}": ElementType((f"{sign}int{bits}",), f"{sign}int{bits}_t")

@@ -42,7 +42,7 @@ def _require_kernels(tbe: Path) -> None:
     for unit, operators in listed:
         for name, info in operators.items():
             folder = tbe / "kernel" / unit / info["opFile"]["value"]
-            if len(list(folder.glob("*.o"))) != len(info["output0"]["dtype"].split(",")):
+            if len(list(folder.glob("*.o"))) != len((info.get("output0") or info["input0"])["dtype"].split(",")):
                 raise OperatorError(f"the kernels of {name} for {unit} are missing; build the target `binary` first")
 
 

@@ -22,6 +22,7 @@ class Tensor:
     types: list[str]
     formats: list[str]
     value_depend: bool = False
+    passed: str = "tensor"  # or scalar, or scalar_list
 
     def format(self, combination: int) -> str:
         return self.formats[combination] if self.formats else "FORMAT_ND"
@@ -53,7 +54,7 @@ class Operator:
 
     @property
     def combinations(self) -> range:
-        return range(len(self.outputs[0].types))
+        return range(len(self.tensors[-1].types))
 
 
 class HostCode:
@@ -97,7 +98,7 @@ def _checked(entry: dict[str, Any]) -> Operator:
     if problem:
         raise OperatorError(f"operator {operator.type}: {problem}")
     for tensor in operator.tensors:
-        if tensor.option not in ("required", "optional"):
+        if tensor.option not in ("required", "optional", "dynamic"):
             raise Unsupported(f"the {tensor.option} parameter {tensor.name} of {operator.type}")
         if unknown := [each for each in tensor.types if each not in names.ELEMENT_TYPES]:
             raise Unsupported(f"the type {unknown[0]} in {operator.type}")
@@ -105,8 +106,8 @@ def _checked(entry: dict[str, Any]) -> Operator:
 
 
 def _problem_of(operator: Operator) -> str:
-    if not operator.outputs:
-        return "it has no output"
+    if not operator.tensors:
+        return "it has no input and no output"
     for name in [each.name for each in operator.tensors] + [each.name for each in operator.attributes]:
         if not names.is_identifier(name):
             return f"{name!r} cannot be the name of a parameter"

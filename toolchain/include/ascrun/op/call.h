@@ -7,7 +7,7 @@ namespace ascrun {
 namespace op {
 
 struct Argument {
-    enum Kind { TENSOR, BOOL, INT, FLOAT, STRING, BOOL_ARRAY, INT_ARRAY, FLOAT_ARRAY };
+    enum Kind { TENSOR, BOOL, INT, FLOAT, STRING, BOOL_ARRAY, INT_ARRAY, FLOAT_ARRAY, TENSORS, SCALAR, SCALARS };
 
     Argument(const aclTensor* value) : kind(TENSOR), pointer(value) {}
     Argument(bool value) : kind(BOOL), integer(value) {}
@@ -17,6 +17,9 @@ struct Argument {
     Argument(const aclBoolArray* value) : kind(BOOL_ARRAY), pointer(value) {}
     Argument(const aclIntArray* value) : kind(INT_ARRAY), pointer(value) {}
     Argument(const aclFloatArray* value) : kind(FLOAT_ARRAY), pointer(value) {}
+    Argument(const aclTensorList* value) : kind(TENSORS), pointer(value) {}
+    Argument(const aclScalar* value) : kind(SCALAR), pointer(value) {}
+    Argument(const aclScalarList* value) : kind(SCALARS), pointer(value) {}
 
     Kind kind;
     const void* pointer = nullptr;

@@ -13,6 +13,11 @@ public:
     ge::DataType GetRequiredInputDataType(size_t index) const { return TypeOf(GetRequiredInputDesc(index)); }
     ge::DataType GetOptionalInputDataType(size_t index) const { return TypeOf(GetOptionalInputDesc(index)); }
 
+    ge::DataType GetDynamicInputDataType(size_t index, size_t member) const
+    {
+        return TypeOf(GetDynamicInputDesc(index, member));
+    }
+
     ge::DataType GetOutputDataType(size_t index) const
     {
         return index < inferred_.size() ? inferred_[index] : ge::DT_UNDEFINED;

@@ -14,6 +14,11 @@ public:
     const Shape* GetOptionalInputShape(size_t index) const { return ShapeOf(GetOptionalInputTensor(index)); }
     Shape* GetOutputShape(size_t index) { return index < inferred_.size() ? &inferred_[index] : nullptr; }
 
+    const Shape* GetDynamicInputShape(size_t index, size_t member) const
+    {
+        return ShapeOf(GetDynamicInputTensor(index, member));
+    }
+
 private:
     static const Shape* ShapeOf(const Tensor* tensor) { return tensor ? &tensor->GetOriginShape() : nullptr; }
 

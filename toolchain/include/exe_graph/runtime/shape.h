@@ -50,7 +50,7 @@ public:
         return *this;
     }
 
-    int64_t operator[](size_t index) const { return dims_[Checked(index + 1) - 1]; }
+    const int64_t& operator[](size_t index) const { return dims_[Checked(index + 1) - 1]; }
     int64_t& operator[](size_t index) { return dims_[Checked(index + 1) - 1]; }
 
     // 1 for a scalar.
@@ -87,6 +87,14 @@ private:
 
 class StorageShape {
 public:
+    StorageShape() = default;
+    StorageShape(std::initializer_list<int64_t> origin, std::initializer_list<int64_t> storage)
+        : origin_(origin), storage_(storage)
+    {}
+
+    bool operator==(const StorageShape& other) const { return origin_ == other.origin_ && storage_ == other.storage_; }
+    bool operator!=(const StorageShape& other) const { return !(*this == other); }
+
     const Shape& GetOriginShape() const { return origin_; }
     const Shape& GetStorageShape() const { return storage_; }
     const Shape& GetShape() const { return origin_; }

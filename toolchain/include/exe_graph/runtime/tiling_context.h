@@ -56,6 +56,12 @@ public:
     const StorageShape* GetOptionalInputShape(size_t index) const { return ShapeOf(GetOptionalInputTensor(index)); }
     const StorageShape* GetOutputShape(size_t index) const { return ShapeOf(OutputTensor(index)); }
     fe::PlatFormInfos* GetPlatformInfo() const { return platform_; }
+    int32_t GetDeterministic() const { return 0; }
+
+    const StorageShape* GetDynamicInputShape(size_t index, size_t member) const
+    {
+        return ShapeOf(GetDynamicInputTensor(index, member));
+    }
 
     TilingData* GetRawTilingData() { return &data_; }
 
@@ -87,6 +93,9 @@ public:
 
     // Whether blocks wait until all of them have a core. There is never another kernel to wait for.
     ge::graphStatus SetScheduleMode(uint32_t) { return ge::GRAPH_SUCCESS; }
+
+    // It only lets InitValue take effect, which needs real CANN.
+    ge::graphStatus SetNeedAtomic(bool) { return ge::GRAPH_SUCCESS; }
 
     size_t GetWorkspaceNum() const { return workspaceCount_; }
 

@@ -52,7 +52,7 @@ endfunction()
 
 # The aclnn sources must exist before the project can name them, so this compiles the host code while configuring.
 function(npu_op_code_gen)
-    cmake_parse_arguments(arg "" "OUT_DIR;PACKAGE;JOBS" "SRC;COMPILE_OPTIONS;LINK_OPTIONS" ${ARGN})
+    cmake_parse_arguments(arg "" "OUT_DIR;PACKAGE;JOBS;JOIN_OP_DEF" "SRC;COMPILE_OPTIONS;LINK_OPTIONS" ${ARGN})
     _asc_refuse_rest(npu_op_code_gen "${arg_UNPARSED_ARGUMENTS}")
     if(NOT arg_SRC OR NOT arg_OUT_DIR OR NOT EXISTS "${_ASC_TOOL}")
         message(FATAL_ERROR "ASC: npu_op_code_gen needs SRC and OUT_DIR, and must come after npu_op_package.")
@@ -156,6 +156,9 @@ function(npu_op_package_add package)
     cmake_parse_arguments(arg "" "PACKAGE_PATH;TYPE" "LIBRARY;FILES" ${ARGN})
     _asc_refuse_rest(npu_op_package_add "${arg_UNPARSED_ARGUMENTS}")
     get_property(vendor GLOBAL PROPERTY _ASC_VENDOR_FOLDER)
+    if(NOT vendor)  # A CANN 8 CMakeLists.txt describes the package to CPack itself.
+        set(vendor "packages/vendors/${package}")
+    endif()
     if(arg_FILES)
         set(folder_of_ACLNN op_api/include)
         set(folder_of_GRAPH op_proto/inc)
