@@ -114,15 +114,6 @@ void CheckRoom(const char* name, size_t room, size_t count, Site site)
     }
 }
 
-// For `ascrun --audit`. As any type of number, each element gets the other sign and a large size, and stays finite.
-void DamageIfAsked(uint8_t* bytes, size_t count)
-{
-    static const bool asked = std::getenv("ASCRUN_DAMAGE_RESULTS") != nullptr;
-    for (size_t index = 0; asked && index < count; ++index) {
-        bytes[index] = bytes[index] < 0x80 ? 0xD4 : 0x54;
-    }
-}
-
 // Returns whether it read from the device.
 bool Memcpy(const char* name, void* dst, size_t room, const void* src, size_t count, aclrtMemcpyKind kind, Site site)
 {

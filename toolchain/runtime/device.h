@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "core.h"
 
@@ -26,6 +27,17 @@ std::string Describe(const Allocation& allocation);
 
 // Finds writes through raw pointers that landed just outside a device allocation.
 void CheckMargins(const LaunchConfig& launch);
+
+// For `ascrun --audit`, and only then: spoils the bytes, or each device allocation that the action changes.
+void DamageIfAsked(uint8_t* bytes, size_t count);
+void DamageWhatChanges(const std::function<void()>& action);
+
+// The stream of a launch that needs no device.
+inline void* NoStream()
+{
+    static char marker;
+    return &marker;
+}
 
 void NoteLaunch(const LaunchConfig& launch);
 

@@ -62,7 +62,7 @@ void Grid::Declare(Core& core, int64_t cubes, int64_t vectors, bool isInferred, 
     if (cubes < 0 || cubes > 1 || vectors < 0 || vectors > 1 + cubes || cubes + vectors == 0) {
         Fault(site, "a block cannot have %ld cube and %ld vector cores", cubes, vectors);
     }
-    if (!core.chip.hasSplitCores) {
+    if (!core.chip.hasSplitCores || (hasFixedCores && !isInferred)) {
         return;
     }
     if (!isDeclared_ && started_ == 1) {
@@ -222,7 +222,9 @@ void RunKernel(const LaunchConfig& config, void (*runBlock)(void*), void* contex
         Fault(config.site, "launch of kernel %s with %ld blocks; the range is 1 to %ld", config.kernel, config.blocks,
               MAX_BLOCKS);
     }
-    NoteLaunch(config);
+    if (config.stream != NoStream()) {
+        NoteLaunch(config);
+    }
     // What the host has printed so far should outlive a kernel that crashes.
     std::fflush(stdout);
     if (IsTracing()) {

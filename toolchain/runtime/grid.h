@@ -36,6 +36,9 @@ public:
     // What the calls that synchronise cores have counted, by call, core and id.
     std::map<std::array<int64_t, 3>, int64_t> counters;
     bool isVectorOnly = false;
+    // SetKernelMode has chosen them, and the kernel's own type does not count.
+    bool hasFixedCores = false;
+    uint8_t* systemWorkspace = nullptr;
     BlockRaces races;
     LaunchTotals totals;
 

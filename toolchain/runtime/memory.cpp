@@ -24,6 +24,12 @@ bool IsUntouched(uintptr_t margin)
     return bytes[0] == FRESH_DEVICE && std::memcmp(bytes, bytes + 1, MARGIN_BYTES - 1) == 0;
 }
 
+bool IsAudited()
+{
+    static const bool asked = std::getenv("ASCRUN_DAMAGE_RESULTS") != nullptr;
+    return asked;
+}
+
 } // namespace
 
 void* Allocate(uint64_t bytes, bool onDevice, Site site)
@@ -82,6 +88,32 @@ void CheckMargins(const LaunchConfig& launch)
             !(IsUntouched(begin - MARGIN_BYTES) && IsUntouched(begin + RoundUpToBlock(allocation.bytes)))) {
             Fault(launch.site, "a raw pointer wrote outside %s, in kernel %s", Describe(allocation).c_str(),
                   launch.kernel);
+        }
+    }
+}
+
+// As any type of number, each element gets the other sign and a large size, and stays finite.
+void DamageIfAsked(uint8_t* bytes, size_t count)
+{
+    for (size_t index = 0; IsAudited() && index < count; ++index) {
+        bytes[index] = bytes[index] < 0x80 ? 0xD4 : 0x54;
+    }
+}
+
+void DamageWhatChanges(const std::function<void()>& action)
+{
+    std::map<uint8_t*, std::vector<uint8_t>> before;
+    if (IsAudited()) {
+        const std::lock_guard<std::mutex> lock(allocationsMutex);
+        for (const auto& [begin, allocation] : Allocations()) {
+            auto* bytes = reinterpret_cast<uint8_t*>(begin);
+            before[bytes].assign(bytes, bytes + allocation.bytes);
+        }
+    }
+    action();
+    for (const auto& [bytes, old] : before) {
+        if (!std::equal(old.begin(), old.end(), bytes)) {
+            DamageIfAsked(bytes, old.size());
         }
     }
 }

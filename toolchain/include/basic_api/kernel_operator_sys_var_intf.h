@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "ascrun/builtins.h"
+#include "ascrun/direct_launch.h"
 #include "ascrun/operand.h"
 
 namespace ascrun {
@@ -14,18 +15,6 @@ void SetMaskWords(uint64_t high, uint64_t low, Site site);
 void SetMaskLength(int64_t length, uint32_t elementBytes, bool isCount, Site site);
 void SetSaturating(bool saturates, Site site);
 uint32_t UsableUbBytes();
-
-namespace direct_launch {
-
-// Nothing here uses the system's workspace, but kernels test for it. As a template, this yields to an operator's.
-template <typename Byte = uint8_t>
-Byte* GetSysWorkSpacePtr()
-{
-    static Byte unused;
-    return &unused;
-}
-
-} // namespace direct_launch
 
 } // namespace ascrun
 
@@ -58,10 +47,6 @@ constexpr int32_t TOTAL_VEC_LOCAL_SIZE = 248 * 1024;
 constexpr uint32_t TOTAL_UB_SIZE = 248 * 1024;
 #endif
 
-// Only Matmul uses the system's workspace on the chip, and here it needs none.
-inline void SetSysWorkspace(const uint8_t*) {}
-inline void SetSysWorkSpace(const uint8_t*) {}
-
 constexpr int16_t GetDataBlockSizeInBytes() { return ascrun::BLOCK_BYTES; }
 
 #if __NPU_ARCH__ == 3510
@@ -80,8 +65,6 @@ struct AscendCUtils {
     static void SetOverflow(uint64_t saturates, ASCRUN_SITE) { ascrun::SetSaturating(saturates != 0, site); }
 };
 
-using namespace ascrun::direct_launch;
-
 enum class MaskMode : uint8_t { NORMAL, COUNTER };
 
 inline void SetMaskCount(ASCRUN_SITE) { ascrun::SetMaskMode(true, site); }
@@ -98,8 +81,6 @@ void SetVectorMask(int32_t length, ASCRUN_SITE)
 }
 
 } // namespace AscendC
-
-using ascrun::direct_launch::GetSysWorkSpacePtr;
 
 // Both sides of `if ASCEND_IS_AIC` are compiled, since one program serves both kinds of core.
 #define ASCEND_IS_AIC (::ascrun::placement.isCube)

@@ -19,7 +19,7 @@ BUILTINS = os.path.join(INCLUDE, "ascrun", "builtins.h")
 # CANN's libraries that projects link by name. The runtime library stands in for all of them.
 _LIBRARY_NAMES = (
     "acl_rt ascend_dump ascendalog ascendc_runtime ascendcl c_sec error_manager graph graph_base mmpa npu_drv "
-    "npu_drv_camodel platform profapi register runtime tiling_api unified_dlog"
+    "npu_drv_camodel platform profapi register runtime tiling_api unified_dlog ge_common_base pem_davinci tikcpp_debug"
 )
 
 

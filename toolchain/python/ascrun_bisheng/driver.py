@@ -4,7 +4,18 @@ import os
 import re
 import sys
 
-from . import ARCHS, INCLUDE, DriverError, NeedsRealCann, ToolFailed, arch_number, depfile, device_code, launches
+from . import (
+    ARCHS,
+    INCLUDE,
+    DriverError,
+    NeedsRealCann,
+    ToolFailed,
+    arch_number,
+    depfile,
+    device_code,
+    entries,
+    launches,
+)
 from .cache import BUILTINS, Cache
 from .host import HostCompiler, run
 from .options import ASC, LINKER_INPUT, Options, parse
@@ -104,13 +115,12 @@ class Build:
             run([*self._front_end(source, language, depfile_flags), *action])
             return
         flags = self._flags(language)
-        text = run(
-            [*self._front_end(source, ASC, [*self.cache.prelude_flags(flags), *depfile_flags]), "-E"], capture=True
-        )
+        prelude = self.cache.prelude_flags(flags) if self.options.has_builtins else []
+        text = run([*self._front_end(source, ASC, [*prelude, *depfile_flags]), "-E"], capture=True)
         # The arch is not part of the precompiled header, which all archs share.
         arch = arch_number(self.options.arch or "")
-        text += b'\n# 1 "<bundled toolchain>" 3\n__attribute__((constructor(102))) static void AscrunStart() '
-        text += b"{ AscrunCompiledArch(%d); }\n" % arch
+        text += b'\n# 1 "<bundled toolchain>" 3\nextern "C" void AscrunCompiledArch(int);'
+        text += b" __attribute__((constructor(102))) static void AscrunStart() { AscrunCompiledArch(%d); }\n" % arch
         if self.compiler.is_clang:
             extra = ["-Wno-unused-command-line-argument", "-Wno-unknown-warning-option", "-Wno-gnu-line-marker"]
             text = _unescape_line_markers(text)
@@ -118,7 +128,7 @@ class Build:
             extra = [device_code.DUMP_FLAG]
         # -pipe would send the assembly where the dump goes.
         flags = [flag for flag in _without_forced_includes(flags) if flag != "-pipe"]
-        text = launches.rewrite(launches.declare_cores(text), auto_sync=self.options.auto_sync)
+        text = launches.rewrite(entries.add(launches.declare_cores(text)), auto_sync=self.options.auto_sync)
         command = [*self.compiler.command, *flags, *extra, *action, "-x", "c++-cpp-output", "-"]
         dump = run(command, stdin=text, capture=True)
         if not device_code.check(dump, text, arch, is_cpu_mode=self.options.mode == "cpu"):

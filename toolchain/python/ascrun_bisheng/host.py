@@ -55,7 +55,7 @@ def _find_command() -> list[str]:
     except ValueError as error:
         raise DriverError(f"CXX={chosen} cannot be split into words: {error}") from error
     # CXX=bisheng is a common setting with a real CANN, and would make this driver call itself.
-    if words and not any(os.path.basename(word) == "bisheng" for word in words):
+    if words and not any(os.path.basename(word) in ("bisheng", "ccec") for word in words):
         program = _which(words[0])
         if program is None:
             raise DriverError(f"CXX names {words[0]}, which was not found")

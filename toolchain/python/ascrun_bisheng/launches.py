@@ -24,6 +24,8 @@ _WORD = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 _KEYWORDS = frozenset((b"return", b"else", b"do", b"if", b"while", b"for", b"switch", b"constexpr", b"operator"))
 _NULL_LITERAL = re.compile(rb"0+[uUlL]*|__null")
 _CORES = re.compile(rb"\b__ascrun_cores(?=\s*\()")
+# CANN compiles a kernel once for each kind of core, so g_coreType is a constant there.
+_CORE_TYPE_TEST = re.compile(rb"constexpr(?=\s*\([^;{}]{0,1000}?::ascrun::placement\.isCube)")
 
 CORE_MACROS = [
     "-D__mix__(cubes,vectors)=__ascrun_cores(cubes,vectors)",
@@ -34,19 +36,21 @@ CORE_MACROS = [
 
 def declare_cores(source: bytes) -> bytes:
     """Move what CORE_MACROS left in a function's head to the start of its body, as a call."""
+    if b"::ascrun::placement.isCube ?" in source:
+        source = _CORE_TYPE_TEST.sub(b"", source)
     if (first := source.find(b"__ascrun_cores")) < 0:
         return source
     # The headers before the line marker of the first kernel are most of the text, and masking them takes time.
     start = source.rfind(b"\n# ", 0, first) + 1
-    code = bytes(start) + _mask(source[start:])
+    code = bytes(start) + mask(source[start:])
     pieces = []
     done = 0
     for marker in _CORES.finditer(code):
         if marker.start() < done:
             continue
-        index = after = _after_group(code, code.index(b"(", marker.end()))
+        index = after = after_group(code, code.index(b"(", marker.end()))
         while index < len(code) and code[index] not in b"{;":
-            index = _after_group(code, index) if code[index] in b"([" else index + 1
+            index = after_group(code, index) if code[index] in b"([" else index + 1
         breaks = b"\n" * source.count(b"\n", marker.start(), after)
         pieces += [source[done : marker.start()], breaks, source[after : index + 1]]
         if code.startswith(b"{", index):
@@ -58,7 +62,7 @@ def declare_cores(source: bytes) -> bytes:
 def rewrite(source: bytes, *, auto_sync: bool = True) -> bytes:
     if not _OPEN.search(source):
         return source
-    code = _mask(source)
+    code = mask(source)
     pieces = []
     done = 0
     for opening in _OPEN.finditer(code):
@@ -67,7 +71,7 @@ def rewrite(source: bytes, *, auto_sync: bool = True) -> bytes:
         if start is None or closing is None or start < done:
             continue
         first = code.index(b"(", closing.end())
-        parameters, forwarded = _forwarding(code[first + 1 : _after_group(code, first) - 1])
+        parameters, forwarded = _forwarding(code[first + 1 : after_group(code, first) - 1])
         name = re.sub(rb'[\s"\\?]+', b"", code[start : opening.start()])
         pieces += [
             source[done:start],
@@ -83,7 +87,7 @@ def rewrite(source: bytes, *, auto_sync: bool = True) -> bytes:
     return b"".join([*pieces, source[done:]])
 
 
-def _mask(source: bytes) -> bytes:
+def mask(source: bytes) -> bytes:
     """A copy of equal length in which comments and directives are blank, and literals hold no punctuation."""
     return _OPAQUE.sub(lambda match: (b" " if match["blank"] else b'"') * len(match[0]), source)
 
@@ -110,7 +114,7 @@ def _group_start(code: bytes, end: int) -> int | None:
     return None
 
 
-def _after_group(code: bytes, start: int) -> int:
+def after_group(code: bytes, start: int) -> int:
     depth = 0
     for index in range(start, len(code)):
         depth += (code[index] in b"([{") - (code[index] in b")]}")
@@ -171,7 +175,7 @@ def _closing(code: bytes, index: int) -> re.Match[bytes] | None:
     found = None
     while index < len(code) and code[index] not in b";)]}" and not _OPEN.match(code, index):
         found = _CLOSE.match(code, index) or found
-        index = _after_group(code, index) if code[index] in b"([{" else index + 1
+        index = after_group(code, index) if code[index] in b"([{" else index + 1
     return found
 
 
@@ -180,7 +184,7 @@ def _forwarding(arguments: bytes) -> tuple[bytes, bytes]:
 
     `0` and `NULL` convert to a pointer only as literals, so they are repeated in the call and not forwarded.
     """
-    parts = _split_arguments(arguments)
+    parts = split_arguments(arguments)
     if b"..." in arguments or not any(map(_NULL_LITERAL.fullmatch, parts)):
         return b"auto&... __ascrun_arguments", b"__ascrun_arguments..."
     parameters, forwarded = [], []
@@ -191,7 +195,7 @@ def _forwarding(arguments: bytes) -> tuple[bytes, bytes]:
     return b", ".join(parameters), b", ".join(forwarded)
 
 
-def _split_arguments(arguments: bytes) -> list[bytes]:
+def split_arguments(arguments: bytes) -> list[bytes]:
     """Split from the right, where a `>` that finds its `<` shows that the commas between are a template's."""
     parts = []
     index = end = len(arguments)

@@ -9,7 +9,7 @@ ASC = "asc"
 CXX = "c++"
 LINKER_INPUT = "linker"
 
-_LANGUAGE_BY_SUFFIX = {".asc": ASC, ".cpp": CXX, ".cc": CXX, ".cxx": CXX, ".C": CXX, ".c": "c"}
+_LANGUAGE_BY_SUFFIX = {".asc": ASC, ".cce": ASC, ".cpp": CXX, ".cc": CXX, ".cxx": CXX, ".C": CXX, ".c": "c"}
 _LANGUAGE_BY_NAME = {"asc": ASC, "cce": ASC, "c++": CXX, "c": "c", "none": None}
 _ACTIONS = {"-c": "compile", "-dc": "compile", "-E": "preprocess", "-lib": "archive", "-fsyntax-only": "check"}
 _WITH_VALUE = {"-I", "-D", "-U", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot", "--param"}
@@ -27,6 +27,8 @@ class Options:
         self.arch: str | None = None
         self.mode: str | None = None
         self.auto_sync = True
+        # Otherwise a file has only what it includes, as with tikicpulib.
+        self.has_builtins = True
         self.output: str | None = None
         self.flags: list[str] = []
         # Sources, objects and libraries with their languages, in the order that the linker must see.
@@ -57,6 +59,10 @@ def parse(arguments: list[str]) -> Options:
         name, equals, attached = word.partition("=")
         if name == "--npu-arch":
             options.arch = attached if equals else value_of(name)
+        elif name == "--cce-aicore-arch":
+            options.arch = _arch_of_core(attached if equals else value_of(name))
+        elif word == "--tikicpulib":
+            options.mode, options.has_builtins = "cpu", False
         elif name == "--run-mode":
             options.mode = attached if equals else value_of(name)
         elif name == "--cce-auto-sync":
@@ -96,6 +102,14 @@ def parse(arguments: list[str]) -> Options:
             options.inputs.append((word, _language_of(word, language)))
     _validate(options)
     return options
+
+
+def _arch_of_core(core: str) -> str:
+    """ccec names a kind of core, such as dav-c220-vec."""
+    archs = {"dav-c220": "dav-2201", "dav-c310": "dav-3510", "dav-m200": "dav-2002", "dav-m300": "dav-3002"}
+    if (arch := archs.get(core.removesuffix("-vec").removesuffix("-cube"))) is None:
+        raise NeedsRealCann(f"[bundled] needs real CANN: --cce-aicore-arch={core}")
+    return arch
 
 
 def _language_named(name: str) -> str | None:

@@ -1,0 +1,45 @@
+# What tikicpulib and ascendc.cmake share: the install, its SoCs, and a target with its headers and libraries.
+
+get_filename_component(_asc_modules "${CMAKE_CURRENT_LIST_FILE}" REALPATH)
+get_filename_component(_asc_modules "${_asc_modules}" DIRECTORY)
+get_filename_component(_asc_toolchain "${_asc_modules}/../../.." ABSOLUTE)
+
+if(NOT TARGET ASC::install)
+    set(_asc_python python3)
+    if(DEFINED ENV{ASCRUN_TOOLCHAIN_PYTHON})
+        set(_asc_python "$ENV{ASCRUN_TOOLCHAIN_PYTHON}")
+    endif()
+    set(_asc_tool "${_asc_python}" -B "${_asc_toolchain}/python/launch_main.py")
+    execute_process(COMMAND ${_asc_tool} prepare
+                    RESULT_VARIABLE _asc_status OUTPUT_VARIABLE _asc_inputs OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(NOT _asc_status EQUAL 0)
+        message(FATAL_ERROR "ASC: ${_asc_python} could not prepare the build (${_asc_status}); see above.")
+    endif()
+    string(REPLACE "\n" ";" _asc_inputs "${_asc_inputs}")
+    list(POP_FRONT _asc_inputs _asc_install _asc_socs)
+    string(REPLACE " " ";" _asc_socs "${_asc_socs}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${_asc_inputs})
+
+    add_library(ASC::install INTERFACE IMPORTED GLOBAL)
+    set_target_properties(ASC::install PROPERTIES
+        INTERFACE_INCLUDE_DIRECTORIES "${_asc_toolchain}/include"
+        INTERFACE_LINK_DIRECTORIES "${_asc_install}/lib64"
+        INTERFACE_LINK_OPTIONS "SHELL:-Xlinker -rpath -Xlinker \"${_asc_install}/lib64\"")
+    set_property(GLOBAL PROPERTY _ASC_INSTALL "${_asc_install}")
+    # Each is NAME,ARCH,MACRO,MACRO...
+    set_property(GLOBAL PROPERTY _ASC_SOCS ${_asc_socs})
+    set_property(GLOBAL PROPERTY _ASC_LAUNCH_TOOL ${_asc_tool})
+    set_property(GLOBAL PROPERTY _ASC_LAUNCHER "${_asc_modules}/compile-as-kernel")
+endif()
+
+get_property(_asc_install GLOBAL PROPERTY _ASC_INSTALL)
+get_property(_asc_socs GLOBAL PROPERTY _ASC_SOCS)
+list(APPEND CMAKE_INSTALL_RPATH "${_asc_install}/lib64")
+
+# From here on the project may name libraries by their paths, and the toolchain's own folder has none.
+foreach(_asc_variable ASCEND_CANN_PACKAGE_PATH ASCEND_INSTALL_PATH)
+    get_filename_component(_asc_named "${${_asc_variable}}" REALPATH)
+    if(_asc_named STREQUAL _asc_toolchain)
+        set(${_asc_variable} "${_asc_install}")
+    endif()
+endforeach()

@@ -1,0 +1,1 @@
+"""The steps of a build with tikicpulib or ascendc.cmake that are not compiles."""
