@@ -3,11 +3,11 @@
 
 #undef __global__
 #if defined(HAVE_WORKSPACE) && defined(HAVE_TILING)
-#define __global__ __ascrun_global(2)
+#define __global__ __ascrun_global(2) __aicore__
 #elif defined(HAVE_WORKSPACE)
-#define __global__ __ascrun_global(1)
+#define __global__ __ascrun_global(1) __aicore__
 #else
-#define __global__ __ascrun_global(0)
+#define __global__ __ascrun_global(0) __aicore__
 #endif
 
 // A library has one copy of each kernel.
