@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs snapshots bench test-cluster test-hardware
+.PHONY: demo test lint tidy docs snapshots bench test-cluster test-hardware
 
 demo: $(VENV)/.installed
 	$(BIN)/ascrun run examples/reduce_max
@@ -15,6 +15,12 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Only the C++ files that the first release did not have.
+tidy:
+	added=$$(git diff --name-only --diff-filter=A --find-renames 4d507b6 -- 'toolchain/*.cpp' 'toolchain/*.h') && \
+	echo "$$added" | xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- -x c++ -std=c++17 -D__NPU_ARCH__=2201 \
+		-Wno-pragma-once-outside-header -isystem toolchain/include
 
 docs: $(VENV)/.installed
 	$(BIN)/python docs/config_reference.py

@@ -34,6 +34,8 @@ def compile_text(toolchain, tmp_path):
         ('#include "c_api/asc_simd.h"', "c_api/asc_simd.h"),
         ("TQue<TPosition::A1, 1> queue;", "tensors in L1 or L0"),
         ("void f(LocalTensor<int4b_t> t) { t[64]; }", "int4b_t"),
+        ("void f(LocalTensor<half> t) { Sort<half, true>(t, t, 8); }", "this form of Sort"),
+        ('#include "acl/acl.h"\nvoid f() { aclrtMallocPhysical(nullptr); }', "aclrtMallocPhysical"),
         ("inline void f() {}\n__aicore__ inline void f() {}", "overloading by __aicore__"),
     ],
 )
@@ -52,6 +54,8 @@ def test_a_missing_library_or_language_is_named_too(compile_text):
     [
         "void f(LocalTensor<half> t) { AscendC::Addd(t, t, t, TILE_M); Mmda(t); t.GetValeu(blockIdx); } // Mmad",
         '#include "kernel_operater.h"',
+        "void f(LocalTensor<half> t) { Sort<half, true>(t, 8); Add(t, t, 8); }",
+        '#include "acl/acl.h"\nvoid f() { aclrtMallco(); aclrtSetdevice(0); aclnnMyOperator(); }',
         "__aicore__ inline void f() {}\n__aicore__ inline void f() {}",
         "int Mmad(int);\nint f() { return Mmad(1, 2); }",
     ],

@@ -1,9 +1,11 @@
 """Telling a program that needs real CANN from one that has a mistake."""
 
+import difflib
+import glob
 import os
 import re
 
-from . import HOME
+from . import HOME, INCLUDE
 
 UNIMPLEMENTED = os.path.join(HOME, "unimplemented.txt")
 _MAX_NAMED = 8
@@ -23,6 +25,8 @@ _UNKNOWN = re.compile(
     """,
     re.VERBOSE,
 )
+# ACL has too many calls to list, and its prefixes are its own. Those of aclnn are also an operator's.
+_HOST_API = re.compile(r"(?:acl(?!nn)[a-z]*|Acl(?=[SG]et))[A-Z]\w+")
 _REFUSAL = re.compile(r'needs real CANN: ([^"\n]+)|^"?(\w+) needs real CANN')
 _SOURCE_LINE = re.compile(r"^ *\d+ \| (.*)", re.MULTILINE)
 # CANN's compiler lets a host function and an __aicore__ one have the same name and parameters.
@@ -33,17 +37,43 @@ def missing_names(diagnostics: bytes) -> list[str]:
     """The parts of CANN that the errors of a compiler or linker show a program to need."""
     text = _COLOUR.sub("", diagnostics.decode(errors="replace")).replace("\u2018", "'").replace("\u2019", "'")
     listed = _read_list()
+
+    def is_missing(name: str) -> bool:
+        return bool(listed.fullmatch(name) or (_HOST_API.fullmatch(name) and not _resembles_ours(name)))
+
     names: list[str] = []
     for match in _ERROR.finditer(text):
         message = _SUGGESTION.sub("", match[1] or match[2] or "")
         names += ["".join(groups) for groups in _REFUSAL.findall(message)]
-        names += [name for groups in _UNKNOWN.findall(message) for name in groups if listed.fullmatch(name)]
+        names += [name for groups in _UNKNOWN.findall(message) for name in groups if is_missing(name)]
+        if (call := _unmatched_call(message)) and listed.fullmatch("{}({})".format(*call)):
+            names.append(f"this form of {call[0]}")
     if any(("__aicore__" in new) != ("__aicore__" in old) for new, old in _REDEFINITION.findall(text)):
         names.append("overloading by __aicore__")
     # An unknown keyword only garbles the syntax, so no message names it. It is in the line that the message quotes.
     keywords = [word for line in _SOURCE_LINE.findall(text) for word in re.findall(r"\b__\w+__\b", line)]
     # Constants such as MTE1_M say least, so they come last.
     return sorted(dict.fromkeys([*filter(listed.fullmatch, keywords), *names]), key=str.isupper)
+
+
+def _unmatched_call(message: str) -> tuple[str, str] | None:
+    """The name, and a letter for each argument, of a call that g++ finds no overload for."""
+    count = 1
+    while count:
+        message, count = re.subn(r"<[^<>]*>", "", message)
+    if not (call := re.match(r"no matching function for call to '(?:\w*::)*(\w+)\((.*)\)", message)):
+        return None
+    arguments = call[2].split(",") if call[2] else []
+    return call[1], "".join("L" if "LocalTensor" in it else "G" if "GlobalTensor" in it else "_" for it in arguments)
+
+
+def _resembles_ours(name: str) -> bool:
+    """Then the name is mistyped, or its header is not included."""
+    ours: set[str] = set()
+    for path in glob.glob("acl*/*.h", root_dir=INCLUDE):
+        with open(os.path.join(INCLUDE, path), encoding="utf-8") as file:
+            ours.update(word.lower() for word in re.findall(r"\w+", file.read()) if abs(len(word) - len(name)) <= 1)
+    return bool(difflib.get_close_matches(name.lower(), ours, cutoff=0.9))
 
 
 def refusal(names: list[str]) -> str:
