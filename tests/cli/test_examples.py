@@ -1,6 +1,7 @@
 """The examples, through the command and the bundled toolchain."""
 
 import json
+import re
 import subprocess
 import sys
 import sysconfig
@@ -42,6 +43,23 @@ def test_an_example_breaks_no_rule_of_the_vendor(bare, name):
     bare("new", "mine", "--template", name)
     case = bare("run", "mine").case
     assert (case["status"], case["warnings"]) == ("passed", [])
+
+
+def test_a_fault_is_said_once_with_the_text_of_its_line(bare):
+    bare("new", "hello")
+    source = bare.work / "hello/add.asc"
+    source.write_text(source.read_text().replace("yLocal, count);", "yLocal, count + 4096 * 8);"))
+    said = bare.plain("run", "hello").out
+    assert said.count("[bundled] error: ") == 1
+    assert re.search(r"add\.asc:\d+: AscendC::Add\(zLocal, xLocal, yLocal, count \+ 4096", said)
+
+
+def test_the_compilers_doubt_about_device_code_is_a_warning_of_the_case(bare):
+    bare("new", "hello")
+    with (bare.work / "hello/add.asc").open("a") as source:
+        source.write("__aicore__ float Grow(float value) { return expf(value); }\n")
+    case = bare("run", "hello").case
+    assert case["status"] == "passed" and ["cannot call expf" in text for text in case["warnings"]] == [True]
 
 
 def test_new_never_overwrites(bare):

@@ -109,9 +109,9 @@ def test_a_fault_with_no_line_of_its_own_names_the_launch(attempt, case, words):
 
 
 def test_what_is_not_implemented_is_no_fault_of_the_program(attempt):
-    done = attempt("other-memory")
+    done = attempt("not-implemented")
     assert (done.returncode, done.stdout) == (69, "before\n")
-    assert done.stderr == "[bundled] needs real CANN: GetCoreMemSize of memory other than the UB\n"
+    assert done.stderr == "[bundled] needs real CANN: an overflow or NaN after SetOverflow(1)\n"
 
 
 def test_calling_a_kernel_like_a_function_is_a_fault(attempt):

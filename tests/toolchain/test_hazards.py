@@ -1,4 +1,4 @@
-"""sim mode fails a kernel whose pipes or blocks race, and passes it once it is synchronised."""
+"""A kernel whose pipes or blocks race fails, and passes once it is synchronised."""
 
 import pytest
 
@@ -29,8 +29,8 @@ BY_THE_COMPILER = ("vector", "scalar")
 
 @pytest.fixture
 def simulate(toolchain, program, tmp_path):
-    def run(*case, arch="dav-2201", options=()):
-        done = toolchain.run(program("hazards", "sim", arch, *options), *case, cwd=tmp_path)
+    def run(*case, mode="cpu", arch="dav-2201", options=()):
+        done = toolchain.run(program("hazards", mode, arch, *options), *case, cwd=tmp_path)
         return done.returncode, done.stderr
 
     return run
@@ -52,7 +52,13 @@ def test_a_hazard_names_both_lines_and_what_is_missing(simulate, case):
     assert simulate(case, "fixed", **build) == (0, "")
 
 
-@pytest.mark.parametrize("case", [*BY_THE_COMPILER, "apart", "padding", "same-bytes"])
+def test_sim_mode_finds_the_same(simulate):
+    assert simulate("copy-in", mode="sim") == simulate("copy-in") != (0, "")
+
+
+@pytest.mark.parametrize(
+    "case", [*BY_THE_COMPILER, "apart", "padding", "same-bytes", "line-in-turn", "line-only-read", "line-same-values"]
+)
 def test_what_is_safe_on_the_chip_gets_no_message(simulate, case):
     assert simulate(case) == (0, "")
 
@@ -63,6 +69,7 @@ def test_what_is_safe_on_the_chip_gets_no_message(simulate, case):
         ("tail", "tail", "tail", "changes 12 bytes of GM that DataCopy of block 0 writes"),
         ("no-atomic", "no-atomic", "no-atomic", "changes 32 bytes of GM that DataCopy of block 0 writes"),
         ("no-sync-all", "no-sync-all 1", "no-sync-all 2", "changes 32 bytes of GM that DataCopy of block 0 reads"),
+        ("cache-line", "cache-line", "cache-line", "the same 64-byte cache line of GM as SetValue of block 0"),
     ],
 )
 def test_blocks_that_race_are_a_hazard(simulate, case, first, second, words):
@@ -71,6 +78,11 @@ def test_blocks_that_race_are_a_hazard(simulate, case, first, second, words):
     assert f"{words} at {place(first)}" in said
     assert said.endswith(f"block 1, at {place(second)}\n")
     assert simulate(case, "fixed") == (0, "")
+
+
+def test_the_blocks_of_a_chip_with_one_core_cannot_race(simulate):
+    assert simulate("tail", arch="dav-3002") == simulate("cache-line", arch="dav-3002") == (0, "")
+    assert simulate("copy-in", arch="dav-3002")[0] == FAULT_EXIT_CODE
 
 
 @pytest.mark.parametrize(

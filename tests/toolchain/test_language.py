@@ -83,6 +83,16 @@ def test_the_platform_query_takes_a_soc_name(lines):
     assert lines("platform", "Ascend910B") == []
 
 
+def test_the_inference_chips_have_cores_that_are_both_cube_and_vector(lines):
+    assert lines("platform", "Ascend310B1") == ["Ascend910B1 3002 1 1 253952"]
+    assert lines("platform", "Ascend310P3") == ["Ascend910B1 2002 8 8 262144"]
+
+
+def test_the_platform_query_gives_every_memory_less_what_was_reserved(lines):
+    kib = [int(line) / 1024 for line in lines("memories", "Ascend910B4")]
+    assert kib == [64, 64, 128, 511.75, 96 << 10, 191.75 - 8, 32 << 20, 2, 1]
+
+
 def test_a_chip_from_the_environment_wins_only_for_the_compiled_arch(lines):
     assert lines("platform", ASCRUN_CHIP="Mine,dav-2201,mine,3,6,65536,128") == ["Mine 2201 3 6 65408"]
     assert lines("platform", ASCRUN_CHIP="Mine,dav-3510,mine,3,6,65536,128") == ["Ascend910B1 2201 24 48 196352"]

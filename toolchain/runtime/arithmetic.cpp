@@ -38,7 +38,7 @@ void Apply(Operation operation, int64_t count, const Wide* first, const Wide* se
                 return real;                                                                   \
             }                                                                                  \
         });
-        ASCRUN_ELEMENTWISE_OPERATIONS(ROW)
+        ASCRUN_ELEMENTWISE_OPERATIONS(ROW) // NOLINT(bugprone-branch-clone): some rows have one formula for all types
 #undef ROW
     }
 }
@@ -48,9 +48,9 @@ template <typename Wide>
 void Run(Operation operation, const Core& core, const Lanes& lanes, const Operand& dst, const Operand& a,
          const Operand& b)
 {
-    Wide first[Lanes::MAX];
-    Wide second[Lanes::MAX];
-    Wide result[Lanes::MAX];
+    Wide first[Lanes::MAX] = {};
+    Wide second[Lanes::MAX] = {};
+    Wide result[Lanes::MAX] = {};
     for (int64_t repeat = 0; repeat < lanes.Repeats(); ++repeat) {
         const int64_t count = lanes.Read(core, a, repeat, first);
         lanes.Read(core, b, repeat, second);
