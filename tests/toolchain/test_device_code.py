@@ -45,16 +45,14 @@ def test_the_950_has_scalar_instructions_for_more_types(toolchain, tmp_path):
     assert set(warnings) == {line for line, word in WORDS.items() if word not in FINE_ON_3510}
 
 
-def test_what_may_be_meant_for_cpu_mode_alone_is_only_a_warning_there(toolchain, tmp_path):
+def test_what_is_kept_for_cpu_mode_may_do_anything(toolchain, tmp_path):
     source = tmp_path / "kernel.asc"
     source.write_text(
-        "__global__ __vector__ void kernel(half value) {\n#ifdef ASCENDC_CPU_DEBUG\n"
-        'std::cout << "debugging";\n#endif\nvalue *= 2;\n}\n'
+        "__global__ __vector__ void kernel(half value) {\n#if defined(ASCENDC_CPU_DEBUG)\n#if 1\n#endif\n"
+        "std::cout << value * 2;\n#endif\nvalue *= 2;\n}\n"
     )
-    done, errors, warnings = compile_in(toolchain, tmp_path, source=source)
-    assert (done.returncode, list(errors), list(warnings)) == (0, [], [5])
-    done, errors, warnings = compile_in(toolchain, tmp_path, source=source, mode="sim")
-    assert (done.returncode, list(errors), list(warnings)) == (1, [5], [])
+    _, errors, warnings = compile_in(toolchain, tmp_path, source=source)
+    assert (list(errors), warnings) == ([7], {})
 
 
 NAMES = st.from_regex(r"[a-z][a-z0-9_]{0,8}", fullmatch=True)

@@ -13,8 +13,7 @@ from . import INCLUDE
 DUMP_FLAG = "-fdump-tree-ssa-lineno-asmname=stdout"
 # What builtins.h makes of __aicore__ and __global__.
 _DEVICE_MARK = re.compile(r"^__attribute__\(\(.*\bno_icf\b", re.MULTILINE)
-# CANN's device compiler never sees what a file keeps for cpu mode.
-_CPU_BRANCH = re.compile(rb"#\s*if\s*(?:def|defined)?[\s(]*(?:ASCENDC_CPU_DEBUG|__CCE_KT_TEST__)")
+_CPU_MACRO = re.compile(rb"ASCENDC_CPU_DEBUG|__CCE_KT_TEST__")
 
 
 class Rule:
@@ -95,16 +94,30 @@ def check(dump: bytes, source: bytes, arch: int, *, is_cpu_mode: bool) -> bool:
         if arch in rule.allowed_on or (file, line, rule) in reported:
             continue
         reported.add((file, line, rule))
-        text = _read(file)
-        may_be_for_cpu = is_cpu_mode and _CPU_BRANCH.search(text)
+        lines = _read(file).splitlines()
+        if is_cpu_mode and _is_in_cpu_branch(lines[:line]):
+            continue
         message = rule.message.format(subject)
-        if arch in rule.refused_on and not may_be_for_cpu:
+        if arch in rule.refused_on:
             is_accepted = False
-            quoted = b"".join(b"%5d | %s\n" % (line, each) for each in text.splitlines()[line - 1 : line])
+            quoted = b"".join(b"%5d | %s\n" % (line, each) for each in lines[line - 1 : line])
             os.write(2, os.fsencode(f"{file}:{line}:{column}: error: {message}\n") + quoted)
-        elif not (may_be_for_cpu and rule is _HOST_CALL):
+        else:
             os.write(2, os.fsencode(f"[bundled] warning: {message}, at {file}:{line}\n"))
     return is_accepted
+
+
+def _is_in_cpu_branch(lines_before: list[bytes]) -> bool:
+    """CANN's device compiler never sees what a file keeps for cpu mode."""
+    conditions: list[bytes] = []
+    for line in lines_before:
+        if re.match(rb"\s*#\s*if", line):
+            conditions.append(line)
+        elif conditions and re.match(rb"\s*#\s*elif", line):
+            conditions[-1] += line
+        elif conditions and re.match(rb"\s*#\s*endif", line):
+            conditions.pop()
+    return any(map(_CPU_MACRO.search, conditions))
 
 
 class Program:
