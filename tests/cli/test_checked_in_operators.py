@@ -76,8 +76,9 @@ def test_the_authors_cann_and_python_in_the_preset_are_no_inputs(bare):
     assert bare("build", *options).stages == [] and not cann.calls(other)
 
 
-def test_a_toolchain_without_op_build_says_so(bare):
-    reply = bare("build", write_tree(bare.work / "AddCustom", PROJECT))
+def test_a_toolchain_with_neither_op_build_nor_a_cmake_folder_of_its_own_says_so(host):
+    operators.add_to(host.cann, 9)
+    reply = host("build", write_tree(host.work / "AddCustom", PROJECT))
     assert reply.outcome == ("error", 3) and f"runs {before_8_1.OP_BUILD}" in reply.case["reason"]
 
 

@@ -117,7 +117,8 @@ BoundArguments::Given BoundArguments::Bind(const ops::OpParamDef& param, const A
     switch (argument.kind) {
         case Argument::TENSORS: return BindList(param, *static_cast<const aclTensorList*>(argument.pointer));
         case Argument::SCALAR: return {BindScalars(param, {static_cast<const aclScalar*>(argument.pointer)})};
-        case Argument::SCALARS: return {BindScalars(param, static_cast<const aclScalarList*>(argument.pointer)->members)};
+        case Argument::SCALARS:
+            return {BindScalars(param, static_cast<const aclScalarList*>(argument.pointer)->members)};
         case Argument::BOOL_ARRAY: return arrayOf(ge::DT_BOOL);
         case Argument::INT_ARRAY: return arrayOf(ge::DT_INT64);
         case Argument::FLOAT_ARRAY: return arrayOf(ge::DT_FLOAT);
@@ -161,7 +162,8 @@ BoundArguments::Given BoundArguments::BindList(const ops::OpParamDef& param, con
 gert::Tensor* BoundArguments::BindScalars(const ops::OpParamDef& param, const std::vector<const aclScalar*>& scalars)
 {
     const auto& declared = param.declared;
-    ge::DataType type = *declared.toTypeOf.Get() != '\0' ? TypeOfInput(param, declared.toTypeOf.Get()) : declared.toType;
+    const char* model = declared.toTypeOf.Get();
+    ge::DataType type = *model != '\0' ? TypeOfInput(param, model) : declared.toType;
     if (type == ge::DT_UNDEFINED) {
         type = scalars.empty() ? declared.types.at(0) : LiveMember(param, scalars[0]).type;
     }
@@ -245,7 +247,7 @@ size_t BoundArguments::Combination() const
 bool BoundArguments::HasOnlyEmptyOutputs() const
 {
     for (const Given& given : outputs_) {
-        if (std::any_of(given.begin(), given.end(), [](const gert::Tensor* each) { return each->GetShapeSize() != 0; })) {
+        if (std::any_of(given.begin(), given.end(), [](const auto* each) { return each->GetShapeSize() != 0; })) {
             return false;
         }
     }

@@ -116,6 +116,10 @@ size_t CopyDims(const gert::Shape& shape, int64_t** dims)
     return shape.GetDimNum();
 }
 
+// The 16-bit floats convert by way of float.
+template <typename T>
+using BuiltIn = std::conditional_t<std::is_class_v<T>, float, T>;
+
 // Calls `use` with a zero of the C++ type.
 template <typename Use>
 void WithNumberOf(ge::DataType type, Use use)
@@ -148,10 +152,9 @@ std::vector<char> Converted(const aclScalar& scalar, ge::DataType type)
     std::vector<char> bytes;
     WithNumberOf(scalar.type, [&](auto from) {
         std::memcpy(static_cast<void*>(&from), scalar.bytes.data(), sizeof(from));
-        // The 16-bit floats convert by way of float.
-        const auto plain = static_cast<std::conditional_t<std::is_class_v<decltype(from)>, float, decltype(from)>>(from);
+        const auto plain = static_cast<BuiltIn<decltype(from)>>(from);
         WithNumberOf(type, [&](auto to) {
-            to = static_cast<std::conditional_t<std::is_class_v<decltype(to)>, float, decltype(to)>>(plain);
+            to = static_cast<BuiltIn<decltype(to)>>(plain);
             bytes = BytesOf(&to, 1);
         });
     });
@@ -281,12 +284,14 @@ aclScalarList* aclCreateScalarList(const aclScalar* const* value, uint64_t size)
 
 aclnnStatus aclGetViewShape(const aclTensor* tensor, int64_t** dims, uint64_t* count)
 {
-    return Tell(__func__, tensor, dims ? count : nullptr, [&] { return CopyDims(tensor->shape.GetOriginShape(), dims); });
+    return Tell(__func__, tensor, dims ? count : nullptr,
+                [&] { return CopyDims(tensor->shape.GetOriginShape(), dims); });
 }
 
 aclnnStatus aclGetStorageShape(const aclTensor* tensor, int64_t** dims, uint64_t* count)
 {
-    return Tell(__func__, tensor, dims ? count : nullptr, [&] { return CopyDims(tensor->shape.GetStorageShape(), dims); });
+    return Tell(__func__, tensor, dims ? count : nullptr,
+                [&] { return CopyDims(tensor->shape.GetStorageShape(), dims); });
 }
 
 aclnnStatus aclGetDataType(const aclTensor* tensor, aclDataType* dataType)

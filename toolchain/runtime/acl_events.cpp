@@ -109,7 +109,8 @@ aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* statu
 
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event)
 {
-    return WithHostEvent(event, [&](HostEvent& found) { return StatusOfStream(MakeStreamWait(stream, found.progress)); });
+    return WithHostEvent(event,
+                         [&](HostEvent& found) { return StatusOfStream(MakeStreamWait(stream, found.progress)); });
 }
 
 aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent start, aclrtEvent end)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "aclnn_echo.h"
+#include "aclnn_listed.h"
 #include "aclnn_steered.h"
 #include "aclnn_templated.h"
 
@@ -77,6 +78,54 @@ int Echo()
                   aclnnEcho, 11);
 }
 
+template <typename T>
+int Listed(aclDataType type)
+{
+    aclTensor* parts[] = {Tensor<T>({1, 2}, type), Tensor<T>({3, 4, 5}, Has("mixed") ? ACL_INT32 : type)};
+    aclTensorList* list = aclCreateTensorList(parts, 2);
+    double real = 2.5;
+    int8_t small = -7;
+    aclScalar* steps[] = {aclCreateScalar(&small, ACL_INT8),
+                          Has("null") ? nullptr : aclCreateScalar(&real, ACL_DOUBLE)};
+    aclTensor* last = Tensor<T>({0}, type, Has("nz") ? ACL_FORMAT_FRACTAL_NZ : ACL_FORMAT_ND);
+    if (Has("destroyed")) {
+        aclDestroyTensorList(aclCreateTensorList(parts, 1));
+    }
+    aclTensor* y = Tensor(std::vector<float>(10), ACL_FLOAT);
+    return Finish(aclnnListedGetWorkspaceSize(list, aclCreateScalar(&real, ACL_DOUBLE), aclCreateScalarList(steps, 2),
+                                              last, y, &workspaceSize, &executor),
+                  aclnnListed, 10);
+}
+
+// Launches on one stream, and reads the result after waiting in the way that the words say.
+int Events()
+{
+    aclrtStream first = nullptr, second = nullptr;
+    aclrtEvent before = nullptr, after = nullptr;
+    aclrtCreateStream(&first);
+    aclrtCreateStream(&second);
+    aclrtCreateEvent(&before);
+    aclrtCreateEventWithFlag(&after, Has("untimed") ? ACL_EVENT_SYNC : ACL_EVENT_TIME_LINE);
+    aclnnTemplatedGetWorkspaceSize(Tensor(std::vector<float>(3), ACL_FLOAT), &workspaceSize, &executor);
+    aclrtRecordEvent(before, first);
+    aclnnTemplated(nullptr, 0, executor, first);
+    aclrtRecordEvent(after, first);
+    if (Has("other-stream")) {
+        aclrtStreamWaitEvent(second, Has("early") ? before : after);
+        aclrtSynchronizeStream(second);
+    } else {
+        aclrtSynchronizeEvent(Has("early") ? before : after);
+    }
+    float value = 0, milliseconds = -1;
+    aclrtMemcpy(&value, 4, lastData, 4, ACL_MEMCPY_DEVICE_TO_HOST);
+    if (Has("destroyed")) {
+        aclrtDestroyEvent(before);
+    }
+    const aclError status = aclrtEventElapsedTime(&milliseconds, before, after);
+    printf("%g %d %d", value, status, milliseconds >= 0);
+    return 0;
+}
+
 } // namespace
 
 int main(int count, char** arguments)
@@ -85,6 +134,12 @@ int main(int count, char** arguments)
     aclrtSetDevice(0);
     if (Has("echo")) {
         return Echo();
+    }
+    if (Has("listed")) {
+        return Has("int16") ? Listed<int16_t>(ACL_INT16) : Listed<float>(ACL_FLOAT);
+    }
+    if (Has("events")) {
+        return Events();
     }
     std::vector<int64_t> numbers;
     for (int index = 2; index < count; ++index) {

@@ -119,7 +119,8 @@ def test_mistakes_in_a_project_fail_its_build(project):
         ("OP_ADD(ReduceSumCustom);", "", "defines no operator"),
         ("this->AICore().SetTiling(optiling::TilingFunc);", "", "no tiling function"),
         ('this->Attr("dim")', 'this->Input("x").DataType({ge::DT_FLOAT}); this->Attr("dim")', "x lists 1 types and 2"),
-        ('this->Attr("dim")', 'this->Input("x").ParamType(DYNAMIC); this->Attr("dim")', "needs real CANN: the dynamic"),
+        ('this->Attr("dim")', 'this->Input("x").Follow("y"); this->Attr("dim")', "y, which is not an earlier input"),
+        ('this->Attr("dim")', 'this->Input("x").DataTypeList({ge::DT_INT8}); this->Attr("dim")', "x has both DataType"),
         ('this->Attr("dim")', 'this->Output("y").InitValue(0); this->Attr("dim")', "needs real CANN: InitValue"),
         ("SetBlockDim(8)", "SetBlockDims(8)", "SetBlockDims"),
     ]:

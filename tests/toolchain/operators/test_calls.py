@@ -1,5 +1,6 @@
 """What reaches a kernel through the aclnn functions, and what is refused on the way, in CANN 8's layout."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -36,17 +37,46 @@ def steered(*words, status=0, blocks=1, key=0, workspace=SYSTEM_WORKSPACE + 4, t
         ("echo optionals", "32 11 2.5 1 -300 0.75 121 3 2 48 7"),
         ("echo offset nchw", "32 12 -1 1 -300 0.75 98 2 6 48 7"),
         (steered(), "1101"),
-        (steered("as-tensor"), "1109"),
         (steered("repeatable", "twice"), "1202"),
         ("templated 3", "4 3 0"),
         ("templated 4", "4 4 0"),
         ("templated 300", "4 300 1"),
         ("templated 0", "0"),
+        ("listed", "2 3 1 4 2 1 2 5 2.5 -7"),
+        ("listed nz", "2 3 1 4 2 1 2 5 2.5 -7"),
+        ("listed int16", "2 3 1 2 2 1 2 5 2 -7"),
+        ("events", "4 0 1"),
+        ("events other-stream", "4 0 1"),
     ],
 )
 def test_the_kernel_sees_what_the_caller_and_the_tiling_function_gave(probes, call, output):
     done = probes.call(*call.split())
     assert (done.returncode, done.stdout.strip(), done.stderr) == (0, output, "")
+
+
+@pytest.mark.parametrize(
+    ("call", "output", "warning"),
+    [
+        (steered("as-tensor"), "1109", "the data of an input that is on the device; declare it with ValueDepend"),
+        ("events early", "4 0 1", "before the stream of kernel templated"),
+        ("events early other-stream", "4 0 1", "before the stream of kernel templated"),
+        ("events untimed", "4 107000 0", "without ACL_EVENT_TIME_LINE"),
+        ("events destroyed", "4 107000 0", "an event that was never created or is destroyed"),
+    ],
+)
+def test_what_would_go_wrong_on_a_device_is_a_warning(probes, call, output, warning):
+    done = probes.call(*call.split())
+    assert done.stdout.strip() == output and warning in done.stderr
+
+
+def test_lists_of_types_give_every_combination_and_those_that_a_kernel_cannot_tell_apart_share_a_compile(probes):
+    info = json.loads((probes.vendor / TBE / "config/ascend910b/aic-ascend910b-ops-info.json").read_text())["Listed"]
+    assert (
+        info["input0"]["dtype"] == info["input1"]["dtype"] == info["input3"]["dtype"] == "float32,float32,int16,int16"
+    )
+    assert info["input3"]["format"] == "ND,FRACTAL_NZ,ND,FRACTAL_NZ"
+    compiled = (probes.build / "autogen/kernels/ascend910b").glob("Listed_*.so")
+    assert sorted(path.stem for path in compiled) == ["Listed_0", "Listed_2"]
 
 
 def test_the_tiling_function_sees_the_chosen_chip(probes):
@@ -59,6 +89,8 @@ def test_the_tiling_function_sees_the_chosen_chip(probes):
     [
         ("echo null", 161001, "x is required"),
         ("echo uint32", 161002, "no type combination with x=DT_UINT32/FORMAT_ND y=DT_FLOAT/FORMAT_ND"),
+        ("listed mixed", 161002, "parts=DT_FLOAT/FORMAT_ND parts=DT_INT32/FORMAT_ND"),
+        ("listed null", 161001, "a member of steps is null"),
         ("echo nz", 161002, "x=DT_INT32/FORMAT_FRACTAL_NZ"),
         (steered(status=5), 561002, "failed with status 5"),
         (steered(blocks=0), 561002, "no number of blocks"),
@@ -83,6 +115,7 @@ def test_a_chip_of_another_compute_unit_finds_no_kernel(probes):
     ("call", "message"),
     [
         ("echo destroyed", "the argument x was never created, or is destroyed"),
+        ("listed destroyed", "a member of parts was never created, or is destroyed"),
         ("echo uint32 ignore-status", "the executor given to aclnnEcho was never created"),
         (steered("twice"), "used up"),
         (steered("other-operator"), "aclnnEcho was given an executor of Steered"),
@@ -142,7 +175,7 @@ def test_an_overlay_can_build_with_the_scripts_in_cmake_util(probes, tmp_path):
 
     assert op_build(probes.build / "autogen/libascend_all_ops.so") == 0
     names = script("ascendc_get_op_name", f"--ini-file={ini}").stdout
-    assert names == "Echo-echo\nSteered-steered\nTemplated-templated\n"
+    assert names == "Echo-echo\nSteered-steered\nTemplated-templated\nListed-listed\n"
     assert "ascend950" in script("parse_ini_to_json", generated / "aic-ascend950-ops-info.ini", info).stderr
     assert script("parse_ini_to_json", ini, info).returncode == 0
     assert info.read_text() == (probes.vendor / TBE / "config/ascend910b/aic-ascend910b-ops-info.json").read_text()

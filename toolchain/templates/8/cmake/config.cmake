@@ -18,7 +18,7 @@ set(ASCEND_PYTHON_EXECUTABLE "${_ASC_HOME}/bin/python")
 foreach(setting ENABLE_SOURCE_PACKAGE ENABLE_TEST ENABLE_CROSS_COMPILE ASCEND_PACK_SHARED_LIBRARY)
     _asc_default(${setting} FALSE)
 endforeach()
-set(CMAKE_CXX_FLAGS_RELEASE "")  # As in CANN's file. Host code runs once for a call, and is compiled three times.
+set(CMAKE_CXX_FLAGS_RELEASE "")  # As in CANN's file. Optimising host code takes longer than running it.
 set(ASCEND_FRAMEWORK_TYPE tensorflow)
 set(CUSTOM_COMPILE_OPTIONS custom_compile_options.ini)
 

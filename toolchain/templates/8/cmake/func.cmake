@@ -20,6 +20,10 @@ function(add_ops_compile_options operator)
 endfunction()
 
 function(add_kernels_compile)
+    # Only graph mode loads this library, so compiling the host code once more for it would be wasted.
+    if(TARGET cust_op_proto)
+        set_property(TARGET cust_op_proto PROPERTY SOURCES "${ASCEND_AUTOGEN_PATH}/op_proto.cc")
+    endif()
     npu_op_kernel_library(ascendc_kernels SRC_BASE "${CMAKE_CURRENT_SOURCE_DIR}" TILING_LIBRARY cust_optiling)
     npu_op_package_add(${vendor_name} LIBRARY ascendc_kernels)
 endfunction()

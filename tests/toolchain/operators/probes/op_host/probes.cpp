@@ -1,5 +1,6 @@
 // Operators that copy what they are given into their output, so that a caller can see what reached the kernel.
 #include "../op_kernel/templated_keys.h"
+#include "graph/utils/type_utils.h"
 #include "register/op_def_registry.h"
 #include "tiling/tiling_api.h"
 
@@ -59,6 +60,24 @@ static ge::graphStatus TileTemplated(gert::TilingContext* context)
     return context->SetBlockDim(1);
 }
 
+// What it was told of its inputs: a list, a scalar, a list of scalars, and a tensor after them.
+static ge::graphStatus TileListed(gert::TilingContext* context)
+{
+    const size_t members = context->GetComputeNodeInfo()->GetInputInstanceInfo(0)->GetInstanceNum();
+    uint32_t bytes = 0;
+    ge::TypeUtils::GetDataTypeLength(context->GetDynamicInputDesc(0, 0)->GetDataType(), bytes);
+    const float facts[] = {
+        static_cast<float>(members),
+        static_cast<float>(context->GetDynamicInputShape(0, members - 1)->GetStorageShape().GetDim(0)),
+        static_cast<float>(context->GetDynamicInputTensor(0, members) == nullptr),
+        static_cast<float>(bytes),
+        static_cast<float>(context->GetRequiredInputTensor(2)->GetData<int64_t>()[1]),
+        static_cast<float>(context->GetInputShape(members + 2) == context->GetRequiredInputShape(3)),
+    };
+    context->GetRawTilingData()->Append(facts, 6);
+    return context->SetBlockDim(1);
+}
+
 } // namespace optiling
 
 namespace ops {
@@ -99,5 +118,18 @@ struct Templated : OpDef {
     }
 };
 OP_ADD(Templated);
+
+struct Listed : OpDef {
+    explicit Listed(const char* name) : OpDef(name)
+    {
+        Input("parts").ParamType(DYNAMIC).DataTypeList({ge::DT_FLOAT, ge::DT_INT16}).FormatList({ge::FORMAT_ND});
+        Input("factor").Follow("parts").Scalar().To("last");
+        Input("steps").DataTypeList({ge::DT_INT64}).ScalarList().To(ge::DT_INT64);
+        Input("last").Follow("factor", FollowType::DTYPE).FormatList({ge::FORMAT_ND, ge::FORMAT_FRACTAL_NZ});
+        Output("y").DataTypeList({ge::DT_FLOAT});
+        AICore().SetTiling(optiling::TileListed).AddConfig("ascend910b");
+    }
+};
+OP_ADD(Listed);
 
 } // namespace ops

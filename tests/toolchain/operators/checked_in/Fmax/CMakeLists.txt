@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.16)
+project(opp CXX)
+include(cmake/config.cmake)
+include(cmake/func.cmake)
+include(cmake/intf.cmake)
+
+foreach(part framework op_host op_kernel)
+    add_subdirectory(${part})
+endforeach()
+
+install(PROGRAMS scripts/install.sh DESTINATION .)
+get_system_info(system)
+set(CPACK_PACKAGE_FILE_NAME custom_opp_${system}.run)
+set(CPACK_PACKAGE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
+set(CPACK_GENERATOR External)
+set(CPACK_EXTERNAL_ENABLE_STAGING ON)
+set(CPACK_EXTERNAL_PACKAGE_SCRIPT ${CMAKE_SOURCE_DIR}/cmake/makeself.cmake)
+include(CPack)
