@@ -88,10 +88,10 @@ int Listed(aclDataType type)
     aclScalar* steps[] = {aclCreateScalar(&small, ACL_INT8),
                           Has("null") ? nullptr : aclCreateScalar(&real, ACL_DOUBLE)};
     aclTensor* last = Tensor<T>({0}, type, Has("nz") ? ACL_FORMAT_FRACTAL_NZ : ACL_FORMAT_ND);
+    aclTensor* y = Tensor(std::vector<float>(10), ACL_FLOAT);
     if (Has("destroyed")) {
         aclDestroyTensorList(aclCreateTensorList(parts, 1));
     }
-    aclTensor* y = Tensor(std::vector<float>(10), ACL_FLOAT);
     return Finish(aclnnListedGetWorkspaceSize(list, aclCreateScalar(&real, ACL_DOUBLE), aclCreateScalarList(steps, 2),
                                               last, y, &workspaceSize, &executor),
                   aclnnListed, 10);

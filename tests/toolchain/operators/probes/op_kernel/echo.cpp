@@ -24,8 +24,8 @@ extern "C" __global__ __aicore__ void echo(GM_ADDR x, GM_ADDR extra, GM_ADDR y, 
     float* out = reinterpret_cast<float*>(y);
     for (const double value : std::initializer_list<double>{
              TypeMark(), double(*reinterpret_cast<DTYPE_X*>(x)), second, double(data.flag), double(data.number),
-             data.scale, double(data.letter), double(data.lists.count), double(lists.ints[1]), double(data.cores),
-             FROM_OPTIONS}) {
+             data.scale, double(data.letter), double(int32_t(data.lists.count)), double(lists.ints[1]),
+             double(int32_t(data.cores)), FROM_OPTIONS}) {
         *out++ = value;
     }
 }
