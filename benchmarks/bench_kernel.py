@@ -39,4 +39,6 @@ def measure(folder: Path) -> Iterator[Figure]:
     ours, theirs = side_by_side(kernel, with_numpy, 5)
     if (folder / "sum").read_bytes() != total.tobytes():
         raise RuntimeError("the kernel's sum is not NumPy's")
-    yield Figure("add two 8192 × 8192 half matrices, bundled", ours / theirs, "× NumPy", 3, detail=against(ours, theirs))
+    yield Figure(
+        "add two 8192 × 8192 half matrices, bundled", ours / theirs, "× NumPy", 3, detail=against(ours, theirs)
+    )

@@ -44,8 +44,8 @@ class CceProject(Backend):
     def install_refusal(self, case: Case) -> Refusal | None:
         if first_file(case.toolchain.home / folder / "ccec" for folder in _COMPILER_FOLDERS):
             return None
-        reason = f"a CCE project needs the ccec and tikicpulib of a real CANN, and {case.toolchain.label} has no ccec"
-        return Refusal(reason, "Choose an install with --cann.", HostError.exit_code)
+        reason = f"{case.toolchain.label} has no ccec, which a CCE project needs"
+        return Refusal(reason, "Choose another install with --cann, or use --cann bundled.", HostError.exit_code)
 
     def expected_program(self, case: Case, name: str) -> Path:
         return case.build_dir / KEPT_INSIDE / case.recipe.program_places.get(f"{name}_{case.mode.value}", name)

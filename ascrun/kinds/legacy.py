@@ -28,8 +28,8 @@ class LegacyProject(Backend):
     def install_refusal(self, case: Case) -> Refusal | None:
         if tools.legacy_package(case.toolchain.home):
             return super().install_refusal(case)
-        reason = f"a legacy ascendc.cmake project needs a real CANN, and {case.toolchain.label} has no ascendc.cmake"
-        return Refusal(reason, "Choose an install with --cann.", HostError.exit_code)
+        reason = f"{case.toolchain.label} has no ascendc.cmake, which this project includes"
+        return Refusal(reason, "Choose another install with --cann, or use --cann bundled.", HostError.exit_code)
 
     def cmake_spec(self, case: Case, python: str | None) -> CMakeSpec:
         recipe, spec, installed = case.recipe, super().cmake_spec(case, python), _install_dir(case)

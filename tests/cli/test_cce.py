@@ -215,7 +215,8 @@ def test_a_cmake_that_cannot_move_the_program_is_not_used(bare):
 
 
 def test_a_toolchain_without_ccec_says_so(bare):
-    reply = bare("run", write_tree(bare.work / "launch", CCE))
+    bare.add_cann()
+    reply = bare("run", write_tree(bare.work / "launch", CCE), "--mode", "cpu")
     assert reply.outcome == ("error", 3) and "has no ccec" in reply.case["reason"]
 
 

@@ -122,7 +122,7 @@ def test_a_legacy_project_that_fixes_its_mode_is_refused_another(bare):
     project = write_tree(bare.work / "old", {**LEGACY, "CMakeLists.txt": text})
     reply = bare("build", project, "--mode", "sim")
     assert reply.outcome == ("build-failed", 4) and "CMakeLists.txt:3" in reply.case["reason"]
-    assert bare("build", project, "--mode", "sim", "--cann", "bundled").outcome == ("error", 3)
+    assert bare("build", project, "--mode", "sim", "--cann", "bundled").outcome == ("build-failed", 4)
 
 
 @pytest.mark.parametrize("mode", ["npu", "sim", "cpu"])
