@@ -19,7 +19,7 @@ from ascrun.project import script_roles, scripts
 
 _DATA_PATH = re.compile(r"(^|/)(input|output)(/|$)|\.(bin|npy)$")
 _OF_A_RUN = re.compile(r"(?i)input|output|build|build_out|out|\..*|(out|result).*\.(bin|npy|txt)")
-_SEARCHES_UPWARDS = re.compile(r"\bin\b.*\.parents\b|\b(while|for)\b.*\n(.*\n){0,8}.*(\.parent\b|dirname\()")
+_SEARCHES_UPWARDS = re.compile(r"\bin\b.*\.parents\b|\b(while|for)\b.*\n(.*\n){0,40}.*(\.parent\b|dirname\()")
 _STEP_UP = re.compile(r"\.parents\[(\d{1,2})\]|\.parent\b|dirname\(|pardir|(?<=[\"'/])\.\.(?=[\"'/])")
 _CODE = (*SOURCE_SUFFIXES, *HEADER_SUFFIXES)
 _MAX_UNNAMED = 500  # files that are copied of a folder for its name alone

@@ -173,7 +173,8 @@ def _note_statement(script: Script, statement: ast.stmt) -> None:
         script.test_functions |= statement.name.startswith(("test_", "Test"))
     # After sys.path is changed, an import may be of a module that is not installed anywhere.
     is_call = isinstance(statement, ast.Expr) and not isinstance(statement.value, ast.Constant)
-    if is_call and "attr='path'" in ast.dump(statement) and "id='sys'" in ast.dump(statement):
+    may_call = is_call or isinstance(statement, ast.If | ast.For | ast.Try | ast.With)
+    if may_call and "attr='path'" in ast.dump(statement) and "id='sys'" in ast.dump(statement):
         script.names.add("sys.path")
     if "sys.path" not in script.names:
         for module in _imported(statement):

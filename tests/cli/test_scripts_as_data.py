@@ -167,6 +167,7 @@ def test_data_outside_the_project_is_not_written(host):
     ("step", "status"),
     [
         ("python3 scripts/table.py 2", "passed"),
+        ("python3 scripts/table.py '2 '", "passed"),
         ("python3 scripts/table.py 3", "unchecked"),
         ("echo '#define N 3' > table.h", "unchecked"),
         ("sed -i s/2/3/ table.h", "unchecked"),
@@ -196,6 +197,7 @@ TOPS = [
     "top = Path(sys.argv[0]).parents[3]",
     "top = here.parents[2]",
     'top = next(it for it in here.parents if (it / "TOP.md").exists())',
+    'top = here\nwhile not (top / "TOP.md").exists():\n' + "    pass\n" * 20 + "    top = top.parent",
 ]
 
 

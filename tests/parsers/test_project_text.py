@@ -272,6 +272,11 @@ def test_a_folder_that_is_put_first_on_the_module_path_is_seen(line, prepends):
     assert scripts.parse(line, FILE).prepends_to_path == prepends
 
 
+@pytest.mark.parametrize("change", ["sys.path.append(a)", "if a not in sys.path:\n    sys.path.insert(0, a)"])
+def test_what_is_imported_after_a_change_of_the_module_path_need_not_be_installed(change):
+    assert list(scripts.parse(f"import torch\n{change}\nimport own", FILE).imports) == ["torch"]
+
+
 @given(st.lists(st.text("ab1", min_size=1, max_size=3), min_size=1, max_size=5), st.sampled_from(["; ", "\n"]))
 def test_a_loop_and_a_function_give_each_call_in_order(values, end):
     text = f"one() {{ ./demo $1{end}}}\nALL=({' '.join(values)})\n"

@@ -55,8 +55,16 @@ def test_a_kernel_that_cmake_takes_for_plain_cxx_still_goes_through_bisheng(bare
     assert reply.code != 0 and words in reply.case["reason"], reply.text
 
 
+def test_a_host_call_that_needs_real_cann_is_named(bare):
+    project = legacy(bare.work)
+    edit(project / "main.cpp", "aclInit(nullptr);", "aclprofInit(nullptr, 0);")
+    assert "needs real CANN: aclprofInit" in bare("build", project, "--mode", "sim").case["reason"]
+
+
 def test_with_ninja_a_changed_kernel_changes_its_header_in_the_same_build(toolchain, tmp_path):
     project, build = legacy(tmp_path / "a folder"), tmp_path / "a build"
+    edit(project / "CMakeLists.txt", "SHARED scale.cpp", "STATIC scale.cce scale_tiling.h")
+    (project / "scale.cce").write_text('#include "scale.cpp"\n')
     options = ["-GNinja", "-DRUN_MODE=sim", f"-DASCEND_CANN_PACKAGE_PATH={toolchain.home}"]
     toolchain.check("cmake", "-S", project, "-B", build, *options, cwd=project)
     toolchain.build(build)

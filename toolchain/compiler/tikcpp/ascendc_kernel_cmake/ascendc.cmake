@@ -43,7 +43,10 @@ endfunction()
 # CANN compiles kernels in a project of their own, which the options of this one do not reach.
 function(_asc_add_kernel_objects target)
     add_library(${target} OBJECT ${ARGN})
-    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+    list(FILTER ARGN INCLUDE REGEX "\\.(asc|cce)$")
+    if(ARGN)
+        set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+    endif()
     get_property(launcher GLOBAL PROPERTY _ASC_LAUNCHER)
     _asc_macros_of(${SOC_VERSION} macros)
     set_target_properties(${target} PROPERTIES

@@ -22,6 +22,7 @@ if(NOT TARGET ASC::install)
 
     add_library(ASC::install INTERFACE IMPORTED GLOBAL)
     set_target_properties(ASC::install PROPERTIES
+        INTERFACE_COMPILE_DEFINITIONS ASCRUN_INSTALL
         INTERFACE_INCLUDE_DIRECTORIES "${_asc_toolchain}/include"
         INTERFACE_LINK_DIRECTORIES "${_asc_install}/lib64"
         INTERFACE_LINK_OPTIONS "SHELL:-Xlinker -rpath -Xlinker \"${_asc_install}/lib64\"")
@@ -29,12 +30,18 @@ if(NOT TARGET ASC::install)
     # Each is NAME,ARCH,MACRO,MACRO...
     set_property(GLOBAL PROPERTY _ASC_SOCS ${_asc_socs})
     set_property(GLOBAL PROPERTY _ASC_LAUNCH_TOOL ${_asc_tool})
-    set_property(GLOBAL PROPERTY _ASC_LAUNCHER "${_asc_modules}/compile-as-kernel")
+    set_property(GLOBAL PROPERTY _ASC_LAUNCHER "${_asc_modules}/compile-with-bisheng")
 endif()
 
 get_property(_asc_install GLOBAL PROPERTY _ASC_INSTALL)
 get_property(_asc_socs GLOBAL PROPERTY _ASC_SOCS)
 list(APPEND CMAKE_INSTALL_RPATH "${_asc_install}/lib64")
+
+# g++ alone would do for most sources. But only bisheng names what needs real CANN, and refuses what the chip's
+# compiler would.
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER MATCHES "compile-with-bisheng")
+    list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER "${_asc_modules}/compile-with-bisheng" --tikicpulib)
+endif()
 
 # From here on the project may name libraries by their paths, and the toolchain's own folder has none.
 foreach(_asc_variable ASCEND_CANN_PACKAGE_PATH ASCEND_INSTALL_PATH)

@@ -14,9 +14,3 @@ foreach(_asc_soc IN LISTS _asc_socs)
             INTERFACE_LINK_LIBRARIES "ASC::install;ascrun_${_asc_arch};tikcpp_debug")
     endif()
 endforeach()
-
-# The sources are plain C++, and g++ alone would do. But only bisheng names what needs real CANN, and refuses what the
-# chip's compiler would.
-if(NOT CMAKE_CXX_COMPILER_LAUNCHER MATCHES "compile-as-kernel")
-    list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER "${_asc_modules}/compile-as-kernel" --tikicpulib)
-endif()
