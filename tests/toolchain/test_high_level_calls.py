@@ -74,6 +74,9 @@ def test_functions_of_each_element(call, name, dtype):
 
     result = call(name, list(regions), COUNT, arch="dav-3510")[0]
 
+    if name.startswith("Logical"):
+        assert_array_equal(result.view(np.uint8), np.r_[expected[:COUNT], regions[0].view(np.uint8)[COUNT:]])
+        return
     assert_close(result[:COUNT], expected[:COUNT])
     assert_array_equal(result[COUNT:], regions[0, COUNT:])
 
@@ -240,9 +243,11 @@ def test_quantisation_rounds_and_saturates(m):
 
     m.regions[1] = m.rng.integers(-128, 128, 2048, np.int8)
     assert_close(m.of(m.run("AntiQuantize")[0]), (m.given(1) + m.row(3)) * m.row(2), steps=2)
-    assert_close(m.of(m.run("AscendAntiQuant")[0]), (m.given(1) + 3) / 2)
+    assert_close(m.of(m.run("AscendAntiQuant")[0].view(np.float16)), (m.given(1) + 3) / 2)
     m.regions[1] = m.regions[1].astype(np.int32)
     assert_close(m.of(m.run("Dequantize")[0]), m.given(1) * m.row(2))
+    m.regions[2] = scales
+    m.regions[0] = np.zeros(2048, np.float32)
     assert_close(m.of(m.run("AscendDequant")[0]), m.given(1) * m.row(2))
 
 
@@ -251,10 +256,10 @@ def test_quantisation_rounds_and_saturates(m):
     [
         ("SoftMax", (2, 5, 5), "rows are misaligned"),
         ("SoftMax", (2, 9, 8), "longer than its padded length"),
-        ("LayerNorm", (100, 64, 64), "src is out of bounds"),
+        ("LayerNorm", (100, 64, 64), "dst is out of bounds"),
         ("TopK", (1, 4, 32), "k is in the range 1 to n"),
-        ("Sin", (2049,), "src is out of bounds"),
-        ("Hypot", (8,), "does not support float on dav-2201"),
+        ("Sin", (2049,), "dst is out of bounds"),
+        ("Hypot", (8,), "Hypot does not exist on dav-2201"),
     ],
 )
 def test_a_misuse_is_a_fault(call, name, numbers, words):

@@ -1,5 +1,6 @@
 // The table of high-level functions of each element, which both the API and the runtime library expand. A row holds the
 // form, the name, the source's types on dav-2201 and on dav-3510, and the result for the sources `a`, `b` and `c`.
+// Deployed kernels know a function by its position. Its other rules are in runtime/high_level_rules.cpp.
 #pragma once
 
 #include "ascrun/high_level.h"
@@ -19,18 +20,18 @@
     ROW(ONE, Tanh, REALS, REALS, std::tanh(a))                                           \
     ROW(ONE, Erf, REALS, REALS, std::erf(a))                                             \
     ROW(ONE, Erfc, REALS, REALS, std::erfc(a))                                           \
-    ROW(ONE, Lgamma, REALS, REALS, std::lgamma(a))                                       \
-    ROW(ONE, Log, REALS, REALS, std::log(a))                                             \
+    ROW(COUNTED, Lgamma, REALS, REALS, std::lgamma(a))                                   \
+    ROW(BARE, Log, REALS, REALS, std::log(a))                                            \
     ROW(ONE, Log2, REALS, REALS, std::log2(a))                                           \
-    ROW(ONE, Log10, REALS, REALS, std::log10(a))                                         \
-    ROW(ONE, Ceil, REALS, REALS, std::ceil(a))                                           \
-    ROW(ONE, Floor, REALS, REALS, std::floor(a))                                         \
-    ROW(ONE, Round, REALS, REALS, std::rint(a))                                          \
+    ROW(BARE, Log10, REALS, REALS, std::log10(a))                                        \
+    ROW(COUNTED, Ceil, REALS, REALS, std::ceil(a))                                       \
+    ROW(COUNTED, Floor, REALS, REALS, std::floor(a))                                     \
+    ROW(COUNTED, Round, REALS, REALS, std::rint(a))                                      \
     ROW(ONE, Trunc, REALS, REALS, std::trunc(a))                                         \
     ROW(ONE, Frac, REALS, REALS, a - std::trunc(a))                                      \
     ROW(ONE, Sign, REALS, REALS | I64, (a > 0) - (a < 0))                                \
     ROW(ONE, Sigmoid, REALS, REALS, Logistic(a))                                         \
-    ROW(ONE, Silu, REALS, REALS, a * Logistic(a))                                        \
+    ROW(OWN, Silu, REALS, REALS, a * Logistic(a))                                        \
     ROW(GELU, Gelu, REALS, REALS, TanhGelu(a))                                           \
     ROW(GELU, FasterGelu, REALS, REALS, a * Logistic(1.702L * a))                        \
     ROW(TWO, Fmod, REALS, REALS, std::fmod(a, b))                                        \
@@ -40,17 +41,17 @@
     ROW(TWO, Hypot, 0, REALS | BF16, std::hypot(a, b))                                   \
     ROW(BOUND, ClampMax, REALS, REALS, a > b ? b : a)                                    \
     ROW(BOUND, ClampMin, REALS, REALS, a < b ? b : a)                                    \
-    ROW(TEST, Rint, 0, REALS, std::rint(a))                                              \
+    ROW(OWN, Rint, 0, REALS, std::rint(a))                                               \
     ROW(TEST, IsNan, 0, REALS, std::isnan(a))                                            \
     ROW(TEST, IsInf, 0, REALS, std::isinf(a))                                            \
-    ROW(TEST, LogicalNot, 0, REALS | BF16 | INTEGERS, a == 0)                            \
-    ROW(TEST, BitwiseNot, 0, INTEGERS, ~WrapToWord(a))                                   \
+    ROW(OWN, LogicalNot, 0, REALS | BF16 | INTEGERS, a == 0)                             \
+    ROW(OWN, BitwiseNot, 0, INTEGERS, ~WrapToWord(a))                                    \
     ROW(LOGIC, LogicalAnd, 0, REALS | BF16 | INTEGERS, a != 0 && b != 0)                 \
     ROW(LOGIC, LogicalOr, 0, REALS | BF16 | INTEGERS, a != 0 || b != 0)                  \
     ROW(LOGIC, LogicalXor, 0, REALS | BF16 | INTEGERS, (a != 0) != (b != 0))             \
-    ROW(LOGIC, BitwiseAnd, 0, INTEGERS, WrapToWord(a) & WrapToWord(b))                   \
-    ROW(LOGIC, BitwiseOr, 0, INTEGERS, WrapToWord(a) | WrapToWord(b))                    \
-    ROW(LOGIC, BitwiseXor, 0, INTEGERS, WrapToWord(a) ^ WrapToWord(b))                   \
+    ROW(BITS, BitwiseAnd, 0, INTEGERS, WrapToWord(a) & WrapToWord(b))                    \
+    ROW(BITS, BitwiseOr, 0, INTEGERS, WrapToWord(a) | WrapToWord(b))                     \
+    ROW(BITS, BitwiseXor, 0, INTEGERS, WrapToWord(a) ^ WrapToWord(b))                    \
     ROW(OWN, IsFinite, 0, REALS | BF16, std::isfinite(a))                                \
     ROW(OWN, Exp, REALS, REALS, std::exp(a))                                             \
     ROW(OWN, Swish, REALS, REALS, a * Logistic(a * b))                                   \

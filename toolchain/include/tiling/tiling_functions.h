@@ -50,6 +50,13 @@ Plain DescribeNorm(const ge::Shape& shape, int64_t originalLength)
     return plain;
 }
 
+// Whether a shape is the original one with its rows padded to whole blocks.
+inline bool IsPadding(const ge::Shape& shape, const ge::Shape& original, uint32_t elementBytes)
+{
+    return shape.GetDim(0) == original.GetDim(0) && shape.GetDim(1) == original.GetDim(1) && original.GetDim(2) > 0 &&
+           shape.GetDim(2) >= original.GetDim(2) && shape.GetDim(2) * elementBytes % 32 == 0;
+}
+
 } // namespace ascrun
 
 namespace AscendC {
@@ -97,16 +104,24 @@ void GetLayerNormNDTilingInfo(const TensorShape& shape, uint32_t, uint32_t, bool
 }
 
 template <typename Tiling>
-bool GetDeepNormTilingInfo(const TensorShape& shape, const TensorShape& original, uint32_t, uint32_t, bool, bool,
-                           Tiling& target)
+bool GetDeepNormTilingInfo(const TensorShape& shape, const TensorShape& original, uint32_t scratchBytes, uint32_t size,
+                           bool reusesSource, bool isBasicBlock, Tiling& target)
 {
-    return ascrun::StoreTiling(target, ascrun::DescribeNorm<tiling::DeepNormTiling>(shape, original.GetDim(2)));
+    uint32_t most = 0, least = 0;
+    return GetDeepNormMaxMinTmpSize(shape, size, reusesSource, isBasicBlock, most, least) && scratchBytes >= least &&
+           ascrun::IsPadding(shape, original, size) && shape.GetDim(2) <= 2040 &&
+           ascrun::StoreTiling(target, ascrun::DescribeNorm<tiling::DeepNormTiling>(shape, original.GetDim(2)));
 }
 
 template <typename Tiling>
-bool GetRmsNormTilingInfo(const TensorShape& shape, const TensorShape& original, uint32_t, uint32_t, Tiling& target,
-                          bool = false)
+bool GetRmsNormTilingInfo(const TensorShape& shape, const TensorShape& original, uint32_t scratchBytes, uint32_t size,
+                          Tiling& target, bool isBasicBlock = false)
 {
+    uint32_t most = 0, least = 0;
+    if (!GetRmsNormMaxMinTmpSize(shape, size, most, least, isBasicBlock) || scratchBytes < least ||
+        !ascrun::IsPadding(shape, original, size)) {
+        return false;
+    }
     tiling::RmsNormTiling plain = ascrun::DescribeNorm<tiling::RmsNormTiling>(shape, original.GetDim(2));
     plain.reciprocalOfHLength = 1.0F / plain.originalHLength;
     plain.mainBsLength = plain.bLength * plain.sLength;
@@ -117,11 +132,13 @@ bool GetRmsNormTilingInfo(const TensorShape& shape, const TensorShape& original,
 }
 
 template <typename Tiling>
-bool TopKTilingFunc(const platform_ascendc::PlatformAscendC&, int32_t inner, int32_t outter, int32_t k,
-                    uint32_t elementBytes, bool, TopKMode, bool, Tiling& target)
+bool TopKTilingFunc(const platform_ascendc::PlatformAscendC& chip, int32_t inner, int32_t outter, int32_t k,
+                    uint32_t elementBytes, bool hasIndices, TopKMode mode, bool isLargest, Tiling& target)
 {
+    uint32_t most = 0, least = 0;
+    GetTopKMaxMinTmpSize(chip, inner, outter, false, hasIndices, mode, isLargest, elementBytes, most, least);
     tiling::TopkTiling plain;
-    plain.tmpLocalSize = elementBytes == 0 ? 0 : ascrun::NOMINAL_SCRATCH_BYTES / elementBytes;
+    plain.tmpLocalSize = elementBytes == 0 ? 0 : least / elementBytes;
     plain.allDataSize = inner * outter;
     return inner % 32 == 0 && k >= 1 && k <= inner && ascrun::StoreTiling(target, plain);
 }

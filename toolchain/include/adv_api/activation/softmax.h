@@ -36,10 +36,41 @@ bool ReplaceRows(const Operand& result, const Operand& max, uint32_t maxBits, co
 // The shape that the call was given, or else the tensor's own.
 Rows SoftmaxRows(const AscendC::SoftMaxShapeInfo& given, const AscendC::ShapeInfo& own, Site site);
 
+// The rows of a call with their padding, which CANN computes too.
+inline Workload PaddedRows(const Rows& rows, const AscendC::SoftMaxShapeInfo& given, size_t elementBytes,
+                           bool isBasicBlock = false)
+{
+    return Workload(given.srcK != 0 && given.srcM != 0 ? given.srcM : rows.rows, rows.stride, elementBytes)
+        .With(Workload::BASIC_BLOCK, isBasicBlock);
+}
+
+template <typename T>
+Use BlockOut(const char* role, const AscendC::LocalTensor<T>& tensor, const Workload& work)
+{
+    return Out(role, tensor, work.rows * (BLOCK_BYTES / sizeof(T)));
+}
+
+template <typename T>
+void CheckedSoftmaxGradient(const char* name, bool sumsOnly, bool isBasicBlock, const AscendC::LocalTensor<T>& dst,
+                            const AscendC::LocalTensor<T>& gradient, const AscendC::LocalTensor<T>& src,
+                            const AscendC::SoftMaxShapeInfo& shape, const Temporary& scratch, Site site)
+{
+    const Rows rows = SoftmaxRows(shape, src.GetShapeInfo(), site);
+    const Workload work = PaddedRows(rows, shape, sizeof(T), isBasicBlock).With(Workload::FRONT, sumsOnly);
+    CheckRules(name, work,
+               {sumsOnly ? BlockOut("dst", dst, work) : Out("dst", dst, work.Count()), In("src", src, work.Count()),
+                In("grad", gradient, work.Count())},
+               scratch, site);
+    SoftmaxGradient(sumsOnly, Tensor(dst), Tensor(gradient), Tensor(src), rows, scratch, site);
+}
+
 } // namespace ascrun
 
 #define ASCRUN_SOFTMAX_ROWS(tensor) ascrun::SoftmaxRows(shape, tensor.GetShapeInfo(), site)
 #define ASCRUN_ONLY_ND static_assert(!isNZ, ASCRUN_NEEDS_REAL_CANN("SoftMax in NZ format"))
+#define ASCRUN_SUMS_FIT static_assert(std::is_same_v<U, T> || std::is_same_v<U, float>, "the sums are of T or float")
+#define ASCRUN_DST_AND_SRC ascrun::Out("dst", dst, work.Count()), ascrun::In("src", src, work.Count())
+#define ASCRUN_SUM_AND_MAX ascrun::BlockOut("sum", sum, work), ascrun::BlockOut("max", max, work)
 
 #define ASCRUN_SOFTMAX(unused, SCRATCH, GIVEN)                                                                         \
     template <typename T, bool isReuseSource = false, bool isBasicBlock = false, bool isNZ = false, typename U>        \
@@ -48,26 +79,23 @@ Rows SoftmaxRows(const AscendC::SoftMaxShapeInfo& given, const AscendC::ShapeInf
                  ASCRUN_SITE)                                                                                          \
     {                                                                                                                  \
         ASCRUN_ONLY_ND;                                                                                                \
+        ASCRUN_SUMS_FIT;                                                                                               \
+        const ascrun::Rows rows = ASCRUN_SOFTMAX_ROWS(src);                                                            \
+        const ascrun::Workload work = ascrun::PaddedRows(rows, shape, sizeof(T), isBasicBlock);                        \
+        ascrun::CheckRules("SoftMax", work, {ASCRUN_DST_AND_SRC, ASCRUN_SUM_AND_MAX}, GIVEN(), site);                  \
         const ascrun::Operand sumAndMax[] = {ascrun::Tensor(sum), ascrun::Tensor(max)};                                \
         ascrun::Softmax(ascrun::SoftmaxKind::PLAIN, ascrun::Tensor(dst), sumAndMax, ascrun::Tensor(src), nullptr,      \
-                        ASCRUN_SOFTMAX_ROWS(src), GIVEN(), site);                                                      \
+                        rows, GIVEN(), site);                                                                          \
     }                                                                                                                  \
     template <typename T, bool isReuseSource = false, bool isBasicBlock = false>                                       \
     void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, SCRATCH() const SoftMaxTiling&,                 \
                  const SoftMaxShapeInfo& shape = {}, ASCRUN_SITE)                                                      \
     {                                                                                                                  \
-        ascrun::Softmax(ascrun::SoftmaxKind::PLAIN, ascrun::Tensor(dst), nullptr, ascrun::Tensor(src), nullptr,        \
-                        ASCRUN_SOFTMAX_ROWS(src), GIVEN(), site);                                                      \
-    }                                                                                                                  \
-    template <typename T, bool isReuseSource = false, bool isNZ = false>                                               \
-    void LogSoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& sum, const LocalTensor<T>& max,                   \
-                    const LocalTensor<T>& src, SCRATCH() const LogSoftMaxTiling&, const SoftMaxShapeInfo& shape = {},  \
-                    ASCRUN_SITE)                                                                                       \
-    {                                                                                                                  \
-        ASCRUN_ONLY_ND;                                                                                                \
-        const ascrun::Operand sumAndMax[] = {ascrun::Tensor(sum), ascrun::Tensor(max)};                                \
-        ascrun::Softmax(ascrun::SoftmaxKind::LOG, ascrun::Tensor(dst), sumAndMax, ascrun::Tensor(src), nullptr,        \
-                        ASCRUN_SOFTMAX_ROWS(src), GIVEN(), site);                                                      \
+        const ascrun::Rows rows = ASCRUN_SOFTMAX_ROWS(src);                                                            \
+        const ascrun::Workload work = ascrun::PaddedRows(rows, shape, sizeof(T), isBasicBlock);                        \
+        ascrun::CheckRules("SoftMax", work, {ASCRUN_DST_AND_SRC}, GIVEN(), site);                                      \
+        ascrun::Softmax(ascrun::SoftmaxKind::PLAIN, ascrun::Tensor(dst), nullptr, ascrun::Tensor(src), nullptr, rows,  \
+                        GIVEN(), site);                                                                                \
     }                                                                                                                  \
     template <typename T, bool isUpdate = false, bool isReuseSource = false, bool isBasicBlock = false,                \
               bool isNZ = false, typename U>                                                                           \
@@ -77,10 +105,21 @@ Rows SoftmaxRows(const AscendC::SoftMaxShapeInfo& given, const AscendC::ShapeInf
                         const SoftMaxShapeInfo& shape = {}, ASCRUN_SITE)                                               \
     {                                                                                                                  \
         ASCRUN_ONLY_ND;                                                                                                \
+        ASCRUN_SUMS_FIT;                                                                                               \
+        const ascrun::Rows rows = ASCRUN_SOFTMAX_ROWS(src);                                                            \
+        ascrun::Workload work = ascrun::PaddedRows(rows, shape, sizeof(T), isBasicBlock);                              \
+        work.With(ascrun::Workload::UPDATES, isUpdate).Beside(0, sizeof(U));                                           \
+        const int64_t updated = isUpdate ? work.rows * ascrun::BLOCK_BYTES : 0;                                        \
+        ascrun::CheckRules("SoftmaxFlashV2", work,                                                                     \
+                           {ASCRUN_DST_AND_SRC, ASCRUN_SUM_AND_MAX,                                                    \
+                            ascrun::Out("expMax", expMax, updated / sizeof(T)),                                        \
+                            ascrun::In("inExpSum", inSum, updated / sizeof(U)),                                        \
+                            ascrun::In("inMax", inMax, updated / sizeof(U))},                                          \
+                           GIVEN(), site);                                                                             \
         const ascrun::Operand sumAndMax[] = {ascrun::Tensor(sum), ascrun::Tensor(max)};                                \
         const ascrun::EarlierParts earlier{ascrun::Tensor(inSum), ascrun::Tensor(inMax), ascrun::Tensor(expMax)};      \
         ascrun::Softmax(ascrun::SoftmaxKind::FLASH, ascrun::Tensor(dst), sumAndMax, ascrun::Tensor(src),               \
-                        isUpdate ? &earlier : nullptr, ASCRUN_SOFTMAX_ROWS(src), GIVEN(), site);                       \
+                        isUpdate ? &earlier : nullptr, rows, GIVEN(), site);                                           \
     }                                                                                                                  \
     template <typename T, bool isReuseSource = false, bool isNZ = false>                                               \
     void SoftmaxGrad(const LocalTensor<T>& dst, const LocalTensor<T>& gradient, const LocalTensor<T>& src,             \
@@ -88,35 +127,56 @@ Rows SoftmaxRows(const AscendC::SoftMaxShapeInfo& given, const AscendC::ShapeInf
                      ASCRUN_SITE)                                                                                      \
     {                                                                                                                  \
         ASCRUN_ONLY_ND;                                                                                                \
-        ascrun::SoftmaxGradient(isFront, ascrun::Tensor(dst), ascrun::Tensor(gradient), ascrun::Tensor(src),           \
-                                ASCRUN_SOFTMAX_ROWS(src), GIVEN(), site);                                              \
+        ascrun::CheckedSoftmaxGradient("SoftmaxGrad", isFront, false, dst, gradient, src, shape, GIVEN(), site);       \
     }                                                                                                                  \
     template <typename T, bool isBasicBlock = false, bool isNZ = false>                                                \
     void SoftmaxGradFront(const LocalTensor<T>& dst, const LocalTensor<T>& gradient, const LocalTensor<T>& src,        \
                           SCRATCH() const SoftMaxTiling&, const SoftMaxShapeInfo& shape = {}, ASCRUN_SITE)             \
     {                                                                                                                  \
         ASCRUN_ONLY_ND;                                                                                                \
-        ascrun::SoftmaxGradient(true, ascrun::Tensor(dst), ascrun::Tensor(gradient), ascrun::Tensor(src),              \
-                                ASCRUN_SOFTMAX_ROWS(src), GIVEN(), site);                                              \
+        ascrun::CheckedSoftmaxGradient("SoftmaxGradFront", true, isBasicBlock, dst, gradient, src, shape, GIVEN(),     \
+                                       site);                                                                          \
     }
 
 namespace AscendC {
 
 ASCRUN_BOTH_FORMS(ASCRUN_SOFTMAX, )
 
+template <typename T, bool isReuseSource = false, bool isNZ = false>
+void LogSoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& sum, const LocalTensor<T>& max,
+                const LocalTensor<T>& src, const LocalTensor<uint8_t>& scratch, const LogSoftMaxTiling&,
+                const SoftMaxShapeInfo& shape = {}, ASCRUN_SITE)
+{
+    ASCRUN_ONLY_ND;
+    const ascrun::Rows rows = ASCRUN_SOFTMAX_ROWS(src);
+    const ascrun::Workload work = ascrun::PaddedRows(rows, shape, sizeof(T));
+    ascrun::CheckRules("LogSoftMax", work, {ASCRUN_DST_AND_SRC, ASCRUN_SUM_AND_MAX}, scratch, site);
+    const ascrun::Operand sumAndMax[] = {ascrun::Tensor(sum), ascrun::Tensor(max)};
+    ascrun::Softmax(ascrun::SoftmaxKind::LOG, ascrun::Tensor(dst), sumAndMax, ascrun::Tensor(src), nullptr, rows,
+                    scratch, site);
+}
+
 // Fills each row whose maximum has the bits `from`, and says whether there was one.
 template <typename T, typename U, bool isNZ = false, uint8_t stepSizeMode = 0>
-bool AdjustSoftMaxRes(const LocalTensor<T>& result, const LocalTensor<U>& max, uint32_t from, ascrun::Exactly<T> to,
+bool AdjustSoftMaxRes(const LocalTensor<T>& result, const LocalTensor<U>& max, uint32_t from, T to,
                       const SoftMaxShapeInfo& shape, ASCRUN_SITE)
 {
     ASCRUN_ONLY_ND;
     static_assert(stepSizeMode == 0, ASCRUN_NEEDS_REAL_CANN("AdjustSoftMaxRes with a stepSizeMode"));
-    return ascrun::ReplaceRows(ascrun::Tensor(result), ascrun::Tensor(max), from, ascrun::Scalar(to),
-                               ASCRUN_SOFTMAX_ROWS(result), site);
+    const ascrun::Rows rows = ASCRUN_SOFTMAX_ROWS(result);
+    const ascrun::Workload work = ascrun::PaddedRows(rows, shape, sizeof(T));
+    ascrun::CheckRules("AdjustSoftMaxRes", work,
+                       {ascrun::Out("softMaxRes", result, work.Count()),
+                        ascrun::In("max", max, work.rows * (ascrun::BLOCK_BYTES / sizeof(U)))},
+                       {}, site);
+    return ascrun::ReplaceRows(ascrun::Tensor(result), ascrun::Tensor(max), from, ascrun::Scalar(to), rows, site);
 }
 
 } // namespace AscendC
 
 #undef ASCRUN_SOFTMAX
+#undef ASCRUN_SUM_AND_MAX
+#undef ASCRUN_DST_AND_SRC
+#undef ASCRUN_SUMS_FIT
 #undef ASCRUN_ONLY_ND
 #undef ASCRUN_SOFTMAX_ROWS

@@ -73,13 +73,23 @@ Rows RowsOf(const Tiling& tiling)
 template <typename T>
 Operand TensorIf(bool isUsed, const AscendC::LocalTensor<T>& tensor) { return isUsed ? Tensor(tensor) : Operand(); }
 
+inline Workload WorkOf(const Rows& rows, size_t elementBytes, bool reuses)
+{
+    return Workload(rows.rows, rows.stride, elementBytes).Using(rows.columns).With(Workload::REUSES_SOURCE, reuses);
+}
+
 } // namespace ascrun
+
+#define ASCRUN_DST_AND_SRC ascrun::Out("dst", dst, work.Count()), ascrun::In("src", src, work.Count())
+#define ASCRUN_WEIGHT(name, isUsed) ascrun::In(#name, name, (isUsed) ? work.usedColumns : 0)
+#define ASCRUN_OF_EACH_ROW(name) ascrun::Out(#name, name, work.rows)
+#define ASCRUN_WEIGHTS_FIT static_assert(std::is_same_v<U, T> || std::is_same_v<U, float>, "gamma is of T or float")
 
 #define ASCRUN_NORMALIZATIONS(unused, SCRATCH, GIVEN)                                                                  \
     template <typename T, bool isReuseSource = false>                                                                  \
     void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,              \
                    const LocalTensor<T>& src, const LocalTensor<T>& gamma, const LocalTensor<T>& beta,                 \
-                   SCRATCH() ascrun::Exactly<T> epsilon, const LayerNormTiling& tiling, ASCRUN_SITE)                   \
+                   SCRATCH() T epsilon, const LayerNormTiling& tiling, ASCRUN_SITE)                                    \
     {                                                                                                                  \
         ascrun::Normalization how{"LayerNorm", ascrun::Tensor(dst), ascrun::Tensor(src), ascrun::RowsOf(tiling),       \
                                   epsilon, isReuseSource};                                                             \
@@ -87,6 +97,11 @@ Operand TensorIf(bool isUsed, const AscendC::LocalTensor<T>& tensor) { return is
         how.beta = ascrun::Tensor(beta);                                                                               \
         how.mean = ascrun::Tensor(mean);                                                                               \
         how.variance = ascrun::Tensor(variance);                                                                       \
+        const ascrun::Workload work = ascrun::WorkOf(how.rows, sizeof(T), isReuseSource);                              \
+        ascrun::CheckRules("LayerNorm", work,                                                                          \
+                           {ASCRUN_DST_AND_SRC, ASCRUN_WEIGHT(gamma, true), ASCRUN_WEIGHT(beta, true),                 \
+                            ASCRUN_OF_EACH_ROW(mean), ASCRUN_OF_EACH_ROW(variance)},                                   \
+                           GIVEN(), site);                                                                             \
         ascrun::NormalizeRows(how, GIVEN(), site);                                                                     \
     }                                                                                                                  \
     template <typename U, typename T, bool isReuseSource = false, const LayerNormConfig& config = LNCFG_NORM>          \
@@ -100,6 +115,15 @@ Operand TensorIf(bool isUsed, const AscendC::LocalTensor<T>& tensor) { return is
         how.beta = ascrun::TensorIf(!config.isNoBeta, beta);                                                           \
         how.mean = ascrun::TensorIf(!config.isOnlyOutput, mean);                                                       \
         (config.isOutputRstd ? how.inverseDeviation : how.variance) = ascrun::TensorIf(!config.isOnlyOutput, rstd);    \
+        ASCRUN_WEIGHTS_FIT;                                                                                            \
+        ascrun::Workload work = ascrun::WorkOf(how.rows, sizeof(T), isReuseSource);                                    \
+        work.With(work.ONLY_OUTPUT, config.isOnlyOutput).With(work.GIVES_VARIANCE, !config.isOutputRstd);              \
+        const int64_t statistics = config.isOnlyOutput ? 0 : work.rows;                                                \
+        ascrun::CheckRules("LayerNorm with rstd", work,                                                                \
+                           {ASCRUN_DST_AND_SRC, ASCRUN_WEIGHT(gamma, !config.isNoGamma),                               \
+                            ASCRUN_WEIGHT(beta, !config.isNoBeta), ascrun::Out("mean", mean, statistics),              \
+                            ascrun::Out("rstd", rstd, statistics)},                                                    \
+                           GIVEN(), site);                                                                             \
         ascrun::NormalizeRows(how, GIVEN(), site);                                                                     \
     }                                                                                                                  \
     template <typename U, typename T, bool isReuseSource = false, const NormalizeConfig& config = NLCFG_NORM>          \
@@ -115,22 +139,34 @@ Operand TensorIf(bool isUsed, const AscendC::LocalTensor<T>& tensor) { return is
         how.givenMean = ascrun::Tensor(mean);                                                                          \
         how.givenVariance = ascrun::Tensor(variance);                                                                  \
         how.inverseDeviation = ascrun::TensorIf(!config.isOnlyOutput, rstd);                                           \
+        ASCRUN_WEIGHTS_FIT;                                                                                            \
+        ascrun::Workload work = ascrun::WorkOf(how.rows, sizeof(T), isReuseSource);                                    \
+        work.With(work.ONLY_OUTPUT, config.isOnlyOutput).Beside(config.aLength, sizeof(U));                            \
+        ascrun::CheckRules("Normalize", work,                                                                          \
+                           {ASCRUN_DST_AND_SRC, ASCRUN_WEIGHT(gamma, !config.isNoGamma),                               \
+                            ASCRUN_WEIGHT(beta, !config.isNoBeta), ascrun::In("mean", mean, work.rows),                \
+                            ascrun::In("variance", variance, work.rows),                                               \
+                            ascrun::Out("rstd", rstd, config.isOnlyOutput ? 0 : work.rows)},                           \
+                           GIVEN(), site);                                                                             \
         ascrun::NormalizeRows(how, GIVEN(), site);                                                                     \
     }                                                                                                                  \
     template <typename T, bool isBasicBlock = false>                                                                   \
     void RmsNorm(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gamma,                    \
-                 SCRATCH() ascrun::Exactly<T> epsilon, const RmsNormTiling& tiling, ASCRUN_SITE)                       \
+                 SCRATCH() T epsilon, const RmsNormTiling& tiling, ASCRUN_SITE)                                        \
     {                                                                                                                  \
         ascrun::Normalization how{"RmsNorm", ascrun::Tensor(dst), ascrun::Tensor(src), ascrun::RowsOf(tiling),         \
                                   epsilon};                                                                            \
         how.centres = false;                                                                                           \
         how.gamma = ascrun::Tensor(gamma);                                                                             \
+        ascrun::Workload work = ascrun::WorkOf(how.rows, sizeof(T), false);                                            \
+        work.With(work.BASIC_BLOCK, isBasicBlock);                                                                     \
+        ascrun::CheckRules("RmsNorm", work, {ASCRUN_DST_AND_SRC, ASCRUN_WEIGHT(gamma, true)}, GIVEN(), site);          \
         ascrun::NormalizeRows(how, GIVEN(), site);                                                                     \
     }                                                                                                                  \
     template <typename T, bool isReuseSource = false, bool isBasicBlock = false>                                       \
     void DeepNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,               \
                   const LocalTensor<T>& src, const LocalTensor<T>& residual, const LocalTensor<T>& beta,               \
-                  const LocalTensor<T>& gamma, SCRATCH() ascrun::Exactly<T> alpha, ascrun::Exactly<T> epsilon,         \
+                  const LocalTensor<T>& gamma, SCRATCH() T alpha, T epsilon,                                           \
                   const DeepNormTiling& tiling, ASCRUN_SITE)                                                           \
     {                                                                                                                  \
         ascrun::Normalization how{"DeepNorm", ascrun::Tensor(dst), ascrun::Tensor(src), ascrun::RowsOf(tiling),        \
@@ -141,14 +177,28 @@ Operand TensorIf(bool isUsed, const AscendC::LocalTensor<T>& tensor) { return is
         how.beta = ascrun::Tensor(beta);                                                                               \
         how.mean = ascrun::Tensor(mean);                                                                               \
         how.variance = ascrun::Tensor(variance);                                                                       \
+        ascrun::Workload work = ascrun::WorkOf(how.rows, sizeof(T), isReuseSource);                                    \
+        work.With(work.BASIC_BLOCK, isBasicBlock);                                                                     \
+        ascrun::CheckRules("DeepNorm", work,                                                                           \
+                           {ASCRUN_DST_AND_SRC, ASCRUN_WEIGHT(gamma, true), ASCRUN_WEIGHT(beta, true),                 \
+                            ascrun::In("gx", residual, work.Count()), ASCRUN_OF_EACH_ROW(mean),                        \
+                            ASCRUN_OF_EACH_ROW(variance)},                                                             \
+                           GIVEN(), site);                                                                             \
         ascrun::NormalizeRows(how, GIVEN(), site);                                                                     \
     }                                                                                                                  \
     template <typename T, bool isReuseSource = false>                                                                  \
     void LayerNormGrad(const LocalTensor<T>& pdX, const LocalTensor<T>& normalized, const LocalTensor<T>& dy,          \
                        const LocalTensor<T>& x, const LocalTensor<T>& variance, const LocalTensor<T>& mean,            \
-                       const LocalTensor<T>& gamma, SCRATCH() ascrun::Exactly<T> epsilon,                              \
+                       const LocalTensor<T>& gamma, SCRATCH() T epsilon,                                               \
                        const LayerNormGradTiling& tiling, ASCRUN_SITE)                                                 \
     {                                                                                                                  \
+        const ascrun::Workload work = ascrun::WorkOf(ascrun::RowsOf(tiling), sizeof(T), isReuseSource);                \
+        ascrun::CheckRules("LayerNormGrad", work,                                                                      \
+                           {ascrun::Out("pdX", pdX, work.Count()), ascrun::In("x", x, work.Count()),                   \
+                            ASCRUN_WEIGHT(gamma, true), ascrun::Out("resForGamma", normalized, work.Count()),          \
+                            ascrun::In("dy", dy, work.Count()), ascrun::In("variance", variance, work.rows),           \
+                            ascrun::In("mean", mean, work.rows)},                                                      \
+                           GIVEN(), site);                                                                             \
         ascrun::LayerNormGradient(ascrun::Tensor(pdX), ascrun::Tensor(normalized), ascrun::Tensor(dy),                 \
                                   ascrun::Tensor(x), ascrun::Tensor(variance), ascrun::Tensor(mean),                   \
                                   ascrun::Tensor(gamma), epsilon, ascrun::RowsOf(tiling), GIVEN(), site);              \
@@ -158,6 +208,12 @@ Operand TensorIf(bool isUsed, const AscendC::LocalTensor<T>& tensor) { return is
                            const LocalTensor<T>& normalized, const LocalTensor<T>& dy,                                 \
                            SCRATCH() const LayerNormGradBetaTiling& tiling, ASCRUN_SITE)                               \
     {                                                                                                                  \
+        const ascrun::Workload work = ascrun::WorkOf(ascrun::RowsOf(tiling), sizeof(T), isReuseSource);                \
+        ascrun::CheckRules("LayerNormGradBeta", work,                                                                  \
+                           {ascrun::Out("pdGamma", pdGamma, work.usedColumns), ascrun::In("dy", dy, work.Count()),     \
+                            ascrun::Out("pdBeta", pdBeta, work.usedColumns),                                           \
+                            ascrun::In("resForGamma", normalized, work.Count())},                                      \
+                           GIVEN(), site);                                                                             \
         ascrun::LayerNormWeightGradients(ascrun::Tensor(pdGamma), ascrun::Tensor(pdBeta), ascrun::Tensor(normalized),  \
                                          ascrun::Tensor(dy), ascrun::RowsOf(tiling), GIVEN(), site);                   \
     }
@@ -167,3 +223,7 @@ ASCRUN_BOTH_FORMS(ASCRUN_NORMALIZATIONS, )
 } // namespace AscendC
 
 #undef ASCRUN_NORMALIZATIONS
+#undef ASCRUN_WEIGHTS_FIT
+#undef ASCRUN_OF_EACH_ROW
+#undef ASCRUN_WEIGHT
+#undef ASCRUN_DST_AND_SRC

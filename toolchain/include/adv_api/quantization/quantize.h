@@ -54,21 +54,26 @@ struct Factors {
 void Rescale(const char* name, Rescaling kind, const Operand& dst, const Operand& src, const Factors& factors,
              const Rows& rows, Type working, AscendC::RoundMode mode, const Scratch& scratch, Site site);
 
-template <typename Given>
-Operand TensorOrScalar(const Given& given)
-{
-    if constexpr (IS_TENSOR<Given>) {
-        return Tensor(given);
-    } else {
-        return Scalar(given);
-    }
-}
-
 template <const auto& config, typename Scale, typename Offset>
 Factors FactorsOf(const Scale& scale, const Offset& offset)
 {
     static_assert(config.policy != AscendC::QuantizePolicy::PER_GROUP, ASCRUN_NEEDS_REAL_CANN("PER_GROUP"));
     return {TensorOrScalar(scale), config.hasOffset ? TensorOrScalar(offset) : Operand(), config.policy};
+}
+
+// A row of the result starts on a block of its own.
+template <typename T, typename U, typename Scale>
+void CheckRescaling(const char* name, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src,
+                    const Scale& scale, int64_t scales, const Rows& rows, const Temporary& scratch, Site site)
+{
+    const int64_t perBlock = BLOCK_BYTES / sizeof(T);
+    const int64_t stride = rows.rows == 1 ? rows.stride : (rows.stride + perBlock - 1) / perBlock * perBlock;
+    Workload work(rows.rows, rows.stride, sizeof(T));
+    work.Using(rows.columns).Beside(scales, sizeof(U)).With(work.HIGH_PRECISION, TypeOf<T>() != Type::F16);
+    CheckRules(name, work,
+               {Out("dst", dst, rows.rows * stride), In("src", src, rows.rows * rows.stride),
+                In("scale", scale, scales)},
+               scratch, site);
 }
 
 } // namespace ascrun
@@ -84,6 +89,8 @@ Factors FactorsOf(const Scale& scale, const Offset& offset)
     {                                                                                                                  \
         static_assert(!config.hasOffset || ascrun::Rescaling::kind != ascrun::Rescaling::DEQUANTIZE,                   \
                       ASCRUN_NEEDS_REAL_CANN("Dequantize with an offset"));                                            \
+        const uint32_t scales = config.policy == QuantizePolicy::PER_CHANNEL ? shape.n : 1;                            \
+        ascrun::CheckRescaling(#name, dst, src, scale, scales, {shape.m, shape.n, shape.n}, GIVEN(), site);            \
         ASCRUN_RESCALE(name, kind, ascrun::FactorsOf<config>(scale, offset), ascrun::Rows(shape.m, shape.n, shape.n),  \
                        ascrun::Type::F32, mode, GIVEN());                                                              \
     }
@@ -97,16 +104,18 @@ Factors FactorsOf(const Scale& scale, const Offset& offset)
                      uint32_t count = ascrun::WHOLE, ASCRUN_SITE)                                                      \
     {                                                                                                                  \
         const ascrun::Factors factors{ascrun::Scalar(scale), ascrun::Scalar(offset), QuantizePolicy::PER_TENSOR};      \
-        ASCRUN_RESCALE(AscendQuant, QUANTIZE, factors, count == ascrun::WHOLE ? src.GetSize() : count,                 \
-                       ascrun::Type::F16, RoundMode::CAST_RINT, GIVEN());                                              \
+        const ascrun::Rows all(count == ascrun::WHOLE ? src.GetSize() : count);                                        \
+        ascrun::CheckRescaling("AscendQuant", dst, src, scale, 1, all, GIVEN(), site);                                 \
+        ASCRUN_RESCALE(AscendQuant, QUANTIZE, factors, all, ascrun::Type::F16, RoundMode::CAST_RINT, GIVEN());         \
     }                                                                                                                  \
     template <typename T, typename U, typename Scale>                                                                  \
     void AscendDequant(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Scale& scale,                       \
                        SCRATCH() DequantParams shape, ASCRUN_SITE)                                                     \
     {                                                                                                                  \
         const ascrun::Factors factors{ascrun::TensorOrScalar(scale), {}, QuantizePolicy::PER_CHANNEL};                 \
-        ASCRUN_RESCALE(AscendDequant, DEQUANTIZE, factors, ascrun::Rows(shape.m, shape.calCount, shape.n),             \
-                       ascrun::Type::F32, RoundMode::CAST_RINT, GIVEN());                                              \
+        const ascrun::Rows rows(shape.m, shape.calCount, shape.n);                                                     \
+        ascrun::CheckRescaling("AscendDequant", dst, src, scale, shape.calCount, rows, GIVEN(), site);                 \
+        ASCRUN_RESCALE(AscendDequant, DEQUANTIZE, factors, rows, ascrun::Type::F32, RoundMode::CAST_RINT, GIVEN());    \
     }                                                                                                                  \
     template <typename U, typename T, bool isTranspose, typename Factor>                                               \
     void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src, const Factor& offset,                   \
@@ -121,6 +130,8 @@ Factors FactorsOf(const Scale& scale, const Offset& offset)
         }                                                                                                              \
         const ascrun::Factors factors{ascrun::TensorOrScalar(scale), ascrun::TensorOrScalar(offset),                   \
                                       QuantizePolicy::PER_CHANNEL};                                                    \
+        ascrun::CheckRescaling("AscendAntiQuant", dst, src, scale, ascrun::IS_TENSOR<Factor> ? columns : 1,            \
+                               {k, columns, columns}, GIVEN(), site);                                                  \
         const ascrun::Type working = std::is_same_v<T, half> ? ascrun::Type::F16 : ascrun::Type::F32;                  \
         ASCRUN_RESCALE(AscendAntiQuant, ANTIQUANTIZE, factors, ascrun::Rows(k, columns, columns), working,             \
                        RoundMode::CAST_RINT, GIVEN());                                                                 \
