@@ -56,9 +56,10 @@ def test_sim_mode_finds_the_same(simulate):
     assert simulate("copy-in", mode="sim") == simulate("copy-in") != (0, "")
 
 
-@pytest.mark.parametrize(
-    "case", [*BY_THE_COMPILER, "apart", "padding", "same-bytes", "line-in-turn", "line-only-read", "line-same-values"]
-)
+SAFE = ("apart", "padding", "same-bytes", "same-copy", "line-in-turn", "line-only-read", "line-same-values")
+
+
+@pytest.mark.parametrize("case", [*BY_THE_COMPILER, *SAFE])
 def test_what_is_safe_on_the_chip_gets_no_message(simulate, case):
     assert simulate(case) == (0, "")
 

@@ -35,8 +35,11 @@ void BlockRaces::CheckRead(const Core& core, const Use& use, bool isScalar, int6
 void BlockRaces::CheckWrite(const Core& core, const Use& use, int64_t begin, int64_t end)
 {
     const auto remember = [&](int64_t from, int64_t to, const Use& earlier, const char* verb) {
-        const auto* bytes = reinterpret_cast<const uint8_t*>(from);
-        unsettled_.push_back({bytes, {bytes, bytes + (to - from)}, earlier, verb, use});
+        FaultIfChanged(reinterpret_cast<const uint8_t*>(from), to - from, use.site,
+                       Format("hazard: %s changes %ld bytes of GM that %s of block %ld %s at %s:%d, and nothing orders "
+                              "the two blocks; give each its own bytes, or put a SyncAll between them",
+                              use.name, to - from, earlier.name, earlier.block, verb, earlier.site.file,
+                              earlier.site.line));
     };
     writes_.Each(begin, end, [&](int64_t from, int64_t to, const Use& earlier) {
         if (IsUnordered(earlier, core) && !(earlier.isAtomic && use.isAtomic)) {
@@ -109,15 +112,16 @@ void BlockRaces::Check(const Core& core, const char* name, pipe_t pipe, Site sit
     }
 }
 
+void BlockRaces::FaultIfChanged(const uint8_t* address, int64_t bytes, Site site, std::string message)
+{
+    unsettled_.push_back({address, {address, address + bytes}, site, std::move(message)});
+}
+
 void BlockRaces::Settle()
 {
     for (const Overwrite& each : unsettled_) {
         if (!std::equal(each.before.begin(), each.before.end(), each.address)) {
-            Fault(each.later.site,
-                  "hazard: %s changes %zu bytes of GM that %s of block %ld %s at %s:%d, and nothing orders the two "
-                  "blocks; give each its own bytes, or put a SyncAll between them",
-                  each.later.name, each.before.size(), each.earlier.name, each.earlier.block, each.earlierVerb,
-                  each.earlier.site.file, each.earlier.site.line);
+            Fault(each.site, "%s", each.message.c_str());
         }
     }
     unsettled_.clear();

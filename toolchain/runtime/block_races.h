@@ -13,7 +13,8 @@ class BlockRaces {
 public:
     void Check(const Core& core, const char* name, pipe_t pipe, Site site, const Accesses& accesses);
 
-    // Judges the last instruction's writes, now that they have happened: storing the same bytes again is harmless.
+    // Storing the same bytes again is harmless, so a write is judged once it has happened, by the next Settle.
+    void FaultIfChanged(const uint8_t* address, int64_t bytes, Site site, std::string message);
     void Settle();
 
     // After it has waited for any other core, a core counts as later than everything so far. That can miss a race, but
@@ -36,9 +37,8 @@ private:
     struct Overwrite {
         const uint8_t* address;
         std::vector<uint8_t> before;
-        Use earlier;
-        const char* earlierVerb;
-        Use later;
+        Site site;
+        std::string message;
     };
 
     // A store of the scalar unit, which goes through the core's own cache.

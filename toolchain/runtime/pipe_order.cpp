@@ -1,5 +1,7 @@
 #include "pipe_order.h"
 
+#include "grid.h"
+
 namespace ascrun {
 
 void PipeOrder::Join(Clock& clock, const Clock& other)
@@ -61,9 +63,15 @@ void PipeOrder::CheckAgainst(const Core& core, const char* name, int pipe, Site 
                                                   : Format("the event %s_%s", first, PipeName(pipe_t(pipe)));
         const std::string bytes =
             access.inUb ? Format("UB bytes [%ld, %ld)", begin, end) : Format("%ld bytes of GM", end - begin);
-        Fault(site, "hazard: %s %s %s that %s %s at %s:%d, and nothing orders the two; %s is missing", name,
-              access.Verb(), bytes.c_str(), earlier.name, otherWrites ? "writes" : "reads", earlier.site.file,
-              earlier.site.line, missing.c_str());
+        const std::string message =
+            Format("hazard: %s %s %s that %s %s at %s:%d, and nothing orders the two; %s is missing", name,
+                   access.Verb(), bytes.c_str(), earlier.name, otherWrites ? "writes" : "reads", earlier.site.file,
+                   earlier.site.line, missing.c_str());
+        if (!access.write || !otherWrites || pipe != other) {
+            Fault(site, "%s", message.c_str());
+        }
+        const uint8_t* address = access.inUb ? core.ub + begin : reinterpret_cast<const uint8_t*>(begin);
+        core.grid.races.FaultIfChanged(address, end - begin, site, message);
     };
     for (const Range& range : access.ranges) {
         (otherWrites ? memory.writes : memory.reads)[other].Each(access.Address() + range.begin,
