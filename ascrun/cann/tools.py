@@ -50,6 +50,11 @@ def library_builder(home: Path) -> Path | None:
     return first_file([home / "bin/host-libraries"])
 
 
+def error_reader(home: Path) -> Path | None:
+    """A program that names the missing parts of CANN behind the errors in a build's log."""
+    return first_file([home / "bin/missing-parts"])
+
+
 def simulators(home: Path) -> list[str]:
     return sorted(path.parent.parent.name for path in home.glob("tools/simulator/*/lib/libruntime_camodel.so"))
 

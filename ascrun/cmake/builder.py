@@ -197,6 +197,12 @@ def checked_step(stages: Stages, name: str, argv: Argv, place: Path, lock: int) 
         from ascrun.cmake import diagnose
 
         error = diagnose.first_error(stage.log)
+        # Host code goes to the host's compiler, which cannot tell a mistake from a call that the toolchain lacks.
+        if reader := tools.error_reader(stages.case.toolchain.home):
+            code, missing = process.capture([str(reader), str(stage.log)], stages.environment, 60)
+            if code == 0 and missing:
+                with stage.log.open("ab") as log:
+                    log.write(b"\n" + missing)
         reason = f"{name} failed: {diagnose.headline(error)}" if error else describe_exit(stage)
         raise Stop(Status.BUILD_FAILED, reason, detail=error, log=stage.log)
 

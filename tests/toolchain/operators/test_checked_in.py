@@ -53,3 +53,13 @@ def test_on_a_card_its_tiling_cannot_read_the_device(bare):
     edit(folder / "Fmax/op_host/fmax.cpp", "ascend310b", "ascend910b")
     reply = bare("run", folder / "Fmax")
     assert reply.cases[-1]["status"] == "crashed" and "declare it with ValueDepend" in reply.text
+
+
+def test_a_host_call_that_is_not_implemented_is_told_from_a_mistake(bare):
+    folder = copy(bare)
+    host = folder / "Fmax/op_host/fmax.cpp"
+    edit(host, "AICore().SetTiling", "EnableFallBack(); AICore().SetTiling")
+    reply = bare("build", folder / "Fmax")
+    assert reply.outcome == ("error", 3) and reply.case["reason"] == "needs real CANN: EnableFallBack"
+    edit(host, "EnableFallBack", "EnableFallBak")
+    assert bare("build", folder / "Fmax").outcome == ("build-failed", 4)

@@ -1,13 +1,15 @@
-"""The commands of ops_main.py. Users run the first two; the CMake functions run the others."""
+"""The commands of ops_main.py. Users run the first three; the CMake functions run the others."""
 
 import os
 import sys
 from pathlib import Path
 
-from ascrun_bisheng import DriverError, NeedsRealCann, ToolFailed
+from ascrun_bisheng import DriverError, NeedsRealCann, ToolFailed, limits
 
 from . import MODE_VARIABLE, OperatorError, cann8, generate, home, kernels, msopgen, package
 from .install import Install
+
+_MAX_LOG_BYTES = 4 << 20
 
 
 def main(arguments: list[str]) -> int:
@@ -32,6 +34,10 @@ def _dispatch(arguments: list[str]) -> None:
             msopgen.main(rest)
         case ["host-libraries"]:
             _print_paths([str(Install().home() / "lib64")])
+        case ["missing-parts", log]:
+            with open(log, "rb") as file:
+                if names := limits.missing_names(file.read(_MAX_LOG_BYTES)):
+                    print(limits.refusal(names))
         case ["prepare", folder, mode]:
             _print_paths(home.prepare(Path(folder), mode))
         case ["generate", library, folder]:
