@@ -199,18 +199,21 @@ bool matmul_tiling::MatmulApiTiling::Choose()
     if (single_.k > 0 && single_.k < shape.k) {
         ascrun::Unsupported("a Matmul tiling that splits K");
     }
-    const auto baseOf = [&](int32_t fixed, int32_t length) {
-        return either(fixed, std::min<int64_t>(PiecesOf(length, 16) * 16, 128));
+    // A side that is left open gives way to a fixed one, so that tiles of floats fit the cube unit's memory.
+    const auto baseOf = [&](int32_t fixed, int32_t length, int32_t otherSide, int64_t floats) {
+        const int64_t room = std::max<int64_t>(floats / std::max(otherSide, 1) / 16 * 16, 16);
+        return either(fixed, std::min<int64_t>({PiecesOf(length, 16) * 16, 128, room}));
     };
+    constexpr int64_t FLOATS_OF_L0A = 16384, FLOATS_OF_L0C = 32768;
     AscendC::tiling::TCubeTiling& out = chosen_ = {};
     out.M = either(whole_.m, shape.m);
     out.N = either(whole_.n, shape.n);
     out.Ka = either(whole_.k, shape.k);
     out.Kb = either(wholeKb_, shape.k);
     out.singleCoreK = shape.k;
-    out.baseM = baseOf(base_.m, either(single_.m, shape.m));
-    out.baseN = baseOf(base_.n, either(single_.n, shape.n));
-    out.baseK = baseOf(base_.k, shape.k);
+    out.baseM = baseOf(base_.m, either(single_.m, shape.m), std::max(base_.n, 2 * base_.k), FLOATS_OF_L0C);
+    out.baseN = baseOf(base_.n, either(single_.n, shape.n), std::max(out.baseM, 2 * base_.k), FLOATS_OF_L0C);
+    out.baseK = baseOf(base_.k, shape.k, std::max(out.baseM, out.baseN), FLOATS_OF_L0A);
     out.depthA1 = out.depthB1 = out.stepM = out.stepN = out.stepKa = out.stepKb = out.dbL0A = out.dbL0B = out.dbL0C = 1;
     out.isBias = hasBias_;
     out.iterateOrder = order_ == MatrixTraverse::FIRSTN;

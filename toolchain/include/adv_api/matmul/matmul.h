@@ -77,6 +77,16 @@ private:
     int64_t tile_ = -1;
 };
 
+// Faults if CANN would refuse the types, the tiling or the workspace of an object that is about to compute.
+void CheckProduct(const char* name, const Product& product, Type cType, bool isCInGm, const Temporary& workspace,
+                  Site site);
+void CheckLocalWorkspace(Site site);
+
+template <typename>
+inline constexpr bool NEVER = false;
+template <typename T>
+inline constexpr bool IS_NUMBER = std::is_arithmetic_v<T> || IS_SMALL_FLOAT<T>;
+
 // On dav-2002 and dav-3002 one core has both units, so no call is a message to another.
 #if __NPU_ARCH__ == 2002 || __NPU_ARCH__ == 3002
 #define ASCRUN_CORE_IS_FUSED true
@@ -90,6 +100,7 @@ inline void RegisterMatmuls() {}
 template <typename Object, typename... Rest>
 void RegisterMatmuls(Object& object, Rest&&... rest)
 {
+    static_assert((std::is_class_v<std::remove_reference_t<Rest>> + ... + 1) <= 4, "a kernel has at most 4 Matmuls");
     if constexpr (sizeof...(Rest) != 0) {
         [&](auto&& next, auto&&... later) {
             if constexpr (std::is_convertible_v<decltype(next), const TCubeTiling*>) {
@@ -169,6 +180,17 @@ public:
         product_.hasBias = true;
     }
 
+#define ASCRUN_ONLY_FROM_GM(name)                                                                                      \
+    template <typename Given, typename = std::enable_if_t<ascrun::IS_TENSOR<Given> || ascrun::IS_NUMBER<Given>>>       \
+    void name(const Given&, bool = false)                                                                              \
+    {                                                                                                                  \
+        static_assert(ascrun::NEVER<Given>, ASCRUN_NEEDS_REAL_CANN(#name " of a LocalTensor or a number"));            \
+    }
+    ASCRUN_ONLY_FROM_GM(SetTensorA)
+    ASCRUN_ONLY_FROM_GM(SetTensorB)
+    ASCRUN_ONLY_FROM_GM(SetBias)
+#undef ASCRUN_ONLY_FROM_GM
+
     void DisableBias() { product_.hasBias = false; }
     void ClearBias() { DisableBias(); }
 
@@ -195,11 +217,19 @@ public:
         if (addsToLast) {
             ascrun::Unsupported("Iterate with enPartialSum");
         }
+        Check("Iterate", site);
         if (!sync && !isCubeOnly) {
             product_.Restart();
             return true;
         }
         return product_.Advance(site);
+    }
+
+    template <bool sync = true, typename T>
+    bool Iterate(bool, const LocalTensor<T>&)
+    {
+        static_assert(ascrun::NEVER<T>, ASCRUN_NEEDS_REAL_CANN("Iterate into a tensor in L0"));
+        return false;
     }
 
     template <bool sync = true>
@@ -223,18 +253,25 @@ public:
         if (isSequential || sendsNothing) {
             ascrun::Unsupported("IterateAll with enSequentialWrite or fakeMsg");
         }
+        Check("IterateAll", site);
         product_.WriteAll(&c.Place(), nullptr, atomic, site);
     }
 
     template <bool sync = true>
     void IterateAll(const LocalTensor<Result>& c, uint8_t atomic = 0, ASCRUN_SITE)
     {
+        Check("IterateAll", site);
         product_.WriteAll(nullptr, &c.Place(), atomic, site);
+    }
+
+    void SetLocalWorkspace(const LocalTensor<uint8_t>& workspace, ASCRUN_SITE)
+    {
+        ascrun::CheckLocalWorkspace(site);
+        workspace_ = workspace;
     }
 
     // Every call has finished when it returns, and needs no space to wait in.
     void WaitIterateAll() {}
-    void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}
     template <typename T>
     void SetWorkspace(const GlobalTensor<T>&) {}
     template <typename T>
@@ -254,6 +291,11 @@ private:
         product_.Restart();
     }
 
+    void Check(const char* name, ascrun::Site site) const
+    {
+        ascrun::CheckProduct(name, product_, ascrun::TypeOf<Result>(), C::pos == TPosition::GM, workspace_, site);
+    }
+
     template <bool sync>
     void NextIfAsynchronous(ascrun::Site site)
     {
@@ -264,6 +306,7 @@ private:
 
     ascrun::Product product_{ascrun::TypeOf<typename A::T>(), ascrun::TypeOf<typename B::T>(), ascrun::TypeOf<Result>(),
                              ascrun::TypeOf<typename Bias::T>(), isCubeOnly};
+    ascrun::Temporary workspace_;
 };
 
 // The object as the cube unit's own core uses it, without REGIST_MATMUL_OBJ.

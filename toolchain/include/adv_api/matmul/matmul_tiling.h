@@ -24,7 +24,11 @@ public:
     explicit MatmulApiTiling(const platform_ascendc::PlatformAscendC&) {}
 
     // The kernel's MatmulType says the same, and only that affects results.
-    int32_t SetAType(TPosition, CubeFormat, DataType, bool = false) { return 0; }
+    int32_t SetAType(TPosition, CubeFormat, DataType type, bool = false)
+    {
+        elementBytes_ = type == DataType::DT_FLOAT ? 4 : type == DataType::DT_INT8 ? 1 : 2;
+        return 0;
+    }
     int32_t SetBType(TPosition, CubeFormat, DataType, bool = false) { return 0; }
     int32_t SetCType(TPosition, CubeFormat, DataType) { return 0; }
     int32_t SetBiasType(TPosition, CubeFormat, DataType) { return 0; }
@@ -60,7 +64,7 @@ public:
     template <typename Tiling>
     int64_t GetTiling(Tiling& target)
     {
-        return Choose() && ascrun::StoreTiling(target, chosen_) ? 0 : -1;
+        return Choose() && FitsTheCube() && ascrun::StoreTiling(target, chosen_) ? 0 : -1;
     }
 
     int32_t GetBaseM() const { return chosen_.baseM; }
@@ -84,6 +88,7 @@ protected:
     }
 
     bool Choose();
+    bool FitsTheCube() const;
 
     Lengths whole_, shape_, single_, base_;
     int32_t wholeKb_ = -1;
@@ -91,6 +96,8 @@ protected:
     bool hasBias_ = false;
     MatrixTraverse order_ = MatrixTraverse::NOSET;
     AscendC::tiling::TCubeTiling chosen_;
+    // Deployed packages call Choose on an object that ends before this member.
+    int32_t elementBytes_ = 2;
 };
 
 class MultiCoreMatmulTiling : public MatmulApiTiling {
