@@ -93,10 +93,6 @@ def test_a_comparison_gives_a_bit_for_each_element(call, abc, mode):
         assert_array_equal(call(name, abc, mode, count)[0], starting_with(a, np.pad(bits, (0, written - bits.size))))
 
 
-def test_dav_2201_compares_only_whole_repeats(call, abc):
-    assert "on only 256 of 260 elements" in call("Compare", abc, 0, 260, fails=0)
-
-
 @pytest.mark.parametrize("mode", range(3))
 def test_select(call, abc, rng, mode):
     a, b, c = abc
@@ -145,9 +141,9 @@ def test_rearrangements(call, abc):
     a, b, c = abc
     block = 32 // a.itemsize
     assert_array_equal(call("Brcb", abc, 3)[0], starting_with(a, np.repeat(b[:24], block)))
-    to_nhwc, to_nchw = b[:210].reshape(2, 3, 35), b[:210].reshape(2, 35, 3)
+    to_nhwc, to_nchw = b[:288].reshape(2, 3, 48), b[:288].reshape(2, 48, 3)
     for kind, matrices in [(11, to_nhwc), (12, to_nchw)]:
-        assert_array_equal(call("Transpose", abc, 2, 3, 5, 7, kind)[0], starting_with(a, matrices.swapaxes(1, 2)))
+        assert_array_equal(call("Transpose", abc, 2, 3, 6, 8, kind)[0], starting_with(a, matrices.swapaxes(1, 2)))
     assert_array_equal(call("TransDataTo5HD", abc)[0], starting_with(a, b[: 32 * block].reshape(16, -1).T))
     first, _, _, second, *apart = call("Interleave", [*abc, a, a, a], 100, arch="dav-3510")
     assert_array_equal(np.r_[first[:100], second[:100]], np.c_[b[:100], c[:100]].ravel())
@@ -222,7 +218,7 @@ def test_registers_that_later_calls_read(call, abc, dtype):
 
 
 def test_what_the_scalar_unit_does(call, abc):
-    assert list(call("ListTensorDesc", abc)[0][:2]) == [abc[1][0], 2]
+    assert list(call("ListTensorDesc", abc)[0][:4]) == [abc[1][0], 2, 1, 15]
     assert list(call("bits", [*abc, np.zeros(3, np.uint32)], 0b1011011)[3]) == [5, 2, 57]
     assert list(call("scalar-atomics", [*abc, np.zeros(7, np.uint32)], arch="dav-3510")[3]) == [5, 7, 9, 4, 4, 6, 1]
 

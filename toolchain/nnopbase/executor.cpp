@@ -2,6 +2,7 @@
 #include "arguments.h"
 #include "device.h"
 #include "package.h"
+#include "rules.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "values.h"
 
@@ -67,6 +68,7 @@ void Launch(const aclOpExecutor& executor, uint8_t* workspace, aclrtStream strea
     const uint64_t reserved = platform_ascendc::PlatformAscendC(CurrentChip()).GetLibApiWorkSpaceSize();
     uint8_t* user = executor.workspaceBytes > reserved ? system + reserved : empty.get();
     const std::lock_guard<std::mutex> lock(executor.op->mutex);
+    const ascrun::OperatorLaunch launching;
     executor.kernel->launch({executor.blocks, stream, executor.tilingKey, executor.addresses.data(), system, user,
                              executor.tiling.get(), executor.tilingBytes});
 }

@@ -6,26 +6,65 @@
 namespace ascrun {
 namespace {
 
-// A queue's calls are a SetFlag and a WaitFlag for each buffer.
-void HandOver(pipe_t from, const Local& buffer)
+// A queue's calls are a SetFlag and a WaitFlag for each buffer, which holds an id of the event in between.
+BufferEvent& EventOf(const Local& buffer, Route route)
 {
-    if (PipeOrder* order = RunningCore()->order) {
-        order->Signal(from, {PipeOrder::Channel::BUFFER, buffer.begin});
+    std::vector<BufferEvent>& events = RunningCore()->bufferEvents;
+    for (BufferEvent& each : events) {
+        if (each.buffer == buffer.begin) {
+            return each;
+        }
     }
+    return events.emplace_back(BufferEvent{buffer.begin, EventCode(route.producer, route.consumer), false, 0, -1});
 }
 
-void TakeOver(pipe_t to, const Local& buffer)
+// The lowest id of an event that neither AllocEventID nor a queue holds.
+int8_t FreeEventId(const char* name, uint8_t event, Site site)
 {
-    if (PipeOrder* order = RunningCore()->order) {
-        order->Await(to, {PipeOrder::Channel::BUFFER, buffer.begin});
+    const Core& core = RequireCore(name, site);
+    uint32_t taken = core.pipe != nullptr ? core.pipe->Resources().TakenEventIds(event) : 0;
+    int ofQueues = 0;
+    for (const BufferEvent& each : core.bufferEvents) {
+        if (each.event == event && each.id >= 0) {
+            taken |= 1U << each.id;
+            ++ofQueues;
+        }
     }
+    const int id = __builtin_ctz(~taken);
+    if (id > EVENT_ID7) {
+        Fault(site, "%s: all 8 ids of the event %s_%s are taken, %d of them by the buffers of queues; %s", name,
+              PipeName(pipe_t(event >> 4)), PipeName(pipe_t(event & 15)), ofQueues,
+              ofQueues != 0 ? "use at most 8 buffers at one position, or call FreeAllEvent on a queue that is done"
+                            : "give one back with ReleaseEventID");
+    }
+    return static_cast<int8_t>(id);
+}
+
+void HandOver(const char* name, pipe_t from, pipe_t to, BufferEvent& buffer, Site site)
+{
+    buffer.id = FreeEventId(name, EventCode(from, to), site);
+    buffer.event = EventCode(from, to);
+    RunningCore()->order->Signal(from, {PipeOrder::Channel::BUFFER, buffer.buffer});
+}
+
+void TakeOver(pipe_t to, BufferEvent& buffer)
+{
+    buffer.id = -1;
+    RunningCore()->order->Await(to, {PipeOrder::Channel::BUFFER, buffer.buffer});
+}
+
+void ForgetEvents(Core& core, int64_t begin, int64_t end)
+{
+    const auto isInside = [=](const BufferEvent& each) { return each.buffer >= begin && each.buffer < end; };
+    std::vector<BufferEvent>& events = core.bufferEvents;
+    events.erase(std::remove_if(events.begin(), events.end(), isInside), events.end());
 }
 
 } // namespace
 
 Local PlaceInUb(const char* name, uint64_t address, uint64_t bytes, Site site)
 {
-    const Core& core = RequireCore(name, site);
+    Core& core = RequireCore(name, site);
     const int64_t begin = address;
     const int64_t end = begin + RoundUpToBlock(bytes);
     if (end > core.chip.ubBytes) {
@@ -33,7 +72,27 @@ Local PlaceInUb(const char* name, uint64_t address, uint64_t bytes, Site site)
               address, end, core.chip.soc, core.chip.arch, core.chip.ubBytes);
     }
     core.grid.totals.peakUb = std::max(core.grid.totals.peakUb, end);
+    core.ubEnd = std::max(core.ubEnd, end);
     return {begin, begin, end};
+}
+
+void CheckTensorBytes(const char* name, uint64_t address, uint64_t bytes, Site site)
+{
+    Check(name, limits::TENSOR_ADDRESS, static_cast<int64_t>(address), site);
+    Check(name, limits::TENSOR_BYTES, static_cast<int64_t>(bytes), site);
+}
+
+int64_t EndOfTensor(int64_t address, uint64_t bytes, int64_t endOfBuffer)
+{
+    return HasCpuModeRules() ? std::min(address + static_cast<int64_t>(bytes), endOfBuffer) : endOfBuffer;
+}
+
+void BreakCpuModeRule(const char* message, Site site) { Break(Judge::CPU_MODE, message, site); }
+
+void OffsetPastEnd(uint64_t offset, uint64_t size, Site site)
+{
+    Break(Judge::CPU_MODE, Format("the offset %lu is out of bounds of a LocalTensor of %lu elements", offset, size),
+          site);
 }
 
 uint8_t* UbPointer(const Local& local, Site site)
@@ -46,9 +105,14 @@ uint8_t* UbPointer(const Local& local, Site site)
 
 AscendC::TPipe*& CurrentPipe(Site site) { return RequireCore("TPipe", site).pipe; }
 
-Local PipeResources::InitBuffer(uint64_t bytes, Site site)
+Local PipeResources::InitBuffer(uint64_t bytes, Site site) { return Take(1, bytes, site); }
+
+Local PipeResources::Take(uint32_t buffers, uint64_t bytes, Site site)
 {
-    const Local buffer = PlaceInUb("InitBuffer", top_, bytes, site);
+    Check("InitBuffer", limits::BUFFER_BYTES, static_cast<int64_t>(bytes), site);
+    Check("InitBuffer", limits::PIPE_BUFFERS, buffers_ += buffers, site);
+    const uint64_t total = buffers > 1 ? buffers * RoundUpToBlock(static_cast<int64_t>(bytes)) : bytes;
+    const Local buffer = PlaceInUb("InitBuffer", top_, total, site);
     if (pool_.IsSet() && buffer.end > pool_.end) {
         Fault(site, "InitBuffer needs bytes [%ld, %ld) of a TBufPool of %ld bytes", top_ - pool_.begin,
               buffer.end - pool_.begin, pool_.end - pool_.begin);
@@ -67,6 +131,9 @@ Local PipeResources::Share(uint64_t bytes, Site site) const
 
 void PipeResources::Reset(const Local& pool)
 {
+    if (Core* core = RunningCore(); core != nullptr && !pool.IsSet()) {
+        core->ubEnd = 0;
+    }
     *this = {};
     pool_ = pool;
     top_ = pool.begin;
@@ -74,8 +141,9 @@ void PipeResources::Reset(const Local& pool)
 
 void WaitForBuffers()
 {
-    if (Core* core = RunningCore(); core != nullptr && core->order != nullptr) {
+    if (Core* core = RunningCore()) {
         core->order->Barrier(PIPE_ALL);
+        core->bufferEvents.clear();
     }
 }
 
@@ -88,26 +156,15 @@ Local UnusedUb(Site site)
 
 void PipeResources::InitQueue(Queue& queue, uint32_t count, uint32_t bytes, uint32_t depth, Site site)
 {
-    if (count == 0) {
-        Fault(site, "InitBuffer of a queue with 0 buffers");
-    }
-    queueBuffers_ += count;
-    if (queueBuffers_ > MAX_QUEUE_BUFFERS) {
-        Fault(site, "InitBuffer: the queues have %u buffers together, and the limit is %u", queueBuffers_,
-              MAX_QUEUE_BUFFERS);
-    }
-    queue.Init(InitBuffer(count * RoundUpToBlock(bytes), site), count, depth);
+    Check("InitBuffer", limits::QUEUE_BUFFERS, count, site);
+    queue.Init(Take(count, bytes, site), count, depth);
 }
 
 int8_t PipeResources::TakeEventId(uint8_t event, bool keep, Site site)
 {
-    for (int8_t id = EVENT_ID0; id <= EVENT_ID7; ++id) {
-        if ((takenEventIds_[event] >> id & 1) == 0) {
-            takenEventIds_[event] |= keep << id;
-            return id;
-        }
-    }
-    Fault(site, "all 8 ids of this event are taken; give one back with ReleaseEventID");
+    const int8_t id = FreeEventId(keep ? "AllocEventID" : "FetchEventID", event, site);
+    takenEventIds_[event] |= keep << id;
+    return id;
 }
 
 void PipeResources::ReleaseEventId(uint8_t event, int8_t id, Site site)
@@ -147,7 +204,7 @@ uint32_t Queue::IndexOf(const char* name, const Local& tensor, Site site) const
     RequireInit(name, site);
     const char* problem = "is not from this queue";
     for (uint32_t index = 0; index < count_; ++index) {
-        if (tensor.begin == Buffer(index).begin && tensor.end == Buffer(index).end) {
+        if (tensor.begin == Buffer(index).begin && tensor.end <= Buffer(index).end) {
             if (states_[index] == State::HELD) {
                 return index;
             }
@@ -167,7 +224,12 @@ Local Queue::Alloc(Route route, Site site)
         if (states_[index] == State::FREE) {
             states_[index] = State::HELD;
             nextFree_ = index + 1;
-            TakeOver(route.producer, Buffer(index));
+            BufferEvent& buffer = EventOf(Buffer(index), route);
+            buffer.isAllocated = true;
+            const std::vector<BufferEvent>& all = RunningCore()->bufferEvents;
+            const auto isRival = [&](const BufferEvent& each) { return each.isAllocated && each.route == buffer.route; };
+            Check("AllocTensor", limits::BUFFERS_IN_USE, std::count_if(all.begin(), all.end(), isRival), site);
+            TakeOver(route.producer, buffer);
             return Buffer(index);
         }
     }
@@ -177,7 +239,26 @@ Local Queue::Alloc(Route route, Site site)
 void Queue::Free(const Local& tensor, Route route, Site site)
 {
     states_[IndexOf("FreeTensor", tensor, site)] = State::FREE;
-    HandOver(route.consumer, tensor);
+    BufferEvent& buffer = EventOf(tensor, route);
+    buffer.isAllocated = false;
+    HandOver("FreeTensor", route.consumer, route.producer, buffer, site);
+}
+
+void Queue::TakeEvents(Route route, Site site) const
+{
+    for (uint32_t index = 0; index < count_; ++index) {
+        HandOver("InitBuffer", route.consumer, route.producer, EventOf(Buffer(index), route), site);
+    }
+}
+
+void Queue::FreeEvents(Site site) const
+{
+    Core& core = Issue("FreeAllEvent", PIPE_S, site, {});
+    if (queued_ != 0) {
+        Fault(site, "FreeAllEvent on a queue that still holds a tensor");
+    }
+    core.order->Barrier(PIPE_ALL);
+    ForgetEvents(core, base_, base_ + count_ * bufferBytes_);
 }
 
 void Queue::Push(const Local& tensor, Route route, Site site)
@@ -188,7 +269,7 @@ void Queue::Push(const Local& tensor, Route route, Site site)
     }
     states_[index] = State::QUEUED;
     order_[(head_ + queued_++) % MAX_QUEUE_BUFFERS] = static_cast<uint8_t>(index);
-    HandOver(route.producer, tensor);
+    HandOver("EnQue", route.producer, route.consumer, EventOf(tensor, route), site);
 }
 
 Local Queue::Pop(Route route, Site site)
@@ -201,7 +282,7 @@ Local Queue::Pop(Route route, Site site)
     head_ = (head_ + 1) % MAX_QUEUE_BUFFERS;
     --queued_;
     states_[index] = State::HELD;
-    TakeOver(route.consumer, Buffer(index));
+    TakeOver(route.consumer, EventOf(Buffer(index), route));
     return Buffer(index);
 }
 

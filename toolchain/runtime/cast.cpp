@@ -1,6 +1,7 @@
 // Cast. It computes in long double, which holds every 64-bit integer exactly on x86_64 and aarch64.
 #include "basic_api/kernel_operator_vec_vconv_intf.h"
-#include "lanes.h"
+#include "overlap.h"
+#include "padded_rows.h"
 #include "routine.h"
 
 namespace ascrun {
@@ -12,15 +13,18 @@ constexpr uint32_t ModeBit(RoundMode mode) { return 1U << static_cast<int>(mode)
 
 constexpr uint32_t NONE = ModeBit(RoundMode::CAST_NONE);
 constexpr uint32_t ODD = ModeBit(RoundMode::CAST_ODD);
-constexpr uint32_t ROUNDING = ModeBit(RoundMode::CAST_RINT) | ModeBit(RoundMode::CAST_FLOOR) |
-                              ModeBit(RoundMode::CAST_CEIL) | ModeBit(RoundMode::CAST_ROUND) |
-                              ModeBit(RoundMode::CAST_TRUNC);
+constexpr uint32_t RINT = ModeBit(RoundMode::CAST_RINT);
+constexpr uint32_t ROUNDING = RINT | ModeBit(RoundMode::CAST_FLOOR) | ModeBit(RoundMode::CAST_CEIL) |
+                              ModeBit(RoundMode::CAST_ROUND) | ModeBit(RoundMode::CAST_TRUNC);
+constexpr uint32_t ANY = ROUNDING | NONE;
 
 // The round modes that each arch has for a conversion.
 struct Conversion {
     types::Set from;
     types::Set to;
+    uint32_t on2002;
     uint32_t on2201;
+    uint32_t on3002;
     uint32_t on3510;
 };
 
@@ -29,35 +33,38 @@ uint32_t SupportedModes(Type from, Type to, int arch)
     using namespace types;
     // The reference lists no CAST_NONE for some narrowing conversions on dav-3510, but defines it as CAST_RINT.
     static const Conversion conversions[] = {
-        {B8 | I4, F16, NONE, NONE},
-        {F16, I4, ROUNDING | NONE, ROUNDING | NONE},
-        {I32, F16, ROUNDING | NONE, ROUNDING | NONE},
-        {I8, I16 | I32, 0, NONE},
-        {U8, U16 | U32, 0, NONE},
-        {I16, F16, ROUNDING | NONE, ROUNDING | NONE},
-        {I16, F32, NONE, NONE},
-        {I16, U8 | B32, 0, NONE},
-        {U16, U8 | U32, 0, NONE},
-        {F16, B8, ROUNDING | NONE, ROUNDING | NONE},
-        {F16, I16 | I32, ROUNDING, ROUNDING},
-        {F16, BF16, 0, ROUNDING},
-        {F16 | BF16, F32, NONE, NONE},
-        {BF16, I32, ROUNDING, ROUNDING},
-        {BF16, F16, 0, ROUNDING},
-        {I32, I16 | I64, NONE, NONE},
-        {I32, F32, ROUNDING | NONE, ROUNDING | NONE},
-        {B32, U8 | B16, 0, NONE},
-        {F32, F16, ROUNDING | NONE | ODD, ROUNDING | NONE | ODD},
-        {F32, I16 | I32 | I64 | BF16 | F32, ROUNDING, ROUNDING},
-        {I64, I32, NONE, NONE},
-        {I64, F32, ROUNDING, ROUNDING},
-        {I64, F64, 0, ROUNDING},
-        {F64, BF16 | F32, 0, ROUNDING},
-        {F64, I32 | I64, 0, ModeBit(RoundMode::CAST_TRUNC)},
+        {B8, F16, NONE, NONE, NONE, NONE},
+        {I4, F16, 0, NONE, 0, NONE},
+        {F16, I4, NONE, ANY, 0, ANY},
+        {I32, F16, ANY, ANY, ROUNDING, ANY},
+        {I8, I16 | I32, 0, 0, 0, NONE},
+        {U8, U16 | U32, 0, 0, 0, NONE},
+        {I16, F16, NONE, ANY, ANY, ANY},
+        {I16, F32, 0, NONE, NONE, NONE},
+        {I16, U8 | B32, 0, 0, 0, NONE},
+        {U16, U8 | U32, 0, 0, 0, NONE},
+        {F16, B8, ANY & ~RINT, ANY, ANY, ANY},
+        {F16, I16, RINT, ROUNDING, ROUNDING, ROUNDING},
+        {REALS, I32, ROUNDING, ROUNDING, ROUNDING, ROUNDING},
+        {F16, BF16, 0, 0, 0, ROUNDING},
+        {F16, F32, NONE, NONE, NONE, NONE},
+        {BF16, F32, 0, NONE, NONE, NONE},
+        {BF16, I32, 0, ROUNDING, ROUNDING, ROUNDING},
+        {BF16, F16, 0, 0, 0, ROUNDING},
+        {I32, I16 | I64, 0, NONE, NONE, NONE},
+        {I32, F32, NONE, ANY, ANY, ANY},
+        {B32, U8 | B16, 0, 0, 0, NONE},
+        {F32, F16, NONE | ODD, ANY | ODD, ANY | ODD, ANY | ODD},
+        {F32, I16 | I64 | BF16 | F32, 0, ROUNDING, ROUNDING, ROUNDING},
+        {I64, I32, 0, NONE, NONE, NONE},
+        {I64, F32, 0, ROUNDING, ROUNDING, ROUNDING},
+        {I64, F64, 0, 0, 0, ROUNDING},
+        {F64, BF16 | F32, 0, 0, 0, ROUNDING},
+        {F64, I32 | I64, 0, 0, 0, ModeBit(RoundMode::CAST_TRUNC)},
     };
     for (const Conversion& each : conversions) {
         if ((each.from & Of(from)) != 0 && (each.to & Of(to)) != 0) {
-            return arch == 2201 ? each.on2201 : each.on3510;
+            return arch == 2002 ? each.on2002 : arch == 2201 ? each.on2201 : arch == 3002 ? each.on3002 : each.on3510;
         }
     }
     return 0;
@@ -122,11 +129,13 @@ private:
     long double highest_;
 };
 
+bool IsScaled(Type from, Type to) { return from == Type::I32 && to == Type::F16 && CurrentChip().arch != 3002; }
+
 void CheckConversion(Type from, Type to, RoundMode mode, Site site)
 {
     static const char* const modeNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
     const int arch = RequireCore("Cast", site).chip.arch;
-    if (from == Type::I32 && to == Type::F16 && !RunningCore()->registers.deqScale) {
+    if (IsScaled(from, to) && !RunningCore()->registers.deqScale) {
         Fault(site, "Cast from int32_t to half needs SetDeqScale first");
     }
     if (mode > RoundMode::CAST_ODD) {
@@ -177,7 +186,11 @@ void ConvertNibbles(const Operand& dst, const Operand& src, RoundMode mode, cons
 
 long double Saturate(long double value, Type type, RoundMode mode) { return Target(type).Fit(value, mode); }
 
-void SetConversionScale(double scale, Site site) { RequireCore("SetDeqScale", site).registers.deqScale = scale; }
+void SetConversionScale(double scale, Site site)
+{
+    RequireCall("SetDeqScale", site);
+    RunningCore()->registers.deqScale = scale;
+}
 
 void Convert(const Operand& dst, const Operand& src, RoundMode mode, const Extent& extent, Site site)
 {
@@ -189,8 +202,11 @@ void Convert(const Operand& dst, const Operand& src, RoundMode mode, const Exten
     const Core& core = Issue(
         "Cast", PIPE_V, site,
         {{"dst", dst.place, true, lanes.Footprint(dst)}, {"src", src.place, false, lanes.Footprint(src)}});
+    const Sharing sharing = SizeOf(dst.type) == SizeOf(src.type) ? Sharing::SAME_OR_APART : Sharing::READ_FIRST;
+    CheckOverlap("Cast", sharing, lanes, dst, "src", src, site);
+    WarnIfTakenForPacked(core, "Cast", extent, src, site);
     const Target target(dst.type);
-    const bool isScaled = src.type == Type::I32 && dst.type == Type::F16;
+    const bool isScaled = IsScaled(src.type, dst.type);
     long double values[Lanes::MAX];
     for (int64_t repeat = 0; repeat < lanes.Repeats(); ++repeat) {
         const int64_t count = lanes.Read(core, src, repeat, values);

@@ -1,7 +1,8 @@
 // Compare and Select.
 #include "basic_api/kernel_operator_vec_cmpsel_intf.h"
-#include "lanes.h"
+#include "overlap.h"
 #include "routine.h"
+#include "rules.h"
 
 namespace ascrun {
 namespace {
@@ -45,7 +46,30 @@ private:
     Routine::Bytes bytes_;
 };
 
+// Two archs keep the last 8 KiB of the UB for such calls. Only their first bytes are really written.
+void UseReservedUb(Routine& call, int64_t bytes, Site site)
+{
+    const Core& core = *RunningCore();
+    const int64_t begin = core.chip.ubBytes - 8 * 1024;
+    if ((core.chip.arch == 2201 || core.chip.arch == 2002) && core.ubEnd > begin) {
+        Break(Judge::CPU_MODE,
+              Format("Select in this mode overwrites the UB at %ld, and the kernel's buffers reach %ld; leave the last "
+                     "8 KiB free", begin, core.ubEnd),
+              site);
+        call.Spoil("the reserved UB", {begin, begin, core.chip.ubBytes}, bytes);
+    }
+}
+
 } // namespace
+
+void CheckBits(const char* name, Bits use, Type type, Site site)
+{
+    using namespace types;
+    constexpr Set allowed[] = {B8, U8, U8 | U16 | U32 | U64};
+    if ((Of(type) & allowed[static_cast<int>(use)]) == 0) {
+        Break(Judge::CPU_MODE, Format("%s does not take its bits as %s; use uint8_t", name, NameOf(type)), site);
+    }
+}
 
 void CompareLanes(const Local* dst, const Operand& a, const Operand& b, CMPMODE mode, const Extent& extent, Site site)
 {
@@ -53,15 +77,17 @@ void CompareLanes(const Local* dst, const Operand& a, const Operand& b, CMPMODE 
     const char* name = a.scalar != nullptr || b.scalar != nullptr ? "Compares" : "Compare";
     Routine call(name, site);
     call.Allow(a.type, REALS | (mode == CMPMODE::EQ ? I32 : 0), REALS | BF16 | F64 | INTEGERS);
-    // dav-2201 compares whole repeats only, and ignores the mask unless the bits go to the register.
+    if (extent.isCount) {
+        Check(name, limits::COMPARED_BYTES, extent.mask.count * SizeOf(a.type), site);
+    }
+    // The older archs compare whole repeats only, and ignore the mask unless the bits go to the register.
+    const bool takesWholeRepeats = (call.Arch() == 2201 || call.Arch() == 2002) && dst != nullptr;
     Extent used = extent;
     const int64_t perRepeat = REPEAT_BYTES / SizeOf(a.type);
-    if (call.Arch() == 2201 && dst != nullptr && !extent.isCount) {
+    if (takesWholeRepeats && !extent.isCount) {
         used = Extent(Mask(perRepeat), extent.repeats, !RunningCore()->registers.maskIsCount);
-    } else if (call.Arch() == 2201 && dst != nullptr && extent.mask.count % perRepeat != 0) {
+    } else if (takesWholeRepeats) {
         used.mask.count -= extent.mask.count % perRepeat;
-        Warn(site, "%s works on whole repeats of 256 bytes, so on only %ld of %ld elements", name, used.mask.count,
-             extent.mask.count);
     }
     const Lanes lanes(name, used, SizeOf(a.type), site);
     const ActiveLanes first(call, "src0", a, lanes);
@@ -83,6 +109,7 @@ void CompareLanes(const Local* dst, const Operand& a, const Operand& b, CMPMODE 
 
 void StoreCompareBits(const Local& dst, Site site)
 {
+    RequireCall("GetCmpMask", site);
     const Core& core =
         Issue("GetCmpMask", PIPE_V, site, {{"dst", dst, true, {{0, sizeof(Registers::compareBits)}}, 16}});
     std::memcpy(core.ub + dst.address, core.registers.compareBits, sizeof(Registers::compareBits));
@@ -99,6 +126,11 @@ void SelectLanes(const Operand& dst, const Local& bits, const Operand& a, const 
     const Lanes lanes("Select", extent, SizeOf(dst.type), site);
     const ActiveLanes first(call, "src0", a, lanes);
     const ActiveLanes second(call, "src1", b, lanes);
+    CheckOverlap("Select", Sharing::SAME_OR_APART, lanes, dst, "src0", a, site);
+    CheckOverlap("Select", Sharing::SAME_OR_APART, lanes, dst, "src1", b, site);
+    if (mode != SELMODE::VSEL_CMPMASK_SPR) {
+        UseReservedUb(call, BLOCK_BYTES * (mode == SELMODE::VSEL_TENSOR_SCALAR_MODE ? SizeOf(dst.type) : 4), site);
+    }
     // In the first mode every repeat uses the same bits.
     const int64_t bitsPerRepeat = mode == SELMODE::VSEL_CMPMASK_SPR ? 0 : lanes.PerRepeat();
     int64_t bitCount = 0;

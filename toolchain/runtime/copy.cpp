@@ -1,13 +1,11 @@
 // Copies that global memory takes part in, and DataCopy within the UB.
 #include "basic_api/kernel_operator_atomic_intf.h"
 #include "basic_api/kernel_operator_data_copy_intf.h"
-#include "numbers.h"
+#include "padded_rows.h"
+#include "rules.h"
 
 namespace ascrun {
 namespace {
-
-constexpr int64_t MAX_PIECES = 4095;
-constexpr int64_t MAX_PIECE_BYTES = 2097151;
 
 // Where the pieces of a transfer lie on one side.
 struct Side {
@@ -24,13 +22,9 @@ struct Side {
 
 void CheckTransfer(const char* name, const Transfer& transfer, Site site)
 {
-    if (transfer.count > MAX_PIECES) {
-        Fault(site, "%s: blockCount is %ld, and the limit is %ld", name, transfer.count, MAX_PIECES);
-    }
-    if (transfer.bytes > MAX_PIECE_BYTES) {
-        Fault(site, "%s: a length of %ld bytes is out of bounds; the limit is %ld", name, transfer.bytes,
-              MAX_PIECE_BYTES);
-    }
+    RequireCall(name, site);
+    Check(name, limits::PIECES, transfer.count, site);
+    Check(name, limits::PIECE_BYTES, transfer.bytes, site);
     if (transfer.bytes % transfer.elementBytes != 0) {
         Fault(site, "%s: blockLen is %ld bytes, which is not a whole number of %u-byte elements", name, transfer.bytes,
               transfer.elementBytes);
@@ -86,14 +80,13 @@ void CopyOut(const char* name, Access dst, const Access& src, Site site)
 Ranges SliceRanges(const AscendC::SliceInfo* slices, uint32_t dims, uint32_t elementBytes, Site site)
 {
     const int64_t piece = int64_t{slices[0].burstLen} * BLOCK_BYTES / elementBytes;
-    if (dims == 0 || dims > AscendC::K_MAX_DIM || piece == 0) {
-        Fault(site, "DataCopy: a slice has 1 to %u dimensions, and a burstLen that is not 0", AscendC::K_MAX_DIM);
-    }
+    Check("DataCopy", limits::SLICE_DIMENSIONS, dims, site);
     std::vector<int64_t> starts = {0};
     int64_t unit = 1;
     for (uint32_t dim = 0; dim < dims; ++dim) {
         const AscendC::SliceInfo& slice = slices[dim];
         const int64_t length = dim == 0 ? piece : 1;
+        Check("DataCopy", dim == 0 ? limits::INNER_BURST : limits::OUTER_BURST, slice.burstLen, site);
         if (slice.shapeValue == 0 && dims > 1) {
             Unsupported("SliceInfo without shapeValue");
         }
@@ -134,7 +127,12 @@ void StoreToGlobal(Atomic operation, Type type, uint8_t* dst, const uint8_t* src
     }
 }
 
-void SetAtomic(Atomic operation, Site site) { RequireCore("SetAtomicAdd", site).registers.atomic = operation; }
+void SetAtomic(Atomic operation, Site site)
+{
+    static const char* const names[] = {"SetAtomicNone", "SetAtomicAdd", "SetAtomicMax", "SetAtomicMin"};
+    RequireCall(names[static_cast<int>(operation)], site);
+    RunningCore()->registers.atomic = operation;
+}
 
 void SetAtomicElement(Type type, Site site)
 {
@@ -145,7 +143,8 @@ void SetAtomicElement(Type type, Site site)
 
 void SetPadding(const Operand& value, Site site)
 {
-    std::memcpy(&RequireCore("SetPadValue", site).registers.padValue.emplace(0), value.scalar, SizeOf(value.type));
+    RequireType("SetPadValue", value.type, types::MOVABLE_ON_2201, types::MOVABLE_ON_3510, site);
+    std::memcpy(&RunningCore()->registers.padValue.emplace(0), value.scalar, SizeOf(value.type));
 }
 
 void FillGlobal(const char* name, const Global& dst, uint64_t count, const Operand& value, Site site)
@@ -168,6 +167,9 @@ void CopySlices(bool intoUb, const Local& local, const AscendC::SliceInfo* local
     if (inUb.Bytes() != inGm.Bytes()) {
         Fault(site, "DataCopy: the slices have %ld bytes in the UB and %ld in GM", inUb.Bytes(), inGm.Bytes());
     }
+    if (localSlices[0].burstLen != globalSlices[0].burstLen) {
+        Fault(site, "DataCopy: the two slices must have the same burstLen");
+    }
     if (!intoUb) {
         return CopyOut("DataCopy", inGm, inUb, site);
     }
@@ -178,12 +180,8 @@ void CopySlices(bool intoUb, const Local& local, const AscendC::SliceInfo* local
 Transfer WholeBlocks(uint32_t elementBytes, uint32_t elements, Site site)
 {
     const int64_t bytes = int64_t{elements} * elementBytes;
-    const int64_t copied = bytes / BLOCK_BYTES * BLOCK_BYTES;
-    if (copied != bytes) {
-        Warn(site, "DataCopy moves whole blocks of 32 bytes, so only %ld of %ld bytes; DataCopyPad moves any length",
-             copied, bytes);
-    }
-    return {elementBytes, 1, copied, 0, 0};
+    Check("DataCopy", limits::COPIED_BYTES, bytes, site);
+    return {elementBytes, 1, bytes / BLOCK_BYTES * BLOCK_BYTES, 0, 0};
 }
 
 void Copy(const Local& dst, const Global& src, const Transfer& transfer, Site site)
@@ -191,9 +189,10 @@ void Copy(const Local& dst, const Global& src, const Transfer& transfer, Site si
     CheckTransfer("DataCopy", transfer, site);
     const Side to(transfer.bytes, transfer.destinationGap);
     const Side from(transfer.bytes, transfer.sourceGap);
-    const Core& core = Issue("DataCopy", PIPE_MTE2, site,
-                             {{"dst", dst, true, to.Of(transfer)},
-                              {"src", src, false, from.Of(transfer), transfer.elementBytes, true}});
+    Core& core = Issue("DataCopy", PIPE_MTE2, site,
+                       {{"dst", dst, true, to.Of(transfer)},
+                        {"src", src, false, from.Of(transfer), transfer.elementBytes, true}});
+    NoteRows(core, {dst.address, transfer.count, transfer.bytes, site});
     MovePieces(core.ub + dst.address, to, GmPointer(src), from, transfer);
 }
 
@@ -221,14 +220,15 @@ void CopyPadded(const Local& dst, const Global& src, const Transfer& transfer, c
     CheckTransfer("DataCopyPad", transfer, site);
     const int64_t left = padding.left * transfer.elementBytes;
     const int64_t right = padding.right * transfer.elementBytes;
-    if (left > BLOCK_BYTES || right > BLOCK_BYTES) {
-        Fault(site, "DataCopyPad: the padding is %ld bytes on the left and %ld on the right, and the limit is 32", left,
-              right);
+    Check("DataCopyPad", limits::PADDING_BYTES, std::max(left, right), site);
+    if (transfer.elementBytes == sizeof(int64_t)) {
+        Check("DataCopyPad", limits::PADDING_OF_64_BITS, *static_cast<const int64_t*>(padding.value), site);
     }
     const Side to(RoundUpToBlock(left + transfer.bytes + right), transfer.destinationGap);
     const Side from(transfer.bytes, transfer.sourceGap);
-    const Core& core = Issue("DataCopyPad", PIPE_MTE2, site,
-                             {{"dst", dst, true, to.Of(transfer)}, {"src", src, false, from.Of(transfer), 1, false}});
+    Core& core = Issue("DataCopyPad", PIPE_MTE2, site,
+                       {{"dst", dst, true, to.Of(transfer)}, {"src", src, false, from.Of(transfer), 1, false}});
+    NoteRows(core, {dst.address, transfer.count, left + transfer.bytes + right, site});
     MovePieces(core.ub + dst.address + left, to, GmPointer(src), from, transfer);
 
     // With no padding asked for, the chip fills the last block with the piece's first element. Padding that nothing

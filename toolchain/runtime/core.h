@@ -37,12 +37,36 @@ struct EventBalance {
     int64_t balance;
     Site unmatchedWait;
     Site lastSet;
+    // The pipes that stand still, as bits, until the unmatched wait is answered.
+    uint32_t heldUp = 0;
 };
+
+// A queue's buffer that is not idle, and the id of the event that it has set and not yet waited for, or -1.
+struct BufferEvent {
+    int64_t buffer;
+    uint8_t route;
+    bool isAllocated;
+    uint8_t event;
+    int8_t id;
+};
+
+// Rows that DataCopyPad has padded to whole blocks.
+struct PaddedRows {
+    int64_t address;
+    int64_t rows;
+    int64_t rowBytes;
+    Site site;
+};
+
+// What the mask register was last given. A kernel inherits it from the one before.
+enum class MaskContent { INHERITED, LANES, COUNT, EITHER };
 
 // What one call leaves for later ones.
 struct Registers {
     bool saturates = false;
     bool maskIsCount = false;
+    Site maskModeSite = NO_SITE;
+    MaskContent maskContent = MaskContent::INHERITED;
     uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}};
     uint8_t compareBits[16] = {};
     Atomic atomic = Atomic::NONE;
@@ -71,6 +95,10 @@ struct Core {
     AscendC::TPipe* pipe = nullptr;
     Registers registers = {};
     std::vector<EventBalance> events = {};
+    std::vector<BufferEvent> bufferEvents = {};
+    std::vector<PaddedRows> paddedRows = {};
+    // The end of the highest buffer of the UB that it has now.
+    int64_t ubEnd = 0;
     uint32_t takenMutexes = 0;
     uint32_t lockedMutexes = 0;
     // The GM addresses that it read last, and how many reads in a row were of those.

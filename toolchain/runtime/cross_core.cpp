@@ -1,5 +1,6 @@
 // Synchronisation between cores.
 #include "basic_api/kernel_operator_cross_core_intf.h"
+#include "element_types.h"
 #include "grid.h"
 #include "pipe_order.h"
 
@@ -9,17 +10,13 @@ namespace {
 // The first three are the modes of CrossCoreSetFlag.
 enum Counted : int64_t { SET_FOR_ALL, SET_FOR_PAIR, SET_FOR_OTHER_UNIT, FLAG_WAITS, ARRIVALS, NOTICES, TURNS };
 
-constexpr int CROSS_CORE_FLAGS = 16;
-
 int64_t& CountOf(const Core& core, Counted what, int64_t of, int64_t id) { return core.grid.counters[{what, of, id}]; }
 
 // Each of these calls first lets all pipes of its own core finish.
 Core& Drain(const char* name, Site site)
 {
     Core& core = Issue(name, PIPE_ALL, site, {});
-    if (core.order != nullptr) {
-        core.order->Barrier(PIPE_ALL);
-    }
+    core.order->Barrier(PIPE_ALL);
     return core;
 }
 
@@ -61,13 +58,6 @@ int64_t SetByAll(const Core& core, Counted mode, int id, bool byCubes, int64_t f
         }
     }
     return least.value_or(0);
-}
-
-void RequireFlagId(const char* name, int id, Site site)
-{
-    if (id >= CROSS_CORE_FLAGS) {
-        Fault(site, "%s: the flag id is %d, and its range is 0 to %d", name, id, CROSS_CORE_FLAGS - 1);
-    }
 }
 
 // Only a warning, as one of the vendor's own samples does it.
@@ -149,7 +139,11 @@ void TakeTurn(Turn step, const Global& workspace, Site site)
 void SetCrossCoreFlag(int mode, pipe_t pipe, int id, Site site)
 {
     const Core& core = Issue("CrossCoreSetFlag", pipe, site, {});
-    RequireFlagId("CrossCoreSetFlag", id, site);
+    RequireCall("CrossCoreSetFlag", site);
+    Check("CrossCoreSetFlag", limits::CROSS_CORE_FLAG, id, site);
+    if (pipe == PIPE_S || pipe == PIPE_ALL) {
+        Fault(site, "CrossCoreSetFlag does not take PIPE_%s; name the pipe that wrote the data", PipeName(pipe));
+    }
     WarnIfVectorOnly(core, "CrossCoreSetFlag", site);
     ++CountOf(core, Counted(mode), core.index, id);
 }
@@ -157,7 +151,8 @@ void SetCrossCoreFlag(int mode, pipe_t pipe, int id, Site site)
 void WaitCrossCoreFlag(int id, Site site)
 {
     Core& core = Drain("CrossCoreWaitFlag", site);
-    RequireFlagId("CrossCoreWaitFlag", id, site);
+    RequireCall("CrossCoreWaitFlag", site);
+    Check("CrossCoreWaitFlag", limits::CROSS_CORE_FLAG, id, site);
     const int64_t needed = ++CountOf(core, FLAG_WAITS, core.index, id);
     WaitForOthers(core, "CrossCoreWaitFlag", site, [&] {
         return SetByAll(core, SET_FOR_ALL, id, core.isCube, 0, core.launch.blocks) +

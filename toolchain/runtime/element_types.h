@@ -19,11 +19,15 @@ constexpr Set I4 = Of(Type::I4);
 constexpr Set B8 = I8 | U8, B16 = I16 | U16, B32 = I32 | U32, B64 = I64 | U64;
 constexpr Set INTEGERS = B8 | B16 | B32 | B64;
 constexpr Set REALS = F16 | F32;
+constexpr Set ALL = ~Set{0};
 // What an instruction that only moves elements takes.
 constexpr Set MOVABLE_ON_2201 = REALS | BF16 | B16 | B32, MOVABLE_ON_3510 = REALS | BF16 | INTEGERS;
 
 } // namespace types
 
 void RequireType(const char* name, Type type, types::Set on2201, types::Set on3510, Site site);
+
+// For a call that takes any type, or none, and that some archs lack.
+void RequireCall(const char* name, Site site);
 
 } // namespace ascrun

@@ -2,7 +2,10 @@
 #include "ascrun/elementwise.h"
 
 #include "arithmetic.h"
+#include "overlap.h"
+#include "padded_rows.h"
 #include "routine.h"
+#include "rules.h"
 
 namespace ascrun {
 namespace {
@@ -22,13 +25,46 @@ const Description& Describe(Operation operation)
     return descriptions[static_cast<int>(operation)];
 }
 
+// These hand a result on to their second source, so it may gather a sum over the repeats.
+bool Accumulates(Operation operation, const Operand& dst, const Operand& second)
+{
+    using namespace types;
+    constexpr Operation able[] = {Operation::Add, Operation::Sub,     Operation::Mul,    Operation::Max,
+                                  Operation::Min, Operation::AddRelu, Operation::SubRelu};
+    return (dst.repeatStride == 0 || second.repeatStride == 0) && (Of(dst.type) & (REALS | I32)) != 0 &&
+           std::count(std::begin(able), std::end(able), operation) != 0;
+}
+
+void CheckShift(const char* name, const Operand& shift, Site site)
+{
+    int64_t bits = 0;
+    Load(shift.type, shift.scalar, 1, &bits);
+    Check(name, SizeOf(shift.type) == 2 ? limits::SHIFT_OF_16_BITS : limits::SHIFT_OF_32_BITS, bits, site);
+}
+
+Operand AsHalfWords(Operand operand)
+{
+    operand.type = Type::U16;
+    return operand;
+}
+
 } // namespace
 
 void Elementwise(Operation operation, const Operand& dst, const Operand& a, const Operand& b, const Extent& extent,
                  Site site)
 {
     const Description& description = Describe(operation);
+    const int arch = RequireCore(description.name, site).chip.arch;
+    // dav-2201 takes 32-bit integers here, and then counts their 16-bit halves.
+    if ((operation == Operation::And || operation == Operation::Or) && arch == 2201 && extent.isCount &&
+        (types::Of(dst.type) & types::B32) != 0) {
+        return Elementwise(operation, AsHalfWords(dst), AsHalfWords(a), AsHalfWords(b), extent, site);
+    }
     RequireType(description.name, dst.type, description.on2201, description.on3510, site);
+    if ((operation == Operation::ShiftLeft || operation == Operation::ShiftRight) && arch != 3510 &&
+        b.scalar != nullptr) {
+        CheckShift(description.name, b, site);
+    }
     if (a.type != dst.type && !(a.type == Type::F16 && dst.type == Type::F32)) {
         Fault(site, "%s does not support %s into %s", description.name, NameOf(a.type), NameOf(dst.type));
     }
@@ -38,6 +74,16 @@ void Elementwise(Operation operation, const Operand& dst, const Operand& a, cons
                              {{"dst", dst.place, true, lanes.Footprint(dst)},
                               {hasTwoSources ? "src0" : "src", a.place, false, lanes.Footprint(a)},
                               {"src1", b.place, false, hasTwoSources ? lanes.Footprint(b) : Ranges()}});
+    const char* first = hasTwoSources ? "src0" : "src";
+    WarnIfTakenForPacked(core, description.name, extent, a, site);
+    if (a.type != dst.type) {
+        RequireApart(description.name, {"dst", dst.place, true, lanes.Footprint(dst)},
+                     {first, a.place, false, lanes.Footprint(a)}, site);
+    }
+    CheckOverlap(description.name, Sharing::SAME_OR_APART, lanes, dst, first, a, site);
+    if (hasTwoSources && (extent.isCount || !Accumulates(operation, dst, b))) {
+        CheckOverlap(description.name, Sharing::SAME_OR_APART, lanes, dst, "src1", b, site);
+    }
     Compute(operation, core, lanes, dst, a, b);
 }
 

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "block_races.h"
+#include "rules.h"
 #include "trace.h"
 
 namespace ascrun {
@@ -35,6 +36,7 @@ public:
 
     // What the calls that synchronise cores have counted, by call, core and id.
     std::map<std::array<int64_t, 3>, int64_t> counters;
+    const bool isOperator = OperatorLaunch::IsUnderWay();
     bool isVectorOnly = false;
     // SetKernelMode has chosen them, and the kernel's own type does not count.
     bool hasFixedCores = false;

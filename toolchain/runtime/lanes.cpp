@@ -1,6 +1,7 @@
 #include "lanes.h"
 
 #include "basic_api/kernel_operator_sys_var_intf.h"
+#include "rules.h"
 
 namespace ascrun {
 namespace {
@@ -14,6 +15,25 @@ void SetFirstLanes(Registers& registers, const char* name, int64_t lanes, int64_
         const int64_t bits = std::clamp<int64_t>(lanes - 64 * word, 0, 64);
         registers.mask[word] = bits == 64 ? ~uint64_t{0} : (uint64_t{1} << bits) - 1;
     }
+    registers.maskContent = MaskContent::LANES;
+}
+
+// For an instruction that takes the mask as it finds it.
+void CheckMaskState(const char* name, const Core& core, Site site)
+{
+    const Registers& registers = core.registers;
+    if (registers.maskIsCount && registers.maskContent == MaskContent::LANES) {
+        Fault(site, "%s: the mask is still in counter mode, since SetMaskCount at %s:%d, so its lanes are read as a "
+              "count; SetMaskNorm is missing", name, registers.maskModeSite.file, registers.maskModeSite.line);
+    }
+    if (!registers.maskIsCount && registers.maskContent == MaskContent::COUNT) {
+        Fault(site, "%s: the mask holds a count, and is not in counter mode; SetMaskCount or ResetMask is missing",
+              name);
+    }
+    if (registers.maskContent == MaskContent::INHERITED && core.pipe == nullptr) {
+        Warn(site, "%s uses a mask that this kernel never set, so on the chip it is whatever an earlier kernel left; "
+             "call InitSocState or SetVectorMask first", name);
+    }
 }
 
 } // namespace
@@ -23,30 +43,41 @@ void ResetRegisters(Site site)
     Registers& registers = RequireCore("InitSocState", site).registers;
     registers.maskIsCount = false;
     registers.mask[0] = registers.mask[1] = ~uint64_t{0};
+    registers.maskContent = MaskContent::LANES;
     registers.atomic = Atomic::NONE;
 }
 
-void SetMaskMode(bool isCount, Site site) { RequireCore("SetMaskCount", site).registers.maskIsCount = isCount; }
+void SetMaskMode(bool isCount, Site site)
+{
+    Registers& registers = RequireCore("SetMaskCount", site).registers;
+    registers.maskIsCount = isCount;
+    registers.maskModeSite = site;
+}
 
 void SetMaskWords(uint64_t high, uint64_t low, Site site)
 {
     Registers& registers = RequireCore("SetVectorMask", site).registers;
     registers.mask[0] = low;
     registers.mask[1] = high;
+    registers.maskContent = low >> 32 != 0 ? MaskContent::LANES : MaskContent::EITHER;
 }
 
 void SetMaskLength(int64_t length, uint32_t elementBytes, bool isCount, Site site)
 {
-    isCount ? SetMaskWords(0, length, site)
-            : SetFirstLanes(RequireCore("SetVectorMask", site).registers, "SetVectorMask", length,
-                            REPEAT_BYTES / elementBytes, site);
+    Registers& registers = RequireCore("SetVectorMask", site).registers;
+    if (isCount) {
+        SetMaskWords(0, length, site);
+        registers.maskContent = MaskContent::COUNT;
+    } else {
+        SetFirstLanes(registers, "SetVectorMask", length, REPEAT_BYTES / elementBytes, site);
+    }
 }
 
 void Lanes::ApplyMask(const char* name, const Extent& extent, int64_t perRepeat, Site site)
 {
     Core& core = RequireCore(name, site);
     if (!extent.setsMask) {
-        return;
+        return CheckMaskState(name, core, site);
     }
     if (extent.isCount) {
         // On dav-2201 such a call works through the register, and leaves it in its default state.
@@ -95,6 +126,9 @@ Lanes::Lanes(const char* name, const Extent& extent, uint32_t widestElementBytes
         }
         runs_ = lastRuns_ =
             RunsWhere([&](int64_t lane) { return (registers.mask[lane / 64 % 2] >> lane % 64 & 1) != 0; });
+        if (CurrentChip().arch == 2002) {
+            Check(name, limits::LANES_ON_2002, static_cast<int64_t>(runs_.size()), site);
+        }
         return;
     }
     count_ = isPacked_ ? extent.mask.count : static_cast<int64_t>(registers.mask[0]);
@@ -131,6 +165,15 @@ Ranges Lanes::Footprint(const Operand& operand) const
         for (const Range& run : RunsOf(repeat)) {
             Append(ranges, Offset(operand, repeat, run.begin), (run.end - run.begin) * SizeOf(operand.type));
         }
+    }
+    return ranges;
+}
+
+Ranges Lanes::Footprint(const Operand& operand, int64_t repeat) const
+{
+    Ranges ranges;
+    for (const Range& run : RunsOf(repeat)) {
+        Append(ranges, Offset(operand, repeat, run.begin), (run.end - run.begin) * SizeOf(operand.type));
     }
     return ranges;
 }

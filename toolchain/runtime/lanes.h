@@ -21,6 +21,7 @@ public:
 
     // No ranges for a scalar.
     Ranges Footprint(const Operand& operand) const;
+    Ranges Footprint(const Operand& operand, int64_t repeat) const;
 
     // The active lanes of one repeat, packed. Returns how many there are.
     template <typename Wide>

@@ -1,9 +1,11 @@
 // Instructions that move elements within the UB.
 #include "basic_api/kernel_operator_data_copy_intf.h"
+#include "basic_api/kernel_operator_sys_var_intf.h"
 #include "basic_api/kernel_operator_vec_gather_intf.h"
 #include "basic_api/kernel_operator_vec_transpose_intf.h"
-#include "lanes.h"
+#include "overlap.h"
 #include "routine.h"
+#include "rules.h"
 
 namespace ascrun {
 namespace {
@@ -37,10 +39,18 @@ Ranges AtOffsets(Routine& call, const Local& offsets, Ranges entries, int64_t ba
     for (size_t at = 0; at < words.size(); at += sizeof(uint32_t)) {
         uint32_t offset = 0;
         std::memcpy(&offset, &words[at], sizeof(offset));
-        call.Require((base + offset) % bytes == 0, "an offset is misaligned: it counts bytes, not elements");
+        call.Require(base % bytes == 0 && offset % bytes == 0, "an offset is misaligned: it counts bytes, not elements");
         Append(ranges, base + offset, bytes);
     }
     return ranges;
+}
+
+// For the calls whose source and destination may not overlap.
+void Move(Routine& call, const char* name, const Access& dst, const Access& src, Site site)
+{
+    call.WriteBytes(dst.role, dst.local, dst.ranges, call.ReadBytes(src.role, src.local, src.ranges));
+    RequireApart(name, dst, src, site);
+    call.Finish();
 }
 
 } // namespace
@@ -49,7 +59,11 @@ void CopyLanes(const Operand& dst, const Operand& src, const Extent& extent, Sit
 {
     Routine call = MovingCall("Copy", dst.type, site);
     const Lanes lanes("Copy", extent, SizeOf(dst.type), site);
+    Check("Copy", limits::COPY_REPEAT_STRIDE, std::max(dst.repeatStride, src.repeatStride), site);
     const Registers& registers = RunningCore()->registers;
+    if (!registers.maskIsCount) {
+        CheckOverlap("Copy", Sharing::READ_FIRST, lanes, dst, "src", src, site);
+    }
     // Unlike the other instructions, it takes a counter as the length of each repeat.
     const auto rangesOf = [&](const Operand& operand) {
         return registers.maskIsCount && !extent.isCount
@@ -64,7 +78,10 @@ void FillBlocks(const Operand& dst, const Local& src, int64_t repeats, Site site
 {
     Routine call = MovingCall("Brcb", dst.type, site);
     const int64_t size = SizeOf(dst.type);
-    const Routine::Bytes elements = call.ReadBytes("src", src, Strided(1, repeats * BLOCKS_PER_REPEAT * size, 0));
+    Check("Brcb", limits::BRCB_BLOCK_STRIDE, dst.blockStride, site);
+    const Ranges read = Strided(1, repeats * BLOCKS_PER_REPEAT * size, 0);
+    const Routine::Bytes elements = call.ReadBytes("src", src, read);
+    RequireApart("Brcb", {"dst", dst.place, true, BlocksOf(dst, repeats, REPEAT_BYTES)}, {"src", src, false, read}, site);
     Routine::Bytes blocks(repeats * REPEAT_BYTES);
     for (size_t at = 0; at < blocks.size(); ++at) {
         blocks[at] = elements[at / BLOCK_BYTES * size + at % size];
@@ -77,8 +94,8 @@ void GatherBlocks(const Operand& dst, const Local& src, const Local& offsets, in
 {
     Routine call = MovingCall("Gatherb", dst.type, site);
     const Ranges blocks = AtOffsets(call, offsets, Strided(1, repeats * BLOCKS_PER_REPEAT * 4, 0), 0, BLOCK_BYTES);
-    call.WriteBytes("dst", dst.place, BlocksOf(dst, repeats, REPEAT_BYTES), call.ReadBytes("src", src, blocks));
-    call.Finish();
+    Move(call, "Gatherb", {"dst", dst.place, true, BlocksOf(dst, repeats, REPEAT_BYTES)}, {"src", src, false, blocks},
+         site);
 }
 
 void MoveByOffsets(bool gather, const Operand& inOrder, const Local& addressed, const Local& offsets, uint32_t base,
@@ -94,11 +111,10 @@ void MoveByOffsets(bool gather, const Operand& inOrder, const Local& addressed, 
     lanes.Each([&](int64_t repeat, int64_t lane) { Append(entries, (repeat * lanes.PerRepeat() + lane) * 4, 4); });
     const Ranges scattered = AtOffsets(call, offsets, entries, base, SizeOf(inOrder.type));
     if (gather) {
-        call.WriteBytes("dst", inOrder.place, ordered, call.ReadBytes("src", addressed, scattered));
+        Move(call, name, {"dst", inOrder.place, true, ordered}, {"src", addressed, false, scattered}, site);
     } else {
-        call.WriteBytes("dst", addressed, scattered, call.ReadBytes("src", inOrder.place, ordered));
+        Move(call, name, {"dst", addressed, true, scattered}, {"src", inOrder.place, false, ordered}, site);
     }
-    call.Finish();
 }
 
 uint64_t Compact(const Operand& dst, const Local& src, const Local* bits, int pattern, bool isCount, uint32_t count,
@@ -108,7 +124,12 @@ uint64_t Compact(const Operand& dst, const Local& src, const Local* bits, int pa
     Routine call = MovingCall("GatherMask", dst.type, site);
     const int64_t size = SizeOf(dst.type);
     const int64_t lanes = isCount ? count : REPEAT_BYTES / size;
-    call.Require(bits != nullptr || (pattern >= 1 && pattern <= 7), "a fixed pattern is in the range 1 to 7");
+    if (bits == nullptr) {
+        Check("GatherMask", limits::GATHER_PATTERN, pattern, site);
+    }
+    if (isCount) {
+        Check("GatherMask", limits::GATHERED_COUNT, count, site);
+    }
     call.Require(lanes * size <= CurrentChip().ubBytes, "the mask is out of bounds: it is larger than the UB");
     const int64_t bitBytes = (lanes + 7) / 8;
     const Routine::Bytes picks =
@@ -128,19 +149,25 @@ uint64_t Compact(const Operand& dst, const Local& src, const Local* bits, int pa
     const Routine::Bytes kept = call.ReadBytes("src0", src, picked);
     call.WriteBytes("dst", dst.place, Strided(1, kept.size(), 0), kept);
     call.Finish();
+    SetMaskMode(false, site);
     return kept.size() / size;
 }
 
 void Weave(bool together, const Operand& dst0, const Local& dst1, const Local& src0, const Local& src1, int64_t count,
            Site site)
 {
-    Routine call(together ? "Interleave" : "DeInterleave", site);
+    const char* name = together ? "Interleave" : "DeInterleave";
+    Routine call(name, site);
     call.Allow(dst0.type, 0, types::MOVABLE_ON_3510);
     call.Require(count >= 0 && count % 2 == 0, "the count must be even");
     const int64_t size = SizeOf(dst0.type);
     const Ranges whole = Strided(1, count * size, 0);
     Routine::Bytes given = call.ReadBytes("src0", src0, whole);
     const Routine::Bytes second = call.ReadBytes("src1", src1, whole);
+    for (const Local& dst : {dst0.place, dst1}) {
+        RequireApart(name, {"a destination", dst, true, whole}, {"src0", src0, false, whole}, site);
+        RequireApart(name, {"a destination", dst, true, whole}, {"src1", src1, false, whole}, site);
+    }
     given.insert(given.end(), second.begin(), second.end());
     Routine::Bytes result(given.size());
     for (int64_t woven = 0; woven < 2 * count; ++woven) {
@@ -158,7 +185,9 @@ void TransposeMatrices(const Operand& dst, const Local& src, const AscendC::Tran
     Routine call("Transpose", site);
     const int64_t size = SizeOf(dst.type);
     const bool isSquare = params.transposeType == TransposeType::TRANSPOSE_ND2ND_B16;
-    call.Require(isSquare ? size == 2 : size <= 4, "it does not support this element type");
+    const types::Set square = types::B16 | types::F16;
+    const types::Set any = types::B8 | types::B16 | types::B32 | types::REALS;
+    call.Allow(dst.type, isSquare ? square : any, (isSquare ? square : any) | types::BF16);
     int64_t rows = isSquare ? 16 : params.cSize;
     int64_t columns = isSquare ? 16 : int64_t{params.hSize} * params.wSize;
     if (params.transposeType == TransposeType::TRANSPOSE_NHWC2NCHW) {
@@ -166,6 +195,10 @@ void TransposeMatrices(const Operand& dst, const Local& src, const AscendC::Tran
     }
     const int64_t count = (isSquare ? 1 : params.nSize) * rows * columns;
     const Routine::Bytes given = call.ReadBytes("src", src, Strided(1, count * size, 0));
+    if (!isSquare) {
+        const Ranges whole = Strided(1, count * size, 0);
+        RequireApart("Transpose", {"dst", dst.place, true, whole}, {"src", src, false, whole}, site);
+    }
     Routine::Bytes result(given.size());
     for (int64_t index = 0; index < count; ++index) {
         const int64_t within = index % (rows * columns);
@@ -174,6 +207,29 @@ void TransposeMatrices(const Operand& dst, const Local& src, const AscendC::Tran
     }
     call.WriteBytes("dst", dst.place, Strided(1, count * size, 0), result);
     call.Finish();
+}
+
+void TransposeThrough(const Operand& dst, const Local& src, const Local& scratch,
+                      const AscendC::TransposeParamsExt& params, Site site)
+{
+    using AscendC::TransposeType;
+    const int64_t size = SizeOf(dst.type);
+    const int64_t plane = int64_t{params.hSize} * params.wSize;
+    if (params.transposeType == TransposeType::TRANSPOSE_ND2ND_B16) {
+        Check("Transpose", limits::SQUARE_SIDE, params.hSize != 16 ? params.hSize : params.wSize, site);
+        if (dst.type != Type::U16) {
+            Break(Judge::CPU_MODE, "Transpose: TRANSPOSE_ND2ND_B16 takes uint16_t", site);
+        }
+        return TransposeMatrices(dst, src, params, site);
+    }
+    Check("Transpose", limits::TRANSPOSED_SIDE, std::max<int64_t>(params.cSize, plane), site);
+    Check("Transpose", limits::TRANSPOSED_PLANE, plane * size, site);
+    TransposeMatrices(dst, src, params, site);
+    if (RunningCore()->chip.arch != 3510) {
+        const bool toChannelsLast = params.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC;
+        const int64_t tiles = toChannelsLast ? params.cSize + 2 : 2 * params.cSize + 1;
+        CheckAccess("Transpose", {"sharedTmpBuffer", scratch, true, {{0, tiles * (size == 1 ? 1024 : 512)}}}, site);
+    }
 }
 
 Local LocalAt(uint64_t address, Site site)
@@ -189,7 +245,11 @@ void TransposeBlocks(Type type, const Local* dst, const Local* src, const Ascend
     constexpr int64_t rows = AscendC::NCHW_CONV_ADDR_LIST_SIZE;
     Routine call("TransDataTo5HD", site);
     const int64_t size = SizeOf(type);
-    call.Require(size <= 4, "it does not support 64-bit elements");
+    const types::Set any = types::B8 | types::B16 | types::B32 | types::REALS;
+    call.Allow(type, any, any | types::BF16);
+    if (size != 1 && (params.dstHighHalf || params.srcHighHalf)) {
+        Break(Judge::CPU_MODE, "TransDataTo5HD: dstHighHalf and srcHighHalf are for 8-bit elements", site);
+    }
     const int64_t rowBytes = size == 1 ? BLOCK_BYTES / 2 : BLOCK_BYTES;
     const auto rangesOf = [&](int64_t repeatStride, bool highHalf) {
         Ranges ranges;

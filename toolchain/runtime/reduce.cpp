@@ -7,7 +7,9 @@
 #include "adv_api/reduce/reduce_tiling.h"
 #include "basic_api/kernel_tpipe.h"
 #include "lanes.h"
+#include "padded_rows.h"
 #include "routine.h"
+#include "rules.h"
 
 namespace ascrun {
 namespace {
@@ -61,6 +63,18 @@ Wide Fold(Reduction reduction, Type type, Wide* values, int64_t count)
     }
     const Wide sum = SumAsTree(type, values, count);
     return reduction == Reduction::MEAN ? sum / static_cast<Wide>(count) : sum;
+}
+
+// The result of each repeat, with its index for Max and Min. To find the index, each later round keeps its results too.
+int64_t ScratchBytes(bool isSum, bool withIndex, int64_t repeats, int64_t size)
+{
+    int64_t round = repeats * size * (isSum ? 1 : 2);
+    int64_t earlier = 0;
+    while (withIndex && round > 2 * size) {
+        earlier += RoundUpToBlock(round);
+        round = (round + REPEAT_BYTES - 1) / REPEAT_BYTES * 2 * size;
+    }
+    return earlier + round;
 }
 
 // The chip leaves partial results in the space that it may use. A kernel that reads it afterwards must not pass here.
@@ -148,17 +162,22 @@ void ReduceAll(Reduction reduction, const Local& dst, const Operand& src, const 
     const bool isSum = reduction == Reduction::SUM;
     RequireType(name, src.type, REALS, REALS | B32 | B64 | (isSum ? 0 : B16), site);
     const uint32_t size = SizeOf(src.type);
+    if (extent.isCount) {
+        Check(name, limits::REDUCED_COUNT, extent.mask.count, site);
+    }
+    Check(name, limits::REDUCE_STRIDE, static_cast<int32_t>(src.repeatStride), site);
     const Lanes lanes(name, extent, size, site);
     const Ranges read = lanes.Footprint(src);
 
-    // dav-2201 keeps each repeat's result in the scratch tensor, with its index for Max and Min.
-    const bool usesScratch = CurrentChip().arch == 2201 && !(isSum && extent.isCount) && !read.empty();
-    const int64_t scratchBytes = usesScratch ? lanes.Repeats() * size * (isSum ? 1 : 2) : 0;
+    const int arch = CurrentChip().arch;
+    const bool usesScratch = arch != 3510 && !(arch == 2201 && isSum && extent.isCount) && !read.empty();
+    const int64_t scratchBytes = usesScratch ? ScratchBytes(isSum, withIndex, lanes.Repeats(), size) : 0;
     const uint32_t resultBytes = withIndex ? 2 * size : size;
     const Core& core = Issue(name, PIPE_V, site,
                              {{"dst", dst, true, Strided(!read.empty(), resultBytes, 0), resultBytes},
                               {"src", src.place, false, read},
-                              {"sharedTmpBuffer", scratch, true, Strided(1, scratchBytes, 0)}});
+                              {"sharedTmpBuffer", scratch, true, Strided(1, scratchBytes, 0), size}});
+    WarnIfTakenForPacked(core, name, extent, src, site);
     if (!read.empty()) {
         const auto run = ForWideType(src.type, RunAll<double>, RunAll<int64_t>, RunAll<uint64_t>);
         run(reduction, core, lanes, dst, src, scratch, scratchBytes, withIndex);
@@ -168,7 +187,11 @@ void ReduceAll(Reduction reduction, const Local& dst, const Operand& src, const 
     }
 }
 
-const void* LastSum(Site site) { return &Issue("GetReduceRepeatSumSpr", PIPE_S, site, {}).registers.sum; }
+const void* LastSum(Site site)
+{
+    RequireCall("GetReduceRepeatSumSpr", site);
+    return &Issue("GetReduceRepeatSumSpr", PIPE_S, site, {}).registers.sum;
+}
 
 void ReduceParts(const char* name, Part part, AscendC::ReduceType type, AscendC::ReduceOrder order, const Operand& dst,
                  const Operand& src, const Extent& extent, Site site)
@@ -183,6 +206,15 @@ void ReduceParts(const char* name, Part part, AscendC::ReduceType type, AscendC:
     call.Require(dst.type == src.type || (isSum && IsInteger(src.type) && (Of(dst.type) & B32) != 0),
                  "dst and src have different types");
     call.Require(isSum || part != Part::PAIR, "pairs can only be added");
+    Check(name, limits::REPEATS, extent.repeats, site);
+    for (const uint32_t stride : {dst.repeatStride, src.blockStride, src.repeatStride}) {
+        Check(name, limits::REDUCE_STRIDE, static_cast<int32_t>(stride), site);
+    }
+    const bool lacksOrder = call.Arch() == 2002   ? order >= ReduceOrder::ORDER_ONLY_VALUE
+                            : call.Arch() == 3002 ? order == ReduceOrder::ORDER_INDEX_VALUE ||
+                                                        order == ReduceOrder::ORDER_ONLY_INDEX
+                                                  : false;
+    call.Require(isSum || part != Part::REPEAT || !lacksOrder, "this arch does not have that ReduceOrder");
     const Lanes lanes(name, extent, SizeOf(src.type), site);
     const Routine::Bytes bytes = call.ReadBytes("src", src.place, lanes.Footprint(src));
 
@@ -206,9 +238,10 @@ void ReduceParts(const char* name, Part part, AscendC::ReduceType type, AscendC:
     const int64_t resultBytes = order == ReduceOrder::ORDER_ONLY_VALUE   ? size
                                 : order == ReduceOrder::ORDER_ONLY_INDEX ? 4
                                                                          : 2 * size;
-    // dav-3510 also writes a result for a block or pair that the mask leaves out.
-    const bool fillsGaps = call.Arch() == 3510 && part != Part::REPEAT && !bytes.empty();
-    const double neutral = isSum ? 0 : reduction == Reduction::MAX ? -INFINITY : INFINITY;
+    // dav-3002 and dav-3510 also write a result for a block or pair that the mask leaves out.
+    const bool fillsGaps = (call.Arch() == 3002 || call.Arch() == 3510) && part != Part::REPEAT && !bytes.empty();
+    const double far = call.Arch() == 3002 && src.type == Type::F16 ? 65504 : INFINITY;
+    const double neutral = isSum ? 0 : reduction == Reduction::MAX ? -far : far;
     Ranges ranges;
     Routine::Bytes results;
     for (size_t index = 0; index < parts.size(); ++index) {

@@ -1,6 +1,8 @@
 // Sorting and merging entries of a score and an index.
 #include "basic_api/kernel_operator_proposal_intf.h"
+#include "overlap.h"
 #include "routine.h"
+#include "rules.h"
 
 namespace ascrun {
 namespace {
@@ -41,7 +43,7 @@ Routine SortingCall(const char* name, Type type, int64_t repeats, Site site)
 {
     Routine call(name, site);
     call.Allow(type, types::REALS, types::REALS);
-    call.Require(repeats >= 0 && repeats <= 255, "the number of repeats is in the range 0 to 255");
+    Check(name, limits::REPEATS, repeats, site);
     return call;
 }
 
@@ -83,6 +85,7 @@ void MergeEntries(const Operand& dst, const Local (&lists)[4], const AscendC::Mr
     call.Require(params.validBit == 3 || params.validBit == 7 || params.validBit == 15, "validBit is 3, 7 or 15");
     const int used = __builtin_popcount(params.validBit);
     const uint16_t* lengths = params.elementLengths;
+    Check("MrgSort", limits::MERGED_LIST, *std::max_element(lengths, lengths + 4), site);
     call.Require(params.repeatTimes <= 1 ||
                      (used == 4 && !params.ifExhaustedSuspension && std::count(lengths, lengths + 4, lengths[0]) == 4),
                  "several repeats need four lists of one length, and no ifExhaustedSuspension");
@@ -110,6 +113,12 @@ void MergeEntries(const Operand& dst, const Local (&lists)[4], const AscendC::Mr
                 break;
             }
         }
+    }
+    const int64_t size = sizeof(SortEntry);
+    const Access written("dst", dst.place, true, Strided(1, static_cast<int64_t>(merged.size()) * size, 0));
+    for (int list = 0; list < used; ++list) {
+        const Ranges read = Strided(params.repeatTimes, lengths[list] * size, 4 * size * lengths[0]);
+        RequireApart("MrgSort", written, {roles[list], lists[list], false, read}, site);
     }
     WriteEntries(call, dst.place, merged);
     call.Finish();

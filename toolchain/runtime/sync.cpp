@@ -1,6 +1,7 @@
 // Barriers, flags and mutexes within a core.
 #include "basic_api/kernel_operator_block_sync_intf.h"
 #include "pipe_order.h"
+#include "rules.h"
 
 namespace ascrun {
 namespace {
@@ -17,9 +18,7 @@ EventBalance& IssueEvent(const char* call, pipe_t pipe, pipe_t from, pipe_t to, 
     char name[48];
     std::snprintf(name, sizeof(name), "%s<%s_%s>(%d)", call, PipeName(from), PipeName(to), id);
     Core& core = Issue(name, pipe, site, {});
-    if (id < EVENT_ID0 || id > EVENT_ID7) {
-        Fault(site, "%s: an event id is in the range 0 to 7", name);
-    }
+    Check(name, limits::EVENT_ID, id, site);
     for (EventBalance& event : core.events) {
         if (event.from == from && event.to == to && event.id == id) {
             return event;
@@ -29,23 +28,49 @@ EventBalance& IssueEvent(const char* call, pipe_t pipe, pipe_t from, pipe_t to, 
     return core.events.back();
 }
 
+[[noreturn]] void Hang(const EventBalance& event)
+{
+    Fault(event.unmatchedWait, "WaitFlag<%s_%s>(%d) has no SetFlag before it, and would wait for ever",
+          PipeName(event.from), PipeName(event.to), event.id);
+}
+
 } // namespace
 
 void Barrier(pipe_t pipe, Site site)
 {
-    if (PipeOrder* order = Issue("PipeBarrier", pipe, site, {}).order) {
-        order->Barrier(pipe);
+    const Core& core = Issue("PipeBarrier", pipe, site, {});
+    if (pipe == PIPE_S) {
+        Break(Judge::CPU_MODE, "PipeBarrier does not take PIPE_S, which keeps its own order", site);
     }
+    for (const EventBalance& event : core.events) {
+        if (pipe == PIPE_ALL && event.balance < 0) {
+            Hang(event);
+        }
+    }
+    core.order->Barrier(pipe);
 }
 
 void SetEvent(pipe_t from, pipe_t to, int32_t id, Site site)
 {
     EventBalance& event = IssueEvent("SetFlag", from, from, to, id, site);
+    Core& core = *RunningCore();
+    // A flag from a pipe that stands still is not set until that pipe's own wait is answered.
+    for (EventBalance& waiting : core.events) {
+        if (waiting.balance < 0 && (waiting.heldUp >> from & 1) != 0) {
+            if (&waiting == &event) {
+                Hang(event);
+            }
+            waiting.heldUp |= 1U << to;
+        }
+    }
+    if (event.balance > 0 && from != to) {
+        Fault(site, "SetFlag<%s_%s>(%d) is already set at %s:%d, and a second one before its WaitFlag can hang the chip",
+              PipeName(from), PipeName(to), id, event.lastSet.file, event.lastSet.line);
+    }
     event.lastSet = site;
     // A flag that answers an earlier wait orders nothing here, since what followed that wait has already run.
-    const bool answersEarlierWait = ++event.balance <= 0;
-    if (PipeOrder* order = RunningCore()->order; order != nullptr && !answersEarlierWait) {
-        order->Signal(from, FlagChannel(from, to, id));
+    if (++event.balance > 0) {
+        core.order->Signal(from, FlagChannel(from, to, id));
     }
 }
 
@@ -54,10 +79,13 @@ void WaitEvent(pipe_t from, pipe_t to, int32_t id, Site site)
     EventBalance& event = IssueEvent("WaitFlag", to, from, to, id, site);
     if (--event.balance == -1) {
         event.unmatchedWait = site;
+        event.heldUp = 1U << to;
+        // The scalar pipe issues every instruction, so nothing could follow.
+        if (to == PIPE_S) {
+            Hang(event);
+        }
     }
-    if (PipeOrder* order = RunningCore()->order) {
-        order->Await(to, FlagChannel(from, to, id));
-    }
+    RunningCore()->order->Await(to, FlagChannel(from, to, id));
 }
 
 uint8_t AllocMutex(Site site)
@@ -92,10 +120,8 @@ void UseMutex(bool lock, pipe_t pipe, uint8_t id, Site site)
         Fault(site, "%s of mutex %d, which is %s", name, id, lock ? "locked, and would wait for ever" : "not locked");
     }
     core.lockedMutexes ^= 1U << id;
-    if (core.order != nullptr) {
-        const PipeOrder::Channel channel{PipeOrder::Channel::MUTEX, id};
-        lock ? core.order->Await(pipe, channel) : core.order->Signal(pipe, channel);
-    }
+    const PipeOrder::Channel channel{PipeOrder::Channel::MUTEX, id};
+    lock ? core.order->Await(pipe, channel) : core.order->Signal(pipe, channel);
 }
 
 // A wait holds up only its own pipe, so its SetFlag may come later in the program. It is missing only at the end.
@@ -103,10 +129,9 @@ void CheckEventsAtEnd(const Core& core)
 {
     for (const EventBalance& event : core.events) {
         if (event.balance < 0) {
-            Fault(event.unmatchedWait, "WaitFlag<%s_%s>(%d) has no SetFlag, and would wait for ever",
-                  PipeName(event.from), PipeName(event.to), event.id);
+            Hang(event);
         }
-        if (event.balance > 0 && core.order != nullptr) {
+        if (event.balance > 0) {
             Warn(event.lastSet, "SetFlag<%s_%s>(%d) has no WaitFlag, so the next kernel would find it set",
                  PipeName(event.from), PipeName(event.to), event.id);
         }

@@ -33,7 +33,7 @@
     ROW(SHIFT, ShiftLeft, B16 | B32, INTEGERS, 0, Wrap(b) < 64 ? Wrap(a) << b : 0)                           \
     ROW(SHIFT, ShiftRight, B16 | B32, INTEGERS, 0, Wrap(b) < 64 ? a >> b : a >> 63 >> 1)                     \
     ROW(SCALED, Axpy, REALS, REALS | BF16 | B64, a * b + d, Wrap(a) * Wrap(b) + Wrap(d))                     \
-    ROW(SCALAR, LeakyRelu, REALS, REALS, a < 0 ? a * b : a, 0)                                               \
+    ROW(NUMBER, LeakyRelu, REALS, REALS, a < 0 ? a * b : a, 0)                                               \
     ROW(UNARY, Abs, REALS, REALS | I8 | I16 | I32 | I64, std::fabs(a), a > 0 ? Wrap(a) : 0 - Wrap(a))        \
     ROW(UNARY, Neg, 0, REALS | I8 | I16 | I32 | I64, -a, 0 - Wrap(a))                                        \
     ROW(UNARY, Relu, REALS | I32, REALS | I32 | I64, Larger(a, 0), a > 0 ? a : 0)                            \

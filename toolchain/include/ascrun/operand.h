@@ -53,6 +53,15 @@ struct Global {
 
 // A buffer of the UB, rounded up to whole blocks, after a check that the chip has room for it.
 Local PlaceInUb(const char* name, uint64_t address, uint64_t bytes, Site site);
+
+// A tensor may be smaller than its buffer. The chip does not know its size, and CANN's cpu mode checks it.
+void CheckTensorBytes(const char* name, uint64_t address, uint64_t bytes, Site site);
+int64_t EndOfTensor(int64_t address, uint64_t bytes, int64_t endOfBuffer);
+void OffsetPastEnd(uint64_t offset, uint64_t size, Site site);
+
+// A fault, but in an operator's kernel a warning.
+void BreakCpuModeRule(const char* message, Site site);
+
 uint8_t* UbPointer(const Local& local, Site site);
 
 // The checked address of one element, for the scalar unit.

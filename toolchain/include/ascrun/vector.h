@@ -52,18 +52,24 @@ namespace ascrun {
 
 // The lanes of one repeat that take part: the first so many, or those whose bits are set in two words.
 struct Mask {
-    template <typename Count, std::enable_if_t<std::is_integral_v<Count> || std::is_enum_v<Count>, int> = 0>
-    Mask(Count count) : count(static_cast<int64_t>(count)) {}
+    // As in CANN, a literal 0 is ambiguous.
+    Mask(uint64_t count) : count(static_cast<int64_t>(count)) {}
     Mask(const uint64_t* bits) : bits(bits) {}
 
     int64_t count = 0;
     const uint64_t* bits = nullptr;
 };
 
+// The reductions take the number as an int.
+struct IntMask : Mask {
+    IntMask(int32_t count) : Mask(static_cast<uint64_t>(count)) {}
+    IntMask(const uint64_t* bits) : Mask(bits) {}
+};
+
 // The elements that an instruction works on: the first `count`, or `repeats` times the lanes of a mask. Without
 // `setsMask`, the mask is the one that SetVectorMask left.
 struct Extent {
-    explicit Extent(int64_t count, bool setsMask = true) : mask(count), setsMask(setsMask) {}
+    explicit Extent(int64_t count, bool setsMask = true) : mask(static_cast<uint64_t>(count)), setsMask(setsMask) {}
     Extent(Mask mask, int64_t repeats, bool setsMask)
         : mask(mask), repeats(repeats), isCount(false), setsMask(setsMask) {}
 
@@ -138,13 +144,27 @@ private:
     Operand operand_ = Scalar(value_);
 };
 
+// CANN deduces one type from the tensor and the scalar, unless the call names it.
+template <typename Named, typename Element, typename Given>
+Element ScalarOf(const Given& given)
+{
+    constexpr bool isNamed = !std::is_same_v<Named, AscendC::BinaryDefaultType>;
+    static_assert(isNamed || std::is_same_v<Given, Element>,
+                  "the scalar must have the tensor's element type; write it as one, such as 2.0f or half(2)");
+    static_assert(!isNamed || std::is_same_v<Named, Element>, "the call names another type than the tensor has");
+    return static_cast<Element>(given);
+}
+
 // Which of two sources is the scalar. Only dav-3510 has it anywhere but in a second source that is a number.
-template <typename First, typename Second, const AscendC::BinaryConfig& config>
-constexpr int ScalarSide()
+template <typename Named, typename First, typename Second, const AscendC::BinaryConfig& config>
+int ScalarSide([[maybe_unused]] const Second& second)
 {
     static_assert(IS_TENSOR<First> || IS_TENSOR<Second>, "one of the sources must be a tensor");
-#if __NPU_ARCH__ == 2201
-    static_assert(!IS_TENSOR<Second>, "on dav-2201 the second source of this call is a number");
+#if __NPU_ARCH__ != 3510
+    static_assert(!IS_TENSOR<Second>, "before dav-3510 the second source of this call is a number");
+    if constexpr (!IS_TENSOR<Second>) {
+        ScalarOf<Named, typename First::PrimType>(second);
+    }
 #endif
     return !IS_TENSOR<First> ? 0 : !IS_TENSOR<Second> ? 1 : config.scalarTensorIndex;
 }

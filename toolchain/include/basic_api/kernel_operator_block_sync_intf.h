@@ -1,4 +1,4 @@
-// Synchronisation within a core. Instructions run in program order here, so these change no result. sim mode uses them
+// Synchronisation within a core. Instructions run in program order here, so these change no result. They serve
 // to find hazards, and a wait that nothing would end is a fault.
 #pragma once
 
@@ -56,6 +56,8 @@ void PipeBarrier(ASCRUN_SITE) { ascrun::Barrier(pipe, site); }
 
 template <pipe_t from, pipe_t to>
 class TQueSync {
+    static_assert(from != to, "TQueSync joins two different pipes; within one, use PipeBarrier");
+
 public:
     void SetFlag(TEventID id, ASCRUN_SITE) { ascrun::SetEvent(from, to, id, site); }
     void WaitFlag(TEventID id, ASCRUN_SITE) { ascrun::WaitEvent(from, to, id, site); }
@@ -86,5 +88,15 @@ inline void WaitPreTaskEnd() {}
 } // namespace AscendC
 
 inline void pipe_barrier(pipe_t pipe, ASCRUN_SITE) { ascrun::Barrier(pipe, site); }
-inline void set_flag(pipe_t from, pipe_t to, event_t id, ASCRUN_SITE) { ascrun::SetEvent(from, to, id, site); }
+
+inline void set_flag(pipe_t from, pipe_t to, event_t id, ASCRUN_SITE)
+{
+#if __NPU_ARCH__ == 3510
+    if (from == to) {
+        ascrun::Fault(site, "set_flag from a pipe to itself hangs dav-3510; use PipeBarrier");
+    }
+#endif
+    ascrun::SetEvent(from, to, id, site);
+}
+
 inline void wait_flag(pipe_t from, pipe_t to, event_t id, ASCRUN_SITE) { ascrun::WaitEvent(from, to, id, site); }

@@ -208,11 +208,11 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, 
     ascrun::CopyLanes(ascrun::Tensor(dst), ascrun::Tensor(src), ascrun::Extent(count, isSetMask), site);
 }
 
-#define ASCRUN_FILL_GLOBAL(name)                                                                       \
-    template <typename T>                                                                              \
-    void name(const GlobalTensor<T>& dst, uint64_t count, ascrun::Exactly<T> value = 0, ASCRUN_SITE)   \
-    {                                                                                                  \
-        ascrun::FillGlobal(#name, dst.Place(), count, ascrun::Scalar(value), site);                    \
+#define ASCRUN_FILL_GLOBAL(name)                                                                                   \
+    template <typename T = BinaryDefaultType, typename D, typename Number = D>                                     \
+    void name(const GlobalTensor<D>& dst, uint64_t count, const Number& value = 0, ASCRUN_SITE)                    \
+    {                                                                                                              \
+        ascrun::FillGlobal(#name, dst.Place(), count, ascrun::Scalar(ascrun::ScalarOf<T, D>(value)), site);        \
     }
 
 ASCRUN_FILL_GLOBAL(Fill)

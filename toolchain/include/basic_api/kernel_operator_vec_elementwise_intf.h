@@ -22,30 +22,35 @@
                    ascrun::Tensor(src1, strides.src1BlkStride, strides.src1RepStride), mask, repeats);             \
     }
 
-#define ASCRUN_TENSOR_AND_NUMBER(name, Source, ...)                                                                \
-    template <__VA_ARGS__, bool isSetMask = true>                                                                  \
-    void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, ascrun::Exactly<Source> scalar,           \
-              int32_t count, ASCRUN_SITE)                                                                          \
+#define ASCRUN_TENSOR_AND_NUMBER(name, Source, Named, ...)                                                         \
+    template <__VA_ARGS__, typename Number>                                                                        \
+    void name(const LocalTensor<D>& dst, const LocalTensor<Source>& src, const Number& scalar, int32_t count,      \
+              ASCRUN_SITE)                                                                                         \
     {                                                                                                              \
-        ASCRUN_RUN(name, ascrun::Tensor(dst), ascrun::Tensor(src), ascrun::Scalar(scalar), count);                 \
+        const Source value = ascrun::ScalarOf<Named, Source>(scalar);                                              \
+        ASCRUN_RUN(name, ascrun::Tensor(dst), ascrun::Tensor(src), ascrun::Scalar(value), count);                  \
     }                                                                                                              \
-    template <__VA_ARGS__, bool isSetMask = true>                                                                  \
-    void name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, ascrun::Exactly<Source> scalar,           \
-              ascrun::Mask mask, uint8_t repeats, const UnaryRepeatParams& strides, ASCRUN_SITE)                   \
+    template <__VA_ARGS__, typename Number>                                                                        \
+    void name(const LocalTensor<D>& dst, const LocalTensor<Source>& src, const Number& scalar, ascrun::Mask mask,  \
+              uint8_t repeats, const UnaryRepeatParams& strides, ASCRUN_SITE)                                      \
     {                                                                                                              \
+        const Source value = ascrun::ScalarOf<Named, Source>(scalar);                                              \
         ASCRUN_RUN(name, ascrun::Tensor(dst, strides.dstBlkStride, strides.dstRepStride),                          \
-                   ascrun::Tensor(src, strides.srcBlkStride, strides.srcRepStride), ascrun::Scalar(scalar), mask,  \
+                   ascrun::Tensor(src, strides.srcBlkStride, strides.srcRepStride), ascrun::Scalar(value), mask,   \
                    repeats);                                                                                       \
     }
 
 #define ASCRUN_FORM_BINARY(name) ASCRUN_TWO_TENSORS(name, T, T, typename T)
 #define ASCRUN_FORM_WIDENING(name) ASCRUN_TWO_TENSORS(name, U, U, typename T, typename U)
-#define ASCRUN_FORM_SCALED(name) ASCRUN_TENSOR_AND_NUMBER(name, U, typename T, typename U)
-#define ASCRUN_FORM_SHIFT(name) \
-    ASCRUN_TENSOR_AND_NUMBER(name, T, typename T) ASCRUN_TWO_TENSORS(name, T, U, typename T, typename U)
+#define ASCRUN_FORM_SCALED(name)                                                                                   \
+    ASCRUN_TENSOR_AND_NUMBER(name, S, U, typename T = BinaryDefaultType, typename U = BinaryDefaultType,           \
+                             bool isSetMask = true, typename D, typename S)
+#define ASCRUN_FORM_NUMBER(name)                                                                                   \
+    ASCRUN_TENSOR_AND_NUMBER(name, D, T, typename T = BinaryDefaultType, bool isSetMask = true, typename D)
+#define ASCRUN_FORM_SHIFT(name) ASCRUN_FORM_NUMBER(name) ASCRUN_TWO_TENSORS(name, T, U, typename T, typename U)
 
 #define ASCRUN_RUN_WITH_SCALAR(name, ...)                                                                          \
-    constexpr int side = ascrun::ScalarSide<A, B, config>();                                                       \
+    const int side = ascrun::ScalarSide<T, A, B, config>(src1);                                                    \
     ASCRUN_RUN(name, ascrun::Tensor(dst, strides.dstBlkStride, strides.dstRepStride),                              \
                ascrun::Source<D>(src0, side == 0, strides.srcBlkStride, strides.srcRepStride, site),               \
                ascrun::Source<D>(src1, side == 1, strides.srcBlkStride, strides.srcRepStride, site), __VA_ARGS__)
@@ -83,18 +88,19 @@
     }
 
 #define ASCRUN_FORM_FILL(name)                                                                                     \
-    template <typename T, bool isSetMask = true>                                                                   \
-    void name(const LocalTensor<T>& dst, ascrun::Exactly<T> scalar, int32_t count, ASCRUN_SITE)                    \
+    template <typename T = BinaryDefaultType, bool isSetMask = true, typename D, typename Number>                  \
+    void name(const LocalTensor<D>& dst, const Number& scalar, int32_t count, ASCRUN_SITE)                         \
     {                                                                                                              \
-        const ascrun::Operand source = ascrun::Scalar(scalar);                                                     \
-        ASCRUN_RUN(name, ascrun::Tensor(dst), source, source, count);                                              \
+        const D value = ascrun::ScalarOf<T, D>(scalar);                                                            \
+        ASCRUN_RUN(name, ascrun::Tensor(dst), ascrun::Scalar(value), ascrun::Scalar(value), count);                \
     }                                                                                                              \
-    template <typename T, bool isSetMask = true>                                                                   \
-    void name(const LocalTensor<T>& dst, ascrun::Exactly<T> scalar, ascrun::Mask mask, uint8_t repeats,            \
+    template <typename T = BinaryDefaultType, bool isSetMask = true, typename D, typename Number>                  \
+    void name(const LocalTensor<D>& dst, const Number& scalar, ascrun::Mask mask, uint8_t repeats,                 \
               uint16_t blockStride, uint8_t repeatStride, ASCRUN_SITE)                                             \
     {                                                                                                              \
-        const ascrun::Operand source = ascrun::Scalar(scalar);                                                     \
-        ASCRUN_RUN(name, ascrun::Tensor(dst, blockStride, repeatStride), source, source, mask, repeats);           \
+        const D value = ascrun::ScalarOf<T, D>(scalar);                                                            \
+        ASCRUN_RUN(name, ascrun::Tensor(dst, blockStride, repeatStride), ascrun::Scalar(value),                    \
+                   ascrun::Scalar(value), mask, repeats);                                                          \
     }
 
 #define ASCRUN_API_OF_ROW(form, name, ...) ASCRUN_FORM_##form(name)
@@ -111,17 +117,18 @@ void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t cou
 }
 #endif
 
-template <typename T>
-void CreateVecIndex(const LocalTensor<T>& dst, ascrun::Exactly<T> first, uint32_t count, ASCRUN_SITE)
+template <typename T = BinaryDefaultType, typename D, typename Number>
+void CreateVecIndex(const LocalTensor<D>& dst, const Number& first, uint32_t count, ASCRUN_SITE)
 {
-    ascrun::CountUp(ascrun::Tensor(dst), ascrun::Scalar(first), ascrun::Extent(count), site);
+    ascrun::CountUp(ascrun::Tensor(dst), ascrun::Scalar(ascrun::ScalarOf<T, D>(first)), ascrun::Extent(count), site);
 }
 
-template <typename T>
-void CreateVecIndex(const LocalTensor<T>& dst, ascrun::Exactly<T> first, ascrun::Mask mask, uint8_t repeats,
+template <typename T = BinaryDefaultType, typename D, typename Number>
+void CreateVecIndex(const LocalTensor<D>& dst, const Number& first, ascrun::Mask mask, uint8_t repeats,
                     uint16_t blockStride, uint8_t repeatStride, ASCRUN_SITE)
 {
-    ascrun::CountUp(ascrun::Tensor(dst, blockStride, repeatStride), ascrun::Scalar(first), {mask, repeats, true}, site);
+    ascrun::CountUp(ascrun::Tensor(dst, blockStride, repeatStride), ascrun::Scalar(ascrun::ScalarOf<T, D>(first)),
+                    {mask, repeats, true}, site);
 }
 
 } // namespace AscendC
@@ -132,6 +139,7 @@ void CreateVecIndex(const LocalTensor<T>& dst, ascrun::Exactly<T> first, ascrun:
 #undef ASCRUN_FORM_SCALAR
 #undef ASCRUN_RUN_WITH_SCALAR
 #undef ASCRUN_FORM_SHIFT
+#undef ASCRUN_FORM_NUMBER
 #undef ASCRUN_FORM_SCALED
 #undef ASCRUN_FORM_WIDENING
 #undef ASCRUN_FORM_BINARY

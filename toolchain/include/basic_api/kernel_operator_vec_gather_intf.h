@@ -87,6 +87,10 @@ template <typename T, typename U>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& bits, bool isCount,
                 uint32_t count, const GatherMaskParams& params, uint64_t& kept, ASCRUN_SITE)
 {
+    static_assert(std::is_unsigned_v<U> && (sizeof(U) > 1 || sizeof(T) == 1), "the pattern is uint16_t or uint32_t");
+    if (sizeof(U) != std::min<size_t>(sizeof(T), 4)) {
+        ascrun::BreakCpuModeRule("GatherMask: the elements of the pattern must be as wide as those of the data", site);
+    }
     kept = ascrun::Compact(ascrun::Tensor(dst), src.Place(), &bits.Place(), 0, isCount, count, params, site);
 }
 

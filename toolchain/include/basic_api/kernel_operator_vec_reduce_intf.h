@@ -36,7 +36,7 @@ namespace AscendC {
     }                                                                                                            \
     template <typename T>                                                                                        \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,               \
-              ascrun::Mask mask, int32_t repeats, int32_t repeatStride, bool withIndex = false, ASCRUN_SITE)     \
+              ascrun::IntMask mask, int32_t repeats, int32_t repeatStride, bool withIndex = false, ASCRUN_SITE)  \
     {                                                                                                            \
         ascrun::ReduceAll(reduction, dst.Place(), ascrun::Tensor(src, 1, repeatStride), scratch.Place(),         \
                           {mask, repeats, true}, withIndex, site);                                               \
@@ -55,8 +55,8 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
 }
 
 template <typename T>
-void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, ascrun::Mask mask,
-               int32_t repeats, int32_t repeatStride, ASCRUN_SITE)
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,
+               ascrun::IntMask mask, int32_t repeats, int32_t repeatStride, ASCRUN_SITE)
 {
     ascrun::ReduceAll(ascrun::Reduction::SUM, dst.Place(), ascrun::Tensor(src, 1, repeatStride), scratch.Place(),
                       {mask, repeats, true}, false, site);
@@ -75,7 +75,7 @@ T GetAccVal(ASCRUN_SITE) { return GetReduceRepeatSumSpr<T>(site); }
 
 #define ASCRUN_REDUCE_BY_TYPE(name, part)                                                                         \
     template <ReduceType type, typename T, typename U, bool isSetMask = true>                                     \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascrun::Mask mask, int32_t repeats,           \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascrun::IntMask mask, int32_t repeats,        \
               ASCRUN_STRIDES, ASCRUN_SITE)                                                                        \
     {                                                                                                             \
         ASCRUN_REDUCE_PARTS(name, part, type, ReduceOrder::ORDER_ONLY_VALUE);                                     \
@@ -85,7 +85,7 @@ ASCRUN_REDUCE_BY_TYPE(ReduceDataBlock, BLOCK)
 ASCRUN_REDUCE_BY_TYPE(ReducePairElem, PAIR)
 
 template <ReduceType type, typename T, typename U, bool isSetMask = true>
-void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascrun::Mask mask, int32_t repeats,
+void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascrun::IntMask mask, int32_t repeats,
                   ASCRUN_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, ASCRUN_SITE)
 {
     ASCRUN_REDUCE_PARTS(ReduceRepeat, REPEAT, type, order);
@@ -94,14 +94,14 @@ void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascrun::
 // The names of CANN 8. Those of blocks and pairs take the repeats before the mask.
 #define ASCRUN_WHOLE_REDUCE(name, type)                                                                           \
     template <typename T, bool isSetMask = true>                                                                  \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascrun::Mask mask, int32_t repeats,           \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascrun::IntMask mask, int32_t repeats,        \
               ASCRUN_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, ASCRUN_SITE)                    \
     {                                                                                                             \
         ASCRUN_REDUCE_PARTS(name, REPEAT, ReduceType::type, order);                                               \
     }
 #define ASCRUN_PARTIAL_REDUCE(name, part, type)                                                                   \
     template <typename T, bool isSetMask = true>                                                                  \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, ascrun::Mask mask,           \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, ascrun::IntMask mask,        \
               ASCRUN_STRIDES, ASCRUN_SITE)                                                                        \
     {                                                                                                             \
         ASCRUN_REDUCE_PARTS(name, part, ReduceType::type, ReduceOrder::ORDER_ONLY_VALUE);                         \

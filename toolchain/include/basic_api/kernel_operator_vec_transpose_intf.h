@@ -39,6 +39,8 @@ struct TransDataTo5HDParams {
 namespace ascrun {
 
 void TransposeMatrices(const Operand& dst, const Local& src, const AscendC::TransposeParamsExt& params, Site site);
+void TransposeThrough(const Operand& dst, const Local& src, const Local& scratch,
+                      const AscendC::TransposeParamsExt& params, Site site);
 void TransposeBlocks(Type type, const Local* dst, const Local* src, const AscendC::TransDataTo5HDParams& params,
                      Site site);
 
@@ -56,10 +58,10 @@ void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, ASCRUN_SITE
 }
 
 template <typename T>
-void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,
+void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& scratch,
                const TransposeParamsExt& params, ASCRUN_SITE)
 {
-    ascrun::TransposeMatrices(ascrun::Tensor(dst), src.Place(), params, site);
+    ascrun::TransposeThrough(ascrun::Tensor(dst), src.Place(), scratch.Place(), params, site);
 }
 
 template <typename T, typename Address>

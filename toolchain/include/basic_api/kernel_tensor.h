@@ -63,6 +63,15 @@ constexpr bool IsInUb(AscendC::TPosition position)
     return position == TPosition::VECIN || position == TPosition::VECOUT || position == TPosition::VECCALC;
 }
 
+// operator[] has no default arguments, so the conversion of its index notes the line.
+struct Offset {
+    template <typename Number, std::enable_if_t<std::is_convertible_v<Number, uint32_t>, int> = 0>
+    Offset(Number elements, ASCRUN_SITE) : elements(static_cast<uint32_t>(elements)), site(site) {}
+
+    uint32_t elements;
+    Site site;
+};
+
 // The right side of `dst = a * b`, which waits for its destination.
 template <typename Call>
 struct Pending {
@@ -90,10 +99,11 @@ public:
         if (!ascrun::IsInUb(position)) {
             ascrun::Unsupported(ASCRUN_CUBE_MEMORY);
         }
-        place_ = ascrun::PlaceInUb("LocalTensor", address, bytes_, site);
+        ascrun::CheckTensorBytes("LocalTensor", address, bytes_, site);
+        *this = LocalTensor(ascrun::PlaceInUb("LocalTensor", address, bytes_, site), bytes_);
     }
 
-    LocalTensor(const ascrun::Local& place, uint64_t bytes) : place_(place), bytes_(bytes) {}
+    LocalTensor(const ascrun::Local& place, uint64_t bytes) : place_(place), endOfBuffer_(place.end) { Resize(bytes); }
 
     template <typename Call>
     LocalTensor& operator=(const ascrun::Pending<Call>& expression)
@@ -102,10 +112,14 @@ public:
         return *this;
     }
 
-    LocalTensor operator[](uint32_t offset) const
+    LocalTensor operator[](ascrun::Offset offset) const
     {
-        const uint64_t skipped = uint64_t{offset} * sizeof(T);
-        LocalTensor rest(place_, skipped < bytes_ ? bytes_ - skipped : 0);
+        const uint64_t skipped = uint64_t{offset.elements} * sizeof(T);
+        if (skipped >= bytes_ && place_.IsSet()) {
+            ascrun::OffsetPastEnd(offset.elements, GetSize(), offset.site);
+        }
+        LocalTensor rest = ReinterpretCast<T>();
+        rest.bytes_ -= std::min(skipped, bytes_);
         rest.place_.address += skipped;
         return rest;
     }
@@ -127,12 +141,19 @@ public:
     }
 
     template <typename U>
-    LocalTensor<U> ReinterpretCast() const { return LocalTensor<U>(place_, bytes_); }
+    LocalTensor<U> ReinterpretCast() const
+    {
+        LocalTensor<U> other;
+        other.place_ = place_;
+        other.endOfBuffer_ = endOfBuffer_;
+        other.bytes_ = bytes_;
+        return other;
+    }
 
     uint32_t GetSize() const { return static_cast<uint32_t>(bytes_ / sizeof(T)); }
     uint32_t GetLength() const { return static_cast<uint32_t>(bytes_); }
-    void SetSize(uint32_t count) { bytes_ = uint64_t{count} * sizeof(T); }
-    void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
+    void SetSize(uint32_t count) { Resize(uint64_t{count} * sizeof(T)); }
+    void SetBufferLen(uint32_t bytes) { Resize(bytes); }
     void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
     ShapeInfo GetShapeInfo() const { return shape_; }
 
@@ -150,7 +171,17 @@ public:
     const ascrun::Local& Place() const { return place_; }
 
 private:
+    template <typename>
+    friend class LocalTensor;
+
+    void Resize(uint64_t bytes)
+    {
+        bytes_ = bytes;
+        place_.end = ascrun::EndOfTensor(place_.address, bytes, endOfBuffer_);
+    }
+
     ascrun::Local place_;
+    int64_t endOfBuffer_ = -1;
     uint64_t bytes_ = 0;
     ShapeInfo shape_;
 };
@@ -227,6 +258,7 @@ public:
     LocalTensor<T> Alloc(uint32_t count, ASCRUN_SITE)
     {
         const uint64_t bytes = uint64_t{count} * sizeof(T);
+        ascrun::CheckTensorBytes("Alloc", next_, bytes, site);
         const ascrun::Local place = ascrun::PlaceInUb("Alloc", next_, bytes, site);
         next_ = static_cast<uint32_t>(place.end);
         return LocalTensor<T>(place, bytes);

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "basic_api/kernel_operator_block_sync_intf.h"
+#include "basic_api/kernel_operator_sys_var_intf.h"
 #include "basic_api/kernel_tensor.h"
 
 namespace AscendC {
@@ -35,6 +36,10 @@ public:
     void Push(const Local& tensor, Route route, Site site);
     Local Pop(Route route, Site site);
 
+    // A queue of depth 0 holds its events from the start.
+    void TakeEvents(Route route, Site site) const;
+    void FreeEvents(Site site) const;
+
     uint32_t Queued() const { return queued_; }
     bool HasRoom() const { return queued_ < depth_; }
     bool HasFreeBuffer() const;
@@ -62,17 +67,21 @@ class PipeResources {
 public:
     void InitQueue(Queue& queue, uint32_t count, uint32_t bytes, uint32_t depth, Site site);
     Local InitBuffer(uint64_t bytes, Site site);
+    // With no buffers, the room for a pool.
+    Local Take(uint32_t buffers, uint64_t bytes, Site site);
     Local Share(uint64_t bytes, Site site) const;
     void Reset(const Local& pool);
     const Local& Pool() const { return pool_; }
     int64_t UsedBytes() const { return top_; }
+    uint32_t Buffers() const { return buffers_; }
+    uint8_t TakenEventIds(uint8_t event) const { return takenEventIds_[event]; }
     int8_t TakeEventId(uint8_t event, bool keep, Site site);
     void ReleaseEventId(uint8_t event, int8_t id, Site site);
 
 private:
     Local pool_;
     int64_t top_ = 0;
-    uint32_t queueBuffers_ = 0;
+    uint32_t buffers_ = 0;
     uint8_t takenEventIds_[256] = {};
 };
 
@@ -99,13 +108,21 @@ class TQueBind {
 
 public:
     template <typename T>
-    LocalTensor<T> AllocTensor(ASCRUN_SITE) { return Whole<T>(queue_.Alloc(ROUTE, site)); }
+    LocalTensor<T> AllocTensor(ASCRUN_SITE)
+    {
+        static_assert(depth != 0, "a queue of depth 0 has only AllocTensor(tensor)");
+        return Whole<T>(queue_.Alloc(ROUTE, site));
+    }
 
     template <typename T>
-    void AllocTensor(LocalTensor<T>& tensor, ASCRUN_SITE) { tensor = AllocTensor<T>(site); }
+    void AllocTensor(LocalTensor<T>& tensor, ASCRUN_SITE)
+    {
+        static_assert(depth == 0, "AllocTensor(tensor) is for a queue of depth 0");
+        tensor = Whole<T>(queue_.Alloc(ROUTE, site));
+    }
 
     template <typename T>
-    void FreeTensor(const LocalTensor<T>& tensor, ASCRUN_SITE) { queue_.Free(tensor.Place(), ROUTE, site); }
+    void FreeTensor(LocalTensor<T>& tensor, ASCRUN_SITE) { queue_.Free(tensor.Place(), ROUTE, site); }
 
     template <typename T>
     bool EnQue(const LocalTensor<T>& tensor, ASCRUN_SITE)
@@ -122,10 +139,18 @@ public:
     }
 
     template <typename T>
-    LocalTensor<T> DeQue(ASCRUN_SITE) { return Whole<T>(queue_.Pop(ROUTE, site)); }
+    LocalTensor<T> DeQue(ASCRUN_SITE)
+    {
+        static_assert(depth != 0, "a queue of depth 0 has only DeQue(tensor)");
+        return Whole<T>(queue_.Pop(ROUTE, site));
+    }
 
     template <typename T>
-    void DeQue(LocalTensor<T>& tensor, ASCRUN_SITE) { tensor = DeQue<T>(site); }
+    void DeQue(LocalTensor<T>& tensor, ASCRUN_SITE)
+    {
+        static_assert(depth == 0, "DeQue(tensor) is for a queue of depth 0");
+        tensor = Whole<T>(queue_.Pop(ROUTE, site));
+    }
 
     template <TPosition from, TPosition to, typename T>
     LocalTensor<T> DeQue(ASCRUN_SITE) { return Whole<T>(queue_.Pop(ascrun::RouteOf(from, to), site)); }
@@ -135,7 +160,11 @@ public:
     bool VacantInQue() const { return queue_.HasRoom(); }
     bool HasIdleBuffer() const { return queue_.HasFreeBuffer(); }
 
-    void FreeAllEvent() { ascrun::WaitForBuffers(); }
+    void FreeAllEvent(ASCRUN_SITE)
+    {
+        static_assert(depth != 0, "a queue of depth 0 has no FreeAllEvent");
+        queue_.FreeEvents(site);
+    }
 
 private:
     friend class ascrun::BufferOwner;
@@ -159,7 +188,12 @@ public:
     LocalTensor<T> Get(ASCRUN_SITE) const { return Slice<T>(0, buffer_.end - buffer_.begin, site); }
 
     template <typename T>
-    LocalTensor<T> Get(uint32_t count, ASCRUN_SITE) const { return Slice<T>(0, int64_t{count} * sizeof(T), site); }
+    LocalTensor<T> Get(uint32_t count, ASCRUN_SITE) const
+    {
+        const LocalTensor<T> tensor = Slice<T>(0, int64_t{count} * sizeof(T), site);
+        ascrun::CheckTensorBytes("Get", 0, tensor.GetLength(), site);
+        return tensor;
+    }
 
     // A TBuf has one buffer, and synchronises nothing.
     template <typename T>
@@ -207,20 +241,26 @@ public:
     bool InitBuffer(AscendC::TQueBind<source, destination, depth, mask>& queue, uint8_t count, uint32_t bytes,
                     ASCRUN_SITE)
     {
+        if (source == AscendC::TPosition::VECCALC && destination == source) {
+            BreakCpuModeRule("InitBuffer: a TQue is at VECIN or VECOUT; VECCALC is for a TBuf", site);
+        }
         resources_.InitQueue(queue.queue_, count, bytes, depth, site);
-        return true;
+        if (depth == 0) {
+            queue.queue_.TakeEvents(RouteOf(source, destination), site);
+        }
+        return CheckCount(site);
     }
 
     template <AscendC::TPosition position>
     bool InitBuffer(AscendC::TBuf<position>& buffer, uint32_t bytes, ASCRUN_SITE)
     {
         buffer.buffer_ = resources_.InitBuffer(bytes, site);
-        return true;
+        return CheckCount(site);
     }
 
     bool InitBufPool(BufferOwner& pool, uint32_t bytes, ASCRUN_SITE)
     {
-        pool.resources_.Reset(resources_.InitBuffer(bytes, site));
+        pool.resources_.Reset(resources_.Take(0, bytes, site));
         return true;
     }
 
@@ -240,6 +280,16 @@ public:
 
 protected:
     PipeResources resources_;
+    uint32_t maxBuffers_ = MAX_QUEUE_BUFFERS;
+
+private:
+    bool CheckCount(Site site) const
+    {
+        if (resources_.Buffers() > maxBuffers_) {
+            Fault(site, "InitBuffer: the TBufPool is declared for %u buffers; raise its bufIDSize", maxBuffers_);
+        }
+        return true;
+    }
 };
 
 } // namespace ascrun
@@ -252,12 +302,23 @@ class TBufPool : public ascrun::BufferOwner {
 
 public:
     // It has no room until InitBufPool.
-    TBufPool() { resources_.Reset({0, 0, 0}); }
+    TBufPool()
+    {
+        resources_.Reset({0, 0, 0});
+        maxBuffers_ = bufferIds;
+    }
 };
 
 class TPipe : public ascrun::BufferOwner {
 public:
-    TPipe(ASCRUN_SITE) : current_(ascrun::CurrentPipe(site)) { current_ = this; }
+    TPipe(ASCRUN_SITE) : current_(ascrun::CurrentPipe(site))
+    {
+        if (current_ != nullptr) {
+            ascrun::Warn(site, "a second TPipe can hang the chip; call Destroy on the first one before");
+        }
+        ascrun::ResetRegisters(site);
+        current_ = this;
+    }
     ~TPipe() { Destroy(); }
     TPipe(const TPipe&) = delete;
     TPipe& operator=(const TPipe&) = delete;
