@@ -52,9 +52,9 @@ IN_A_KERNEL = {
     "part-element": "not a whole number of 4-byte elements",
     "wide-padding": "the padding of one side in bytes is 36",
     "scratch": "ReduceMax: sharedTmpBuffer is out of bounds",
-    "axis-scratch": "ReduceMax: sharedTmpBuffer is out of bounds",
+    "axis-scratch": "ReduceMax: sharedTmpBuffer has 32 bytes",
     "axis-overlap": "dst and src overlap",
-    "axis-unpadded": "rows of 20 bytes are misaligned",
+    "axis-unpadded": "rows count as misaligned",
     "assert": "ascendc_assert(a.GetSize() == 1) failed",
     "trap": "Trap was called",
 }

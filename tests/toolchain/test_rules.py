@@ -11,7 +11,12 @@ FAULTS = [
     ("empty-buffer", 1, 0, "InitBuffer: the length in bytes is 0, and must be at least 1"),
     ("buffers", 64, 65, "buffers in the TPipe is 65, and must be at most 64"),
     ("pool", 4, 5, "the TBufPool is declared for 4 buffers"),
-    ("held-at-once", 8, 12, "AllocTensor: the number of tensors allocated at this position is 9, and must be at most 8"),
+    (
+        "held-at-once",
+        8,
+        12,
+        "AllocTensor: the number of tensors allocated at this position is 9, and must be at most 8",
+    ),
     ("double-buffered", 4, 5, "all 8 ids of the event V_MTE2 are taken, 8 of them by the buffers of queues"),
     ("queue-position", None, 0, "VECCALC is for a TBuf"),
     ("get-part", 8, 9, "Get: the length in bytes is 36, and must be a multiple of 32"),
