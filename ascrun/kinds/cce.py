@@ -14,8 +14,9 @@ from ascrun.core.files import first_file
 from ascrun.core.mode import Mode
 from ascrun.core.model import Case, Refusal
 from ascrun.core.recipe import Argv, fill
-from ascrun.kinds import kernel_launch
+from ascrun.kinds import kernel_launch, whole_install
 from ascrun.kinds.base import Backend
+from ascrun.kinds.build_systems import BuildSystem
 from ascrun.launch.built import Built
 from ascrun.project import cce
 
@@ -68,6 +69,9 @@ class CceProject(Backend):
             keep_inside=tuple(recipe.target_sources),
             may_add_arch=False,
         )
+
+    def build_system(self, case: Case, python: str | None) -> BuildSystem:
+        return whole_install.build_system(case, self.cmake_spec(case, python), self.expected_products(case))
 
     def for_run(self, case: Case, products: Products) -> Built:
         """ccec links with no RPATH."""

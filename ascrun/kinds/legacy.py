@@ -13,8 +13,9 @@ from ascrun.core.chips import Chip
 from ascrun.core.errors import HostError
 from ascrun.core.model import Case, Refusal
 from ascrun.core.recipe import Argv
-from ascrun.kinds import kernel_launch
+from ascrun.kinds import kernel_launch, whole_install
 from ascrun.kinds.base import Backend
+from ascrun.kinds.build_systems import BuildSystem
 from ascrun.launch.built import Built
 
 
@@ -48,6 +49,9 @@ class LegacyProject(Backend):
         return spec._replace(
             switches=switches, defines=defines, install_to=installed, has_sub_builds=True, may_add_arch=False
         )
+
+    def build_system(self, case: Case, python: str | None) -> BuildSystem:
+        return whole_install.build_system(case, self.cmake_spec(case, python), self.expected_products(case))
 
     def for_run(self, case: Case, products: Products) -> Built:
         """Its CMake files set no RPATH."""

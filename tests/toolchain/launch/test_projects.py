@@ -37,7 +37,9 @@ def edit(path, old, new):
 )
 def test_a_right_kernel_passes_and_a_wrong_one_fails(bare, family, mode, soc):
     project = family(bare.work)
+    planned = bare("run", project, "--mode", mode, "--soc", soc, "--dry-run")
     reply = bare("run", project, "--mode", mode, "--soc", soc)
+    assert [it["command"] for it in planned.case["stages"]] == [it["command"] for it in reply.case["stages"]]
     assert reply.outcome == ("passed", 0) and not reply.case["warnings"], reply.text
     assert Path(reply.case["run_dir"], "sim_log/trace.json").exists() == (mode == "sim")
     edit(project / "scale.cpp", "Muls(", "Adds(")
@@ -61,11 +63,21 @@ def test_a_host_call_that_needs_real_cann_is_named(bare):
     assert "needs real CANN: aclprofInit" in bare("build", project, "--mode", "sim").case["reason"]
 
 
+@pytest.mark.parametrize(("option", "library"), [("-shared", "libscale.so"), ("--cce-build-static-lib", "libscale.a")])
+def test_ccec_makes_a_library_and_leaves_the_mode_to_the_program(toolchain, tmp_path, option, library):
+    (tmp_path / "main.cce").write_text("__global__ __aicore__ void kernel() {}\nint main() {}")
+    toolchain.check("ccec", "--cce-aicore-arch=dav-m200", "-fPIC", "-c", "main.cce", cwd=tmp_path)
+    toolchain.check("ccec", "--cce-fatobj-link", option, "main.o", "-o", library, cwd=tmp_path)
+    toolchain.check("ccec", "--cce-fatobj-link", library, "-lruntime_camodel", cwd=tmp_path)
+    assert "npu mode needs real CANN" in toolchain.run("ccec", "--cce-fatobj-link", library, cwd=tmp_path).stderr
+
+
 def test_with_ninja_a_changed_kernel_changes_its_header_in_the_same_build(toolchain, tmp_path):
     project, build = legacy(tmp_path / "a folder"), tmp_path / "a build"
     edit(project / "CMakeLists.txt", "SHARED scale.cpp", "STATIC scale.cce scale_tiling.h")
     (project / "scale.cce").write_text('#include "scale.cpp"\n')
-    options = ["-GNinja", "-DRUN_MODE=sim", f"-DASCEND_CANN_PACKAGE_PATH={toolchain.home}"]
+    install = Path(toolchain.check("host-libraries", cwd=tmp_path).stdout.strip()).parent
+    options = ["-GNinja", "-DRUN_MODE=sim", f"-DASCEND_CANN_PACKAGE_PATH={install}"]
     toolchain.check("cmake", "-S", project, "-B", build, *options, cwd=project)
     toolchain.build(build)
     assert "main.cpp" not in toolchain.build(build)

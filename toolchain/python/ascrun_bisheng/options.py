@@ -29,6 +29,7 @@ class Options:
         self.auto_sync = True
         # Otherwise a file has only what it includes, as with tikicpulib.
         self.has_builtins = True
+        self.is_ccec_link = False
         self.output: str | None = None
         self.flags: list[str] = []
         # Sources, objects and libraries with their languages, in the order that the linker must see.
@@ -61,6 +62,10 @@ def parse(arguments: list[str]) -> Options:
             options.arch = attached if equals else value_of(name)
         elif name == "--cce-aicore-arch":
             options.arch = _arch_of_core(attached if equals else value_of(name))
+        elif word == "--cce-build-static-lib":
+            options.action = "archive"
+        elif word == "--cce-fatobj-link":
+            options.is_ccec_link = True
         elif word == "--tikicpulib":
             options.mode, options.has_builtins = "cpu", False
         elif name == "--run-mode":
@@ -153,11 +158,13 @@ def _validate(options: Options) -> None:
         raise DriverError("no input files")
     if options.arch is None and any(language == ASC for _, language in options.sources):
         raise DriverError(f"--npu-arch is missing; use {archs}")
-    if options.action != "link" and not options.sources:
+    if options.action not in ("link", "archive") and not options.sources:
         raise DriverError("no source files; give `-x asc` before a file whose name does not end in .asc")
     if options.action in ("compile", "preprocess") and options.output and len(options.sources) > 1:
         raise DriverError("-o cannot name the output of several source files")
     if options.action == "archive" and not options.output:
         raise DriverError("-lib needs -o")
-    if options.action == "link" and options.mode is None and not options.links("-lruntime_camodel"):
+    # ccec leaves the simulator to the program that links a library.
+    has_mode = options.mode or options.links("-lruntime_camodel") or (options.is_ccec_link and options.links("-shared"))
+    if options.action == "link" and not has_mode:
         raise DriverError("npu mode needs real CANN; with the bundled toolchain add --run-mode=cpu or --run-mode=sim")

@@ -42,11 +42,3 @@ list(APPEND CMAKE_INSTALL_RPATH "${_asc_install}/lib64")
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER MATCHES "compile-with-bisheng")
     list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER "${_asc_modules}/compile-with-bisheng" --tikicpulib)
 endif()
-
-# From here on the project may name libraries by their paths, and the toolchain's own folder has none.
-foreach(_asc_variable ASCEND_CANN_PACKAGE_PATH ASCEND_INSTALL_PATH)
-    get_filename_component(_asc_named "${${_asc_variable}}" REALPATH)
-    if(_asc_named STREQUAL _asc_toolchain)
-        set(${_asc_variable} "${_asc_install}")
-    endif()
-endforeach()
