@@ -167,7 +167,7 @@ def test_data_outside_the_project_is_not_written(host):
     ("step", "status"),
     [
         ("python3 scripts/table.py 2", "passed"),
-        ("python3 scripts/table.py '2 '", "passed"),
+        ("python3 scripts/table.py '2 // two'", "passed"),
         ("python3 scripts/table.py 3", "unchecked"),
         ("echo '#define N 3' > table.h", "unchecked"),
         ("sed -i s/2/3/ table.h", "unchecked"),

@@ -18,6 +18,23 @@ std::map<uintptr_t, Allocation>& Allocations()
     return allocations;
 }
 
+// The arrays that programs define with __gm__. They have no margins.
+std::map<uintptr_t, Allocation>& Variables()
+{
+    static auto& variables = *new std::map<uintptr_t, Allocation>;
+    return variables;
+}
+
+bool FindIn(const std::map<uintptr_t, Allocation>& all, uintptr_t address, uint64_t margin, Allocation& found)
+{
+    auto next = all.upper_bound(address + margin);
+    if (next == all.begin()) {
+        return false;
+    }
+    found = (--next)->second;
+    return address < found.begin + found.bytes + margin;
+}
+
 bool IsUntouched(uintptr_t margin)
 {
     const auto* bytes = reinterpret_cast<const uint8_t*>(margin);
@@ -61,12 +78,14 @@ bool Release(void* pointer, bool onDevice)
 bool FindAllocation(uintptr_t address, Allocation& found)
 {
     const std::lock_guard<std::mutex> lock(allocationsMutex);
-    auto next = Allocations().upper_bound(address + MARGIN_BYTES);
-    if (next == Allocations().begin()) {
-        return false;
-    }
-    found = (--next)->second;
-    return address < found.begin + found.bytes + MARGIN_BYTES;
+    return FindIn(Allocations(), address, MARGIN_BYTES, found) || FindIn(Variables(), address, 0, found);
+}
+
+void GmVariable::Note(const volatile void* address, uint64_t bytes, Site site)
+{
+    const auto begin = reinterpret_cast<uintptr_t>(address);
+    const std::lock_guard<std::mutex> lock(allocationsMutex);
+    Variables().insert_or_assign(begin, Allocation{begin, bytes, true, site});
 }
 
 std::string Describe(const Allocation& allocation)

@@ -7,23 +7,31 @@ import pytest
 
 from tests.toolchain.support import FAULT_EXIT_CODE
 
-# The target is older than the package, so it is g++ alone that compiles the file.
+# The first target is older than the package, so it is g++ alone that compiles its file.
 LISTS = f"""cmake_minimum_required(VERSION 3.16)
 project(calls CXX)
 add_executable(calls "{Path(__file__).with_name("cpu_calls.cpp")}")
 find_package(tikicpulib REQUIRED PATHS "$ENV{{ASCEND_HOME_PATH}}/tools/tikicpulib/lib/cmake")
 target_link_libraries(calls tikicpulib::ascend910B1)
+add_executable(table "{Path(__file__).with_name("gm_table.cpp")}")
+target_link_libraries(table tikicpulib::Ascend910B4)
 target_compile_options(calls PRIVATE -Wall -Werror)
+target_compile_options(table PRIVATE -Wall -Werror)
 """
 
 
 @pytest.fixture(scope="module")
-def calls(toolchain, tmp_path_factory):
+def build(toolchain, tmp_path_factory):
     folder = tmp_path_factory.mktemp("calls")
     (folder / "CMakeLists.txt").write_text(LISTS)
     toolchain.check("cmake", "-S", folder, "-B", folder / "build", cwd=folder)
     toolchain.build(folder / "build")
-    return lambda words, **variables: toolchain.run(folder / "build/calls", *words.split(), cwd=folder, **variables)
+    return folder / "build"
+
+
+@pytest.fixture
+def calls(toolchain, build):
+    return lambda words, **variables: toolchain.run(build / "calls", *words.split(), cwd=build, **variables)
 
 
 def test_the_kernel_mode_sets_the_cores_and_otherwise_the_kernel_does(calls):
@@ -42,6 +50,13 @@ def test_mistakes_are_faults(calls):
     }.items():
         done = calls(words)
         assert done.returncode == FAULT_EXIT_CODE and message in done.stderr, words
+
+
+def test_an_array_that_is_defined_with_gm_is_device_memory_and_another_is_not(toolchain, build):
+    assert toolchain.check(build / "table", "gm", "2", cwd=build).stdout == "30\n"
+    for words, message in {"gm 3": "bytes [12, 16) of a device allocation of 12", "host 0": "not in a live"}.items():
+        done = toolchain.run(build / "table", *words.split(), cwd=build)
+        assert done.returncode == FAULT_EXIT_CODE and message in done.stderr
 
 
 def test_an_audit_spoils_what_the_kernel_wrote(calls):

@@ -30,7 +30,9 @@
 #define __global__ __aicore__
 #define __host__
 #define __host_aicore__
+#ifndef __gm__
 #define __gm__
+#endif
 #define __ubuf__
 #define __forceinline__ inline
 #define __kfc_workspace__

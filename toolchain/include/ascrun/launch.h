@@ -31,6 +31,14 @@ void DeclareCores(int cubes, int vectors, bool isInferred = false, ASCRUN_SITE);
 // And this one in a __vector__ kernel, which the chip runs with the unit that synchronises cores switched off.
 void DeclareCores();
 
+// bisheng puts one after each array that is defined with __gm__.
+struct GmVariable {
+    template <typename Array>
+    explicit GmVariable(const Array& array, ASCRUN_SITE) { Note(&array, sizeof(array), site); }
+
+    static void Note(const volatile void* address, uint64_t bytes, Site site);
+};
+
 struct LaunchConfig {
     const char* kernel;
     Site site;

@@ -15,6 +15,7 @@ from . import (
     device_code,
     entries,
     launches,
+    variables,
 )
 from .cache import BUILTINS, Cache
 from .host import HostCompiler, run
@@ -116,7 +117,9 @@ class Build:
             return
         flags = self._flags(language)
         prelude = self.cache.prelude_flags(flags) if self.options.has_builtins else []
-        text = run([*self._front_end(source, ASC, [*prelude, *depfile_flags]), "-E"], capture=True)
+        front_end = self._front_end(source, ASC, [*prelude, *variables.MARK_FLAGS, *depfile_flags])
+        # Programs define __gm__ and __aicore__ again as CANN does, which differs from the definitions here.
+        text = variables.register(run([*front_end, "-E", "-Wno-error"], capture=True))
         # The arch is not part of the precompiled header, which all archs share.
         arch = arch_number(self.options.arch or "")
         text += b'\n# 1 "<bundled toolchain>" 3\nextern "C" void AscrunCompiledArch(int);'

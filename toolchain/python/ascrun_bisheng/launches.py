@@ -26,6 +26,8 @@ _NULL_LITERAL = re.compile(rb"0+[uUlL]*|__null")
 _CORES = re.compile(rb"\b__ascrun_cores(?=\s*\()")
 # CANN compiles a kernel once for each kind of core, so g_coreType is a constant there.
 _CORE_TYPE_TEST = re.compile(rb"constexpr(?=\s*\([^;{}]{0,1000}?::ascrun::placement\.isCube)")
+# CANN's own definition of __aicore__, which older kernels repeat.
+_AICORE = re.compile(rb"(?<![\w\])])\[aicore\](?=\s+[\w#\[])")
 
 CORE_MACROS = [
     "-D__mix__(cubes,vectors)=__ascrun_cores(cubes,vectors)",
@@ -36,6 +38,8 @@ CORE_MACROS = [
 
 def declare_cores(source: bytes) -> bytes:
     """Move what CORE_MACROS left in a function's head to the start of its body, as a call."""
+    if b"[aicore]" in source:
+        source = _AICORE.sub(b"", source)
     if b"::ascrun::placement.isCube ?" in source:
         source = _CORE_TYPE_TEST.sub(b"", source)
     if (first := source.find(b"__ascrun_cores")) < 0:
