@@ -69,7 +69,8 @@ add_custom_target(${smoke_testcase}_sim ALL DEPENDS ${smoke_testcase}_npu)
     "answer.h": "#define ANSWER 42",
     "kernel.cpp": '#include "answer.h"\nint answer() { return ANSWER; }',
     "main.cpp": program(
-        'puts(BUILT_FOR); fprintf(fopen("output/output_z.bin", "w"), "%d", answer());', "int answer();"
+        'puts(BUILT_FOR); fprintf(fopen("output/output_z.bin", "w"), "%d", answer());',
+        '#ifndef BUILT_FOR\n#define BUILT_FOR "no stand-in"\n#endif\nint answer();',
     ),
     "scripts/gen_data.py": LEGACY["scripts/gen_data.py"],
     "scripts/verify_result.py": LEGACY["scripts/verify_result.py"],
