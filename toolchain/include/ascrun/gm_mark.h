@@ -2,4 +2,4 @@
 #pragma once
 
 #undef __gm__
-#define __gm__ __ascrun_gm
+#define __gm__ __ascrun_gm // NOLINT(bugprone-reserved-identifier): the name is CANN's

@@ -7,7 +7,7 @@
 #elif defined(HAVE_WORKSPACE)
 #define __global__ __ascrun_global(1) __aicore__
 #else
-#define __global__ __ascrun_global(0) __aicore__
+#define __global__ __ascrun_global(0) __aicore__ // NOLINT(bugprone-reserved-identifier): the name is CANN's
 #endif
 
 // A library has one copy of each kernel.
