@@ -19,6 +19,8 @@ FAULTS = [
     ),
     ("double-buffered", 4, 5, "all 8 ids of the event V_MTE2 are taken, 8 of them by the buffers of queues"),
     ("queue-position", None, 0, "VECCALC is for a TBuf"),
+    ("other-route", 1, 0, "DeQue names other positions than its EnQue"),
+    ("allocators", None, 0, "a second LocalMemAllocator"),
     ("get-part", 8, 9, "Get: the length in bytes is 36, and must be a multiple of 32"),
     ("get-beyond", 8, 9, "Duplicate: dst is out of bounds"),
     ("size-beyond", 8, 9, "Abs: src is out of bounds"),
@@ -87,6 +89,7 @@ def test_what_only_looks_wrong_gets_no_message(attempt, case):
     [
         ("same-pipe", "dav-2201", "dav-3510", "set_flag from a pipe to itself hangs dav-3510"),
         ("abs-int16", "dav-3002", "dav-2201", "Abs does not support int16_t on dav-2201"),
+        ("not-float", "dav-3002", "dav-2201", "Not does not support float on dav-2201"),
         ("copy-pad", "dav-3002", "dav-2002", "dav-2002 does not have DataCopyPad"),
         ("atomic-max", "dav-2201", "dav-3002", "dav-3002 does not have SetAtomicMax"),
         ("int-to-half", "dav-3002", "dav-2201", "needs SetDeqScale first"),

@@ -1,4 +1,6 @@
 // Handing out the UB: buffers, queues and event ids.
+#include <utility>
+
 #include "basic_api/kernel_tpipe.h"
 #include "grid.h"
 #include "pipe_order.h"
@@ -88,6 +90,13 @@ int64_t EndOfTensor(int64_t address, uint64_t bytes, int64_t endOfBuffer)
 }
 
 void BreakCpuModeRule(const char* message, Site site) { Break(Judge::CPU_MODE, message, site); }
+
+void NoteAllocator(bool exists, Site site)
+{
+    if (std::exchange(RequireCore("LocalMemAllocator", site).hasAllocator, exists) && exists) {
+        Break(Judge::CPU_MODE, "a second LocalMemAllocator would hand out the same bytes as the first", site);
+    }
+}
 
 void OffsetPastEnd(uint64_t offset, uint64_t size, Site site)
 {
@@ -227,7 +236,7 @@ Local Queue::Alloc(Route route, Site site)
             BufferEvent& buffer = EventOf(Buffer(index), route);
             buffer.isAllocated = true;
             const std::vector<BufferEvent>& all = RunningCore()->bufferEvents;
-            const auto isRival = [&](const BufferEvent& each) { return each.isAllocated && each.route == buffer.route; };
+            const auto isRival = [&](const auto& each) { return each.isAllocated && each.route == buffer.route; };
             Check("AllocTensor", limits::BUFFERS_IN_USE, std::count_if(all.begin(), all.end(), isRival), site);
             TakeOver(route.producer, buffer);
             return Buffer(index);
@@ -282,7 +291,11 @@ Local Queue::Pop(Route route, Site site)
     head_ = (head_ + 1) % MAX_QUEUE_BUFFERS;
     --queued_;
     states_[index] = State::HELD;
-    TakeOver(route.consumer, EventOf(Buffer(index), route));
+    BufferEvent& buffer = EventOf(Buffer(index), route);
+    if (buffer.id >= 0 && buffer.event != EventCode(route.producer, route.consumer)) {
+        Break(Judge::CPU_MODE, "DeQue names other positions than its EnQue, so it waits for another event", site);
+    }
+    TakeOver(route.consumer, buffer);
     return Buffer(index);
 }
 

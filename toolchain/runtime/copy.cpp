@@ -22,7 +22,8 @@ struct Side {
 
 void CheckTransfer(const char* name, const Transfer& transfer, Site site)
 {
-    RequireCall(name, site);
+    // A copy knows only the width of its elements.
+    RequireType(name, transfer.elementBytes == 8 ? Type::I64 : Type::U8, types::ALL, types::ALL, site);
     Check(name, limits::PIECES, transfer.count, site);
     Check(name, limits::PIECE_BYTES, transfer.bytes, site);
     if (transfer.bytes % transfer.elementBytes != 0) {
@@ -143,7 +144,7 @@ void SetAtomicElement(Type type, Site site)
 
 void SetPadding(const Operand& value, Site site)
 {
-    RequireType("SetPadValue", value.type, types::MOVABLE_ON_2201, types::MOVABLE_ON_3510, site);
+    RequireCall("SetPadValue", site);
     std::memcpy(&RunningCore()->registers.padValue.emplace(0), value.scalar, SizeOf(value.type));
 }
 
@@ -152,6 +153,7 @@ void FillGlobal(const char* name, const Global& dst, uint64_t count, const Opera
     if (RequireCore(name, site).isCube) {
         return;
     }
+    RequireType(name, value.type, types::MOVABLE_ON_2201, types::MOVABLE_ON_3510, site);
     const uint32_t size = SizeOf(value.type);
     const int64_t bytes = std::min(count, uint64_t{1} << 48) * size;
     Issue(name, PIPE_MTE3, site, {{"dst", dst, true, Strided(1, bytes, 0), size, false}});
@@ -247,6 +249,11 @@ void CopyPadded(const Global& dst, const Local& src, const Transfer& transfer, S
     CheckTransfer("DataCopyPad", transfer, site);
     const Side to(transfer.bytes, transfer.destinationGap);
     const Side from(transfer.bytes, RoundUpToBlock(transfer.bytes) - transfer.bytes + transfer.sourceGap);
+    // The chip reads the last block whole, which matters to a tensor that is smaller than its buffer.
+    const Side blocks(RoundUpToBlock(transfer.bytes), transfer.sourceGap);
+    if (src.end % BLOCK_BYTES != 0) {
+        CheckAccess("DataCopyPad", {"src", src, false, blocks.Of(transfer)}, site);
+    }
     CopyOut("DataCopyPad", {"dst", dst, true, to.Of(transfer), 1, false}, {"src", src, false, from.Of(transfer)}, site);
 }
 

@@ -99,6 +99,7 @@ struct Core {
     std::vector<PaddedRows> paddedRows = {};
     // The end of the highest buffer of the UB that it has now.
     int64_t ubEnd = 0;
+    bool hasAllocator = false;
     uint32_t takenMutexes = 0;
     uint32_t lockedMutexes = 0;
     // The GM addresses that it read last, and how many reads in a row were of those.

@@ -42,9 +42,9 @@ void CheckShift(const char* name, const Operand& shift, Site site)
     Check(name, SizeOf(shift.type) == 2 ? limits::SHIFT_OF_16_BITS : limits::SHIFT_OF_32_BITS, bits, site);
 }
 
-Operand AsHalfWords(Operand operand)
+Operand As(Type type, Operand operand)
 {
-    operand.type = Type::U16;
+    operand.type = type;
     return operand;
 }
 
@@ -58,9 +58,22 @@ void Elementwise(Operation operation, const Operand& dst, const Operand& a, cons
     // dav-2201 takes 32-bit integers here, and then counts their 16-bit halves.
     if ((operation == Operation::And || operation == Operation::Or) && arch == 2201 && extent.isCount &&
         (types::Of(dst.type) & types::B32) != 0) {
-        return Elementwise(operation, AsHalfWords(dst), AsHalfWords(a), AsHalfWords(b), extent, site);
+        for (const Local& place : {dst.place, a.place, b.place}) {
+            if (place.address + extent.mask.count * SizeOf(dst.type) > place.end) {
+                Break(Judge::CPU_MODE, Format("%s: the count is out of bounds for 32-bit elements", description.name),
+                      site);
+            }
+        }
+        return Elementwise(operation, As(Type::U16, dst), As(Type::U16, a), As(Type::U16, b), extent, site);
     }
     RequireType(description.name, dst.type, description.on2201, description.on3510, site);
+    if (operation == Operation::Not && !IsInteger(dst.type)) {
+        const Operand bits = As(dst.type == Type::F16 ? Type::U16 : Type::U32, a);
+        return Elementwise(operation, As(bits.type, dst), bits, bits, extent, site);
+    }
+    if (!dst.place.IsSet()) {
+        Break(Judge::CPU_MODE, Format("%s: dst is a LocalTensor that was never allocated", description.name), site);
+    }
     if ((operation == Operation::ShiftLeft || operation == Operation::ShiftRight) && arch != 3510 &&
         b.scalar != nullptr) {
         CheckShift(description.name, b, site);

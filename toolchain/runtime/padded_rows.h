@@ -18,7 +18,8 @@ inline void NoteRows(Core& core, const PaddedRows& copied)
     }
 }
 
-inline void WarnIfTakenForPacked(const Core& core, const char* name, const Extent& extent, const Operand& src, Site site)
+inline void WarnIfTakenForPacked(const Core& core, const char* name, const Extent& extent, const Operand& src,
+                                 Site site)
 {
     for (const PaddedRows& each : core.paddedRows) {
         if (extent.isCount && src.scalar == nullptr && src.place.address == each.address &&

@@ -39,7 +39,8 @@ Ranges AtOffsets(Routine& call, const Local& offsets, Ranges entries, int64_t ba
     for (size_t at = 0; at < words.size(); at += sizeof(uint32_t)) {
         uint32_t offset = 0;
         std::memcpy(&offset, &words[at], sizeof(offset));
-        call.Require(base % bytes == 0 && offset % bytes == 0, "an offset is misaligned: it counts bytes, not elements");
+        call.Require(base % bytes == 0 && offset % bytes == 0,
+                     "an offset is misaligned: it counts bytes, not elements");
         Append(ranges, base + offset, bytes);
     }
     return ranges;
@@ -81,18 +82,20 @@ void FillBlocks(const Operand& dst, const Local& src, int64_t repeats, Site site
     Check("Brcb", limits::BRCB_BLOCK_STRIDE, dst.blockStride, site);
     const Ranges read = Strided(1, repeats * BLOCKS_PER_REPEAT * size, 0);
     const Routine::Bytes elements = call.ReadBytes("src", src, read);
-    RequireApart("Brcb", {"dst", dst.place, true, BlocksOf(dst, repeats, REPEAT_BYTES)}, {"src", src, false, read}, site);
+    const Ranges written = BlocksOf(dst, repeats, REPEAT_BYTES);
+    RequireApart("Brcb", {"dst", dst.place, true, written}, {"src", src, false, read}, site);
     Routine::Bytes blocks(repeats * REPEAT_BYTES);
     for (size_t at = 0; at < blocks.size(); ++at) {
         blocks[at] = elements[at / BLOCK_BYTES * size + at % size];
     }
-    call.WriteBytes("dst", dst.place, BlocksOf(dst, repeats, REPEAT_BYTES), blocks);
+    call.WriteBytes("dst", dst.place, written, blocks);
     call.Finish();
 }
 
 void GatherBlocks(const Operand& dst, const Local& src, const Local& offsets, int64_t repeats, Site site)
 {
-    Routine call = MovingCall("Gatherb", dst.type, site);
+    Routine call("Gatherb", site);
+    call.Allow(dst.type, types::U16 | types::U32, types::MOVABLE_ON_3510);
     const Ranges blocks = AtOffsets(call, offsets, Strided(1, repeats * BLOCKS_PER_REPEAT * 4, 0), 0, BLOCK_BYTES);
     Move(call, "Gatherb", {"dst", dst.place, true, BlocksOf(dst, repeats, REPEAT_BYTES)}, {"src", src, false, blocks},
          site);
@@ -129,8 +132,14 @@ uint64_t Compact(const Operand& dst, const Local& src, const Local* bits, int pa
     }
     if (isCount) {
         Check("GatherMask", limits::GATHERED_COUNT, count, site);
+        Check("GatherMask", limits::GATHERED_REPEATS, params.repeatTimes, site);
     }
     call.Require(lanes * size <= CurrentChip().ubBytes, "the mask is out of bounds: it is larger than the UB");
+    // The chip reads the elements that it drops too.
+    const Operand source(dst.type, src, params.src0BlockStride, params.src0RepeatStride, nullptr);
+    if (HasCpuModeRules()) {
+        CheckAccess("GatherMask", {"src0", src, false, BlocksOf(source, params.repeatTimes, lanes * size)}, site);
+    }
     const int64_t bitBytes = (lanes + 7) / 8;
     const Routine::Bytes picks =
         bits == nullptr

@@ -42,6 +42,9 @@ void WriteEntries(Routine& call, const Local& dst, const EntryList& entries)
 Routine SortingCall(const char* name, Type type, int64_t repeats, Site site)
 {
     Routine call(name, site);
+    if (call.Arch() == 2002 && std::strcmp(name, "Sort32") != 0) {
+        Unsupported("sorting on dav-2002, whose entries are region proposals");
+    }
     call.Allow(type, types::REALS, types::REALS);
     Check(name, limits::REPEATS, repeats, site);
     return call;
@@ -125,6 +128,12 @@ void MergeEntries(const Operand& dst, const Local (&lists)[4], const AscendC::Mr
 }
 
 const uint16_t* MergedCounts(Site site) { return Issue("GetMrgSortResult", PIPE_S, site, {}).registers.merged; }
+
+void CheckScores(const Operand& scores, int64_t repeats, Site site)
+{
+    SortingCall("Concat", scores.type, repeats, site);
+    CheckAccess("Concat", {"src", scores.place, false, Strided(1, repeats * 16 * SizeOf(scores.type), 0)}, site);
+}
 
 void SplitEntries(const Operand& scores, const Local& indices, const Local& entries, int64_t repeats, Site site)
 {

@@ -64,7 +64,7 @@ void SetEvent(pipe_t from, pipe_t to, int32_t id, Site site)
         }
     }
     if (event.balance > 0 && from != to) {
-        Fault(site, "SetFlag<%s_%s>(%d) is already set at %s:%d, and a second one before its WaitFlag can hang the chip",
+        Fault(site, "SetFlag<%s_%s>(%d) is already set at %s:%d, and a second before its WaitFlag can hang the chip",
               PipeName(from), PipeName(to), id, event.lastSet.file, event.lastSet.line);
     }
     event.lastSet = site;

@@ -74,13 +74,14 @@ def test_each_edit_reaches_the_package_in_sim_mode(example, project):
     assert "mode=sim" in (project.vendor / "bundled.info").read_text()
     assert "reduce_sum_custom.cpp" in (project.folder / "sim/trace.json").read_text()
 
-    spoil = "AscendC::PipeBarrier<PIPE_V>(); AscendC::Duplicate(sum, static_cast<T>(NAN), 1)"
+    spoil = "AscendC::PipeBarrier<PIPE_S>(); AscendC::Duplicate(sum, static_cast<T>(NAN), 1)"
     (project.source / "op_kernel/change.h").write_text(
         f"#define AFTER_ADD if (std::is_same_v<T, float>) {{ {spoil}; }}"
     )
     done = call()
     assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "test failed")
     assert "element 0 is nan" in done.stdout
+    assert "warning: PipeBarrier does not take PIPE_S" in done.stderr, "the chip lets it pass, so an operator goes on"
     assert "int32, 8 x 2048 over dim 0: 2048 of 2048" in done.stdout
 
     early_copy = "AscendC::DataCopyPad(yGlobal[column], sum, copy)"

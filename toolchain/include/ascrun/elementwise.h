@@ -37,7 +37,7 @@
     ROW(UNARY, Abs, REALS, REALS | I8 | I16 | I32 | I64, std::fabs(a), a > 0 ? Wrap(a) : 0 - Wrap(a))        \
     ROW(UNARY, Neg, 0, REALS | I8 | I16 | I32 | I64, -a, 0 - Wrap(a))                                        \
     ROW(UNARY, Relu, REALS | I32, REALS | I32 | I64, Larger(a, 0), a > 0 ? a : 0)                            \
-    ROW(UNARY, Not, B16, INTEGERS, 0, ~a)                                                                    \
+    ROW(UNARY, Not, B16, REALS | INTEGERS, 0, ~a)                                                            \
     ROW(UNARY, Exp, REALS, REALS, std::exp(a), 0)                                                            \
     ROW(UNARY, Ln, REALS, REALS, std::log(a), 0)                                                             \
     ROW(UNARY, Sqrt, REALS, REALS, std::sqrt(a), 0)                                                          \

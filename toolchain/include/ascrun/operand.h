@@ -59,6 +59,9 @@ void CheckTensorBytes(const char* name, uint64_t address, uint64_t bytes, Site s
 int64_t EndOfTensor(int64_t address, uint64_t bytes, int64_t endOfBuffer);
 void OffsetPastEnd(uint64_t offset, uint64_t size, Site site);
 
+// Two would hand out the same bytes.
+void NoteAllocator(bool exists, Site site);
+
 // A fault, but in an operator's kernel a warning.
 void BreakCpuModeRule(const char* message, Site site);
 

@@ -59,6 +59,7 @@ ASCRUN_SCALAR_ATOMIC(AtomicCas, old == expected ? value : old, T expected, T val
 template <typename T>
 T ReadGmByPassDCache(T* element, ASCRUN_SITE)
 {
+    static_assert(std::is_integral_v<T>, "ReadGmByPassDCache takes integers");
     ascrun::TouchThroughPointer("ReadGmByPassDCache", element, sizeof(T), false, false, site);
     return *element;
 }
@@ -66,6 +67,7 @@ T ReadGmByPassDCache(T* element, ASCRUN_SITE)
 template <typename T>
 void WriteGmByPassDCache(T* element, ascrun::Exactly<T> value, ASCRUN_SITE)
 {
+    static_assert(std::is_integral_v<T>, "WriteGmByPassDCache takes integers");
     ascrun::TouchThroughPointer("WriteGmByPassDCache", element, sizeof(T), true, false, site);
     *element = value;
 }

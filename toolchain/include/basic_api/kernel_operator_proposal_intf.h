@@ -39,6 +39,7 @@ void SortEntries(const char* name, const Operand& dst, const Local& scores, cons
                  int64_t repeats, Site site);
 void MergeEntries(const Operand& dst, const Local (&lists)[4], const AscendC::MrgSort4Info& params, Site site);
 const uint16_t* MergedCounts(Site site);
+void CheckScores(const Operand& scores, int64_t repeats, Site site);
 void SplitEntries(const Operand& scores, const Local& indices, const Local& entries, int64_t repeats, Site site);
 
 } // namespace ascrun
@@ -54,7 +55,7 @@ void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const Local
 
 template <typename T, bool isFullSort>
 void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices,
-          const LocalTensor<T>& scratch, int32_t repeats, ASCRUN_SITE)
+          LocalTensor<T>& scratch, int32_t repeats, ASCRUN_SITE)
 {
     ascrun::SortEntries("Sort", ascrun::Tensor(dst), scores.Place(), indices.Place(),
                         isFullSort ? &scratch.Place() : nullptr, repeats, site);
@@ -83,9 +84,13 @@ inline void GetMrgSortResult(uint16_t& first, uint16_t& second, uint16_t& third,
     std::tie(first, second, third, fourth) = std::tie(counts[0], counts[1], counts[2], counts[3]);
 }
 
-// Older chips need the scores in another layout. These two archs sort them as they are.
+// Only dav-2002 needs the scores in another layout. The other archs sort them as they are.
 template <typename T>
-void Concat(LocalTensor<T>& scores, const LocalTensor<T>& src, const LocalTensor<T>&, int32_t) { scores = src; }
+void Concat(LocalTensor<T>& scores, const LocalTensor<T>& src, const LocalTensor<T>&, int32_t repeats, ASCRUN_SITE)
+{
+    ascrun::CheckScores(ascrun::Tensor(src), repeats, site);
+    scores = src;
+}
 
 template <typename T>
 void Extract(const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indices, const LocalTensor<T>& entries,

@@ -21,11 +21,19 @@ using namespace ascrun::builtin;
 namespace AscendC {
 
 template <int bit>
-int64_t GetBitCount(uint64_t value) { return __builtin_popcountll(bit != 0 ? value : ~value); }
+int64_t GetBitCount(uint64_t value)
+{
+    static_assert(bit == 0 || bit == 1);
+    return __builtin_popcountll(bit != 0 ? value : ~value);
+}
 
 // The position of the lowest such bit, or -1.
 template <int bit>
-int64_t GetSFFValue(uint64_t value) { return __builtin_ffsll(bit != 0 ? value : ~value) - 1; }
+int64_t GetSFFValue(uint64_t value)
+{
+    static_assert(bit == 0 || bit == 1);
+    return __builtin_ffsll(bit != 0 ? value : ~value) - 1;
+}
 
 inline int64_t CountLeadingZero(uint64_t value) { return clz(value); }
 

@@ -63,7 +63,13 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
 }
 
 template <typename T>
-T GetReduceRepeatSumSpr(ASCRUN_SITE) { return *static_cast<const T*>(ascrun::LastSum(site)); }
+T GetReduceRepeatSumSpr(ASCRUN_SITE)
+{
+    if (std::is_integral_v<T>) {
+        ascrun::Fault(site, "GetReduceRepeatSumSpr gives a half or a float");
+    }
+    return *static_cast<const T*>(ascrun::LastSum(site));
+}
 
 template <typename T>
 T GetAccVal(ASCRUN_SITE) { return GetReduceRepeatSumSpr<T>(site); }

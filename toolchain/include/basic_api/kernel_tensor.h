@@ -32,12 +32,15 @@ enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 
 struct ShapeInfo {
     ShapeInfo() {}
-    ShapeInfo(uint8_t dims, const uint32_t sizes[], DataFormat format = DataFormat::ND)
-        : ShapeInfo(dims, sizes, dims, sizes, format) {}
+    ShapeInfo(uint8_t dims, const uint32_t sizes[], DataFormat format = DataFormat::ND, ASCRUN_SITE)
+        : ShapeInfo(dims, sizes, dims, sizes, format, site) {}
     ShapeInfo(uint8_t dims, const uint32_t sizes[], uint8_t originalDims, const uint32_t originalSizes[],
-              DataFormat format)
+              DataFormat format, ASCRUN_SITE)
         : shapeDim(dims), originalShapeDim(originalDims), dataFormat(format)
     {
+        if (std::max(dims, originalDims) > K_MAX_DIM) {
+            ascrun::Fault(site, "a ShapeInfo has at most %u dimensions", K_MAX_DIM);
+        }
         for (uint32_t dim = 0; dim < K_MAX_DIM; ++dim) {
             shape[dim] = dim < dims ? sizes[dim] : 0;
             originalShape[dim] = dim < originalDims ? originalSizes[dim] : 0;
@@ -165,6 +168,9 @@ public:
 #endif
     Address GetPhyAddr(uint32_t offset = 0, ASCRUN_SITE) const
     {
+        if (offset != 0 && offset >= GetSize()) {
+            ascrun::OffsetPastEnd(offset, GetSize(), site);
+        }
         return reinterpret_cast<Address>(ascrun::UbPointer(place_, site) + offset * sizeof(T));
     }
 
@@ -252,6 +258,9 @@ class LocalMemAllocator {
     static_assert(hardware == Hardware::UB, ASCRUN_ONLY_UB);
 
 public:
+    LocalMemAllocator(ASCRUN_SITE) { ascrun::NoteAllocator(true, site); }
+    ~LocalMemAllocator() { ascrun::NoteAllocator(false, ascrun::Site::Here()); }
+
     uint32_t GetCurAddr() const { return next_; }
 
     template <typename T>

@@ -155,10 +155,10 @@ public:
     template <TPosition from, TPosition to, typename T>
     LocalTensor<T> DeQue(ASCRUN_SITE) { return Whole<T>(queue_.Pop(ascrun::RouteOf(from, to), site)); }
 
-    bool HasTensorInQue() const { return queue_.Queued() != 0; }
-    int32_t GetTensorCountInQue() const { return static_cast<int32_t>(queue_.Queued()); }
-    bool VacantInQue() const { return queue_.HasRoom(); }
-    bool HasIdleBuffer() const { return queue_.HasFreeBuffer(); }
+    bool HasTensorInQue() const { return Counted().Queued() != 0; }
+    int32_t GetTensorCountInQue() const { return static_cast<int32_t>(Counted().Queued()); }
+    bool VacantInQue() const { return Counted().HasRoom(); }
+    bool HasIdleBuffer() const { return Counted().HasFreeBuffer(); }
 
     void FreeAllEvent(ASCRUN_SITE)
     {
@@ -171,6 +171,12 @@ private:
 
     template <typename T>
     static LocalTensor<T> Whole(const ascrun::Local& buffer) { return {buffer, uint64_t(buffer.end - buffer.begin)}; }
+
+    const ascrun::Queue& Counted() const
+    {
+        static_assert(depth != 0, "a queue of depth 0 does not count its tensors");
+        return queue_;
+    }
 
     ascrun::Queue queue_;
 };
@@ -357,6 +363,9 @@ bool PopStackBuffer(LocalTensor<T>& tensor, ASCRUN_SITE)
 {
     static_assert(ascrun::IsInUb(position), ASCRUN_ONLY_UB);
     const ascrun::Local rest = ascrun::UnusedUb(site);
+    if (rest.begin >= TOTAL_UB_SIZE) {
+        ascrun::BreakCpuModeRule("PopStackBuffer with the whole UB in use", site);
+    }
     tensor = LocalTensor<T>(rest, rest.end - rest.begin);
     return rest.end > rest.begin;
 }
