@@ -71,6 +71,17 @@ def shadow_home(case: Case) -> Path:
     return workspace.path_of(case.build_dir) / "home"
 
 
+def _cmake_text(case: Case) -> str:
+    files = (path for path in operators.files_of(case.recipe.root) if path.name.endswith(("CMakeLists.txt", ".cmake")))
+    return "\n".join(map(read_text_or_empty, files))
+
+
+def library_folders(case: Case, vendor: Path) -> list[Path]:
+    """Those of a package that the caller links from. Some callers also link its tiling library."""
+    tiling = [vendor / package.TILING_FOLDER] if "cust_opmaster" in _cmake_text(case) else []
+    return [(vendor / package.LIBRARY).parent, *tiling]
+
+
 def shadow_mirrors(case: Case, vendor: Path | None, home: Path, environment: Mapping[str, str]) -> list[Mirror]:
     """`home` is the install that has the runtime's libraries in its lib64."""
     opp, shadow, is_made = installed.system_prefix(environment), shadow_home(case), home != case.toolchain.home
@@ -78,10 +89,7 @@ def shadow_mirrors(case: Case, vendor: Path | None, home: Path, environment: Map
     runtime = {} if is_made or os.path.lexists(home / "runtime") else {"runtime": shadow}
     aliases = {}
     if vendor:
-        files = (
-            path for path in operators.files_of(case.recipe.root) if path.name.endswith(("CMakeLists.txt", ".cmake"))
-        )
-        named = [name for path in files for name in re.findall(r"vendors/(\w[\w.-]*)", read_text_or_empty(path))]
+        named = re.findall(r"vendors/(\w[\w.-]*)", _cmake_text(case))
         aliases = dict.fromkeys(("customize", vendor.name, *named), vendor)
     return [
         Mirror(shadow, home, left_out="opp", own=runtime, is_made_by_script=is_made),
@@ -99,8 +107,8 @@ def shadow_variables(case: Case, has_package: bool, environment: Mapping[str, st
         alias = shadow / "opp/vendors/customize"
         variables["ASCEND_CUSTOM_OPP_PATH"] = str(alias)
         variables.update(prepend(environment, "CPATH", alias / "op_api/include"))
-        variables.update(prepend(environment, "LIBRARY_PATH", alias / "op_api/lib"))
-        variables.update(prepend(environment, "LD_LIBRARY_PATH", alias / "op_api/lib"))
+        for name in ("LIBRARY_PATH", "LD_LIBRARY_PATH"):
+            variables.update(prepend(environment, name, *library_folders(case, alias)))
     return variables
 
 

@@ -29,6 +29,7 @@ HIDDEN_FROM_INSTALLER = SEARCH_PATH  # it would install there, and not into ASCE
 COPY, CONTENTS, STAGING = "package.run", "contents", "staging"  # in the scratch folder
 VENDOR_LINK = "customize"  # there too: to the installed vendor folder, whose own name is not known beforehand
 _CORE = "op_impl/ai_core/tbe"
+TILING_FOLDER = f"{_CORE}/op_tiling/lib/linux/{platform.machine()}"
 _BUNDLED_MARK = "bundled.info"
 _MACHINES = {62: "x86_64", 183: "aarch64"}
 # The installer adds these, and drops the tiling library's link when it is for another machine.

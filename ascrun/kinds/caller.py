@@ -15,7 +15,7 @@ from ascrun.core.model import Case
 from ascrun.core.recipe import Recipe
 from ascrun.core.shell_script import ShellScript, quoted
 from ascrun.core.stages import Stages
-from ascrun.deploy import by_hand, callers, installed, package, workspace
+from ascrun.deploy import by_hand, callers, installed, workspace
 from ascrun.kinds.base import Backend
 from ascrun.kinds.packaged import Packaged
 from ascrun.kinds.without_project import WithoutProject
@@ -41,6 +41,8 @@ class Caller(Packaged):
         shadowed = {**environment, **callers.shadow_variables(case, chosen is not None, environment)}
         products = self.build_system(case, python).run(replace(stages, environment=shadowed), lock, fresh)
         environment.update(packages)  # only now, since its place differs from night to night
+        for folder in callers.library_folders(case, chosen.folder)[1:] if chosen else ():
+            environment.update(prepend(environment, "LD_LIBRARY_PATH", folder))
         built = self.for_run(case, products)
         if chosen is None:
             return built
@@ -64,7 +66,7 @@ class Caller(Packaged):
             {**callers.shadow_variables(case, vendor is not None, {}), "LD_LIBRARY_PATH": str(libraries)}
         ):
             built = super().preview(case, environment, python, script, launch=launch)
-        own = [(vendor / package.LIBRARY).parent] if vendor else []
+        own = callers.library_folders(case, vendor) if vendor else []
         search_paths = {
             "LD_LIBRARY_PATH": [*built.search_paths["LD_LIBRARY_PATH"], *own, libraries],
             "ASCEND_CUSTOM_OPP_PATH": [vendor] if vendor else [],
