@@ -30,8 +30,8 @@ IN_A_KERNEL = {
     "ub-pad": "writes bytes [0, 64) of a UB buffer of 32 bytes",
     "ub-scalar": "reads bytes [256, 260) of a UB buffer",
     "ub-unset": "src is a LocalTensor that was never allocated",
-    "gm-read": "reads bytes [0, 288) of a device allocation of 256 bytes",
-    "gm-write": "writes bytes [32, 288) of a device allocation of 256 bytes",
+    "gm-read": "reads bytes [0, 320) of a device allocation of 256 bytes",
+    "gm-write": "writes bytes [36, 292) of a device allocation of 256 bytes",
     "gm-before": "reads bytes [-32, 0) of a device allocation",
     "gm-neighbour": "of a device allocation of 256 bytes",
     "gm-pad": "writes bytes [0, 16) of a device allocation of 12 bytes",
@@ -139,6 +139,8 @@ def test_the_ub_is_that_of_the_chosen_chip(attempt):
     [
         ("declared-size", "32 bytes past the size given to SetGlobalBuffer"),
         ("padding", "20 bytes of the padding after a device allocation of 12 bytes"),
+        ("spare-write", "writes 32 bytes of the padding after a device allocation of 256 bytes"),
+        ("spare-read", "reads 32 bytes of the padding after a device allocation of 256 bytes"),
         ("no-sync", "before the stream of kernel faulty is synchronised"),
     ],
 )

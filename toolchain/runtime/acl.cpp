@@ -149,7 +149,8 @@ aclError Malloc(void** pointer, size_t size, bool onDevice, Site site)
     if (pointer == nullptr || size == 0) {
         return Refuse(ACL_ERROR_INVALID_PARAM, "an allocation of 0 bytes, or into a null pointer, was refused", site);
     }
-    *pointer = Allocate(size, onDevice, site);
+    // aclrtMalloc is documented to add a block after the last one, on every chip before the 950.
+    *pointer = Allocate(size, onDevice, site, onDevice && CurrentChip().arch != 3510 ? 32 : 0);
     return *pointer != nullptr ? ACL_SUCCESS : Refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, "out of memory", site);
 }
 

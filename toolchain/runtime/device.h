@@ -13,12 +13,14 @@ struct Allocation {
     uint64_t bytes;
     bool onDevice;
     Site site;
+    uint32_t spareBytes = 0;  // That the allocator promises after the last block. They lie in the margin.
+    bool isPaddingWritten = false;
 };
 
 // Each allocation has this many bytes of margin on either side.
 constexpr uint64_t MARGIN_BYTES = 512;
 
-void* Allocate(uint64_t bytes, bool onDevice, Site site);
+void* Allocate(uint64_t bytes, bool onDevice, Site site, uint32_t spareBytes = 0);
 bool Release(void* pointer, bool onDevice);
 
 // The allocation that holds an address, or has it in its margin.
@@ -27,6 +29,9 @@ std::string Describe(const Allocation& allocation);
 
 // Finds writes through raw pointers that landed just outside a device allocation.
 void CheckMargins(const LaunchConfig& launch);
+
+// A checked call is writing there, so a change of the spare bytes no longer betrays a raw pointer.
+void NoteWriteToPadding(const Allocation& allocation);
 
 // For `ascrun --audit`, and only then: spoils the bytes, or each device allocation that the action changes.
 void DamageIfAsked(uint8_t* bytes, size_t count);

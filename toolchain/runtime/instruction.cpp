@@ -50,7 +50,9 @@ void CheckGlobal(const char* name, const Access& access, Site site)
     const int64_t begin = place.address - allocation.begin + hull.begin;
     const int64_t end = place.address - allocation.begin + hull.end;
     const int64_t bytes = allocation.bytes;
-    if (begin < 0 || end < begin || end > (access.wholeBlocks ? RoundUpToBlock(bytes) : bytes)) {
+    // Nothing forces an exact write into the padding, so that is a mistake even where it does no harm.
+    const bool mayUsePadding = access.wholeBlocks || (!access.write && allocation.spareBytes != 0);
+    if (begin < 0 || end < begin || end > (mayUsePadding ? RoundUpToBlock(bytes) + allocation.spareBytes : bytes)) {
         Fault(site, "%s: %s is out of bounds: it %s bytes [%ld, %ld) of %s", name, access.role, access.Verb(), begin,
               end, Describe(allocation).c_str());
     }
@@ -59,6 +61,9 @@ void CheckGlobal(const char* name, const Access& access, Site site)
               access.alignment);
     }
     if (end > bytes) {
+        if (access.write) {
+            NoteWriteToPadding(allocation);
+        }
         Warn(site, "%s: %s %s %ld bytes of the padding after %s", name, access.role, access.Verb(), end - bytes,
              Describe(allocation).c_str());
     } else if (place.declaredEnd != 0 && place.address + hull.end > place.declaredEnd) {

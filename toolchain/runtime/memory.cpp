@@ -35,10 +35,10 @@ bool FindIn(const std::map<uintptr_t, Allocation>& all, uintptr_t address, uint6
     return address < found.begin + found.bytes + margin;
 }
 
-bool IsUntouched(uintptr_t margin)
+bool IsUntouched(uintptr_t margin, uint32_t skipped = 0)
 {
-    const auto* bytes = reinterpret_cast<const uint8_t*>(margin);
-    return bytes[0] == FRESH_DEVICE && std::memcmp(bytes, bytes + 1, MARGIN_BYTES - 1) == 0;
+    const auto* bytes = reinterpret_cast<const uint8_t*>(margin) + skipped;
+    return bytes[0] == FRESH_DEVICE && std::memcmp(bytes, bytes + 1, MARGIN_BYTES - skipped - 1) == 0;
 }
 
 bool IsAudited()
@@ -49,7 +49,7 @@ bool IsAudited()
 
 } // namespace
 
-void* Allocate(uint64_t bytes, bool onDevice, Site site)
+void* Allocate(uint64_t bytes, bool onDevice, Site site, uint32_t spareBytes)
 {
     const uint64_t total = RoundUpToBlock(std::min(bytes, MAX_ALLOCATION_BYTES)) + 2 * MARGIN_BYTES;
     void* storage = nullptr;
@@ -59,7 +59,7 @@ void* Allocate(uint64_t bytes, bool onDevice, Site site)
     std::memset(storage, onDevice ? FRESH_DEVICE : FRESH_HOST, total);
     const uintptr_t begin = reinterpret_cast<uintptr_t>(storage) + MARGIN_BYTES;
     const std::lock_guard<std::mutex> lock(allocationsMutex);
-    Allocations().emplace(begin, Allocation{begin, bytes, onDevice, site});
+    Allocations().emplace(begin, Allocation{begin, bytes, onDevice, site, spareBytes});
     return reinterpret_cast<void*>(begin);
 }
 
@@ -99,12 +99,21 @@ std::string Describe(const Allocation& allocation)
     return text;
 }
 
+void NoteWriteToPadding(const Allocation& allocation)
+{
+    const std::lock_guard<std::mutex> lock(allocationsMutex);
+    if (const auto found = Allocations().find(allocation.begin); found != Allocations().end()) {
+        found->second.isPaddingWritten = true;
+    }
+}
+
 void CheckMargins(const LaunchConfig& launch)
 {
     const std::lock_guard<std::mutex> lock(allocationsMutex);
     for (const auto& [begin, allocation] : Allocations()) {
+        const uint32_t skipped = allocation.isPaddingWritten ? allocation.spareBytes : 0;
         if (allocation.onDevice &&
-            !(IsUntouched(begin - MARGIN_BYTES) && IsUntouched(begin + RoundUpToBlock(allocation.bytes)))) {
+            !(IsUntouched(begin - MARGIN_BYTES) && IsUntouched(begin + RoundUpToBlock(allocation.bytes), skipped))) {
             Fault(launch.site, "a raw pointer wrote outside %s, in kernel %s", Describe(allocation).c_str(),
                   launch.kernel);
         }
