@@ -55,6 +55,7 @@ def test_the_host_gives_the_sizes_of_cann(run):
         ("Select", 256, 512, "must be those of the shape"),
         ("TopK", 256, 0, "fill it with TopKTilingFunc"),
         ("Broadcast-type", 4, 2, "does not support int16_t"),
+        ("mask", 0, 1, "Abs: dst is out of bounds"),
         ("Fma", 1, 0, "Fma does not exist on dav-2201"),
     ],
 )

@@ -3,6 +3,7 @@
 #include <map>
 #include <string_view>
 
+#include "basic_api/kernel_operator_sys_var_intf.h"
 #include "basic_api/kernel_tpipe.h"
 #include "scratch_sizes.h"
 #include "shape_rules.h"
@@ -241,6 +242,11 @@ void CheckRules(const char* call, const Workload& work, std::initializer_list<Us
     high_level::CheckOperands(rules, work, uses, site);
     if (rules.sizer != nullptr) {
         high_level::CheckScratch(rules, work, uses, scratch, core, site);
+    }
+    // CANN builds these calls from vector instructions, and leaves the mask reset.
+    if (core.chip.arch != 3510) {
+        SetMaskMode(false, site);
+        SetMaskWords(~uint64_t{0}, ~uint64_t{0}, site);
     }
 }
 
