@@ -1,4 +1,6 @@
-// With CANN, this header makes <<<>>> work in cpu mode. Here every Ascend C file has that already.
+// With CANN, this header makes <<<>>> work in cpu mode, as it does here in every Ascend C file. It also has the calls
+// of the older cpu mode.
 #pragma once
 
 #include "ascrun/launch.h"
+#include "tikicpulib.h"
