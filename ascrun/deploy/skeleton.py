@@ -53,7 +53,8 @@ def is_generated(case: Case) -> bool:
 def definitions(case: Case) -> list[op_json.Entry]:
     """msopgen's input. Empty for a project that is built as it is."""
     recipe = case.recipe
-    if recipe.definition:
+    # msopgen has written a whole project already, so the JSON beside it plays no part, however it was edited since.
+    if recipe.definition and not missing_tool(case):
         every = op_json.read(recipe.definition)
         return [entry for entry in every if entry["op"] in recipe.operators] or every
     if not is_generated(case):
