@@ -20,7 +20,7 @@ lint: $(VENV)/.installed
 tidy:
 	added=$$(git diff --name-only --diff-filter=A --find-renames 4d507b6 -- 'toolchain/*.cpp' 'toolchain/*.h') && \
 	echo "$$added" | xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- -x c++ -std=c++17 -D__NPU_ARCH__=2201 \
-		-Wno-pragma-once-outside-header -isystem toolchain/include
+		-Wno-pragma-once-outside-header -isystem toolchain/include -I toolchain/runtime
 
 docs: $(VENV)/.installed
 	$(BIN)/python docs/config_reference.py

@@ -26,7 +26,8 @@ inline ScratchSizes Nothing(const Workload&, int) { return {}; }
 template <int ofHalf, int ofFloat, int ofReused = ofFloat>
 ScratchSizes Copies(const Workload& work, int)
 {
-    const int64_t copies = IsHalf(work) ? ofHalf : work.Has(Workload::REUSES_SOURCE) ? ofReused : ofFloat;
+    constexpr int64_t ofFloats[] = {ofFloat, ofReused};
+    const int64_t copies = IsHalf(work) ? ofHalf : ofFloats[work.Has(Workload::REUSES_SOURCE) ? 1 : 0];
     return {copies * REPEAT, copies * std::max(work.Count() * work.elementBytes, REPEAT)};
 }
 
