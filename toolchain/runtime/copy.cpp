@@ -20,12 +20,15 @@ struct Side {
     }
 };
 
-void CheckTransfer(const char* name, const Transfer& transfer, Site site)
+void CheckTransfer(const char* name, const Transfer& transfer, int64_t gapInUb, Site site)
 {
     // A copy knows only the width of its elements.
     RequireType(name, transfer.elementBytes == 8 ? Type::I64 : Type::U8, types::ALL, types::ALL, site);
     Check(name, limits::PIECES, transfer.count, site);
     Check(name, limits::PIECE_BYTES, transfer.bytes, site);
+    if (transfer.count == 0 || transfer.bytes == 0) {
+        Check(name, limits::EMPTY_COPY_GAP, gapInUb, site);
+    }
     if (transfer.bytes % transfer.elementBytes != 0) {
         Fault(site, "%s: blockLen is %ld bytes, which is not a whole number of %u-byte elements", name, transfer.bytes,
               transfer.elementBytes);
@@ -188,7 +191,7 @@ Transfer WholeBlocks(uint32_t elementBytes, uint32_t elements, Site site)
 
 void Copy(const Local& dst, const Global& src, const Transfer& transfer, Site site)
 {
-    CheckTransfer("DataCopy", transfer, site);
+    CheckTransfer("DataCopy", transfer, transfer.destinationGap, site);
     const Side to(transfer.bytes, transfer.destinationGap);
     const Side from(transfer.bytes, transfer.sourceGap);
     Core& core = Issue("DataCopy", PIPE_MTE2, site,
@@ -200,7 +203,7 @@ void Copy(const Local& dst, const Global& src, const Transfer& transfer, Site si
 
 void Copy(const Global& dst, const Local& src, const Transfer& transfer, Site site)
 {
-    CheckTransfer("DataCopy", transfer, site);
+    CheckTransfer("DataCopy", transfer, transfer.sourceGap, site);
     const Side to(transfer.bytes, transfer.destinationGap);
     const Side from(transfer.bytes, transfer.sourceGap);
     CopyOut("DataCopy", {"dst", dst, true, to.Of(transfer), transfer.elementBytes, true},
@@ -209,7 +212,7 @@ void Copy(const Global& dst, const Local& src, const Transfer& transfer, Site si
 
 void Copy(const Local& dst, const Local& src, const Transfer& transfer, Site site)
 {
-    CheckTransfer("DataCopy", transfer, site);
+    CheckTransfer("DataCopy", transfer, std::max(transfer.sourceGap, transfer.destinationGap), site);
     const Side to(transfer.bytes, transfer.destinationGap);
     const Side from(transfer.bytes, transfer.sourceGap);
     const Core& core =
@@ -219,7 +222,7 @@ void Copy(const Local& dst, const Local& src, const Transfer& transfer, Site sit
 
 void CopyPadded(const Local& dst, const Global& src, const Transfer& transfer, const Padding& padding, Site site)
 {
-    CheckTransfer("DataCopyPad", transfer, site);
+    CheckTransfer("DataCopyPad", transfer, transfer.destinationGap, site);
     const int64_t left = padding.left * transfer.elementBytes;
     const int64_t right = padding.right * transfer.elementBytes;
     Check("DataCopyPad", limits::PADDING_BYTES, std::max(left, right), site);
@@ -246,7 +249,7 @@ void CopyPadded(const Local& dst, const Global& src, const Transfer& transfer, c
 
 void CopyPadded(const Global& dst, const Local& src, const Transfer& transfer, Site site)
 {
-    CheckTransfer("DataCopyPad", transfer, site);
+    CheckTransfer("DataCopyPad", transfer, transfer.sourceGap, site);
     const Side to(transfer.bytes, transfer.destinationGap);
     const Side from(transfer.bytes, RoundUpToBlock(transfer.bytes) - transfer.bytes + transfer.sourceGap);
     // The chip reads the last block whole, which matters to a tensor that is smaller than its buffer.

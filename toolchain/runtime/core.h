@@ -124,7 +124,7 @@ using Ranges = std::vector<Range>;
 void Append(Ranges& ranges, int64_t begin, int64_t bytes);
 Ranges Strided(int64_t count, int64_t bytes, int64_t stride);
 
-// The bytes of one operand that an instruction touches. An access with no ranges is not checked.
+// The bytes of one operand that an instruction touches. With no ranges, only its alignment is checked.
 struct Access {
     Access(const char* role, const Local& place, bool write, Ranges ranges, uint32_t alignment = BLOCK_BYTES)
         : role(role), inUb(true), local(place), write(write), ranges(std::move(ranges)), alignment(alignment) {}

@@ -2,6 +2,7 @@
 #include "device.h"
 #include "grid.h"
 #include "pipe_order.h"
+#include "rules.h"
 #include "trace.h"
 
 namespace ascrun {
@@ -16,6 +17,12 @@ Range Hull(const Ranges& ranges)
     return hull;
 }
 
+std::string Misaligned(const char* name, const Access& access)
+{
+    return Format("%s: %s is misaligned: UB address %ld is not a multiple of %u bytes", name, access.role,
+                  access.local.address, access.alignment);
+}
+
 void CheckLocal(const char* name, const Access& access, Site site)
 {
     const Local& place = access.local;
@@ -23,8 +30,7 @@ void CheckLocal(const char* name, const Access& access, Site site)
         Fault(site, "%s: %s is a LocalTensor that was never allocated", name, access.role);
     }
     if (place.address % access.alignment != 0) {
-        Fault(site, "%s: %s is misaligned: UB address %ld is not a multiple of %u bytes", name, access.role,
-              place.address, access.alignment);
+        Fault(site, "%s", Misaligned(name, access).c_str());
     }
     const Range hull = Hull(access.ranges);
     const int64_t offset = place.address - place.begin;
@@ -118,6 +124,8 @@ void CheckAccess(const char* name, const Access& access, Site site)
 {
     if (!access.ranges.empty()) {
         (access.inUb ? CheckLocal : CheckGlobal)(name, access, site);
+    } else if (access.inUb && access.local.IsSet() && access.local.address % access.alignment != 0) {
+        Break(Judge::CPU_MODE, Misaligned(name, access), site);
     }
 }
 

@@ -112,8 +112,8 @@ Ranges Lanes::RunsWhere(IsActive isActive) const
 }
 
 Lanes::Lanes(const char* name, const Extent& extent, uint32_t widestElementBytes, Site site)
-    : isPacked_(extent.isCount && extent.setsMask), perRepeat_(REPEAT_BYTES / widestElementBytes),
-      repeats_(extent.repeats)
+    : name_(name), site_(site), isPacked_(extent.isCount && extent.setsMask),
+      perRepeat_(REPEAT_BYTES / widestElementBytes), repeats_(extent.repeats)
 {
     if (widestElementBytes == 1 && !extent.isCount) {
         Fault(site, "%s: 8-bit elements have only the form with a count", name);
@@ -160,6 +160,10 @@ Ranges Lanes::Footprint(const Operand& operand) const
     if (isPacked_) {
         Append(ranges, 0, count_ * SizeOf(operand.type));
         return ranges;
+    }
+    if (runs_.empty() && repeats_ > 0) {
+        Check(name_, limits::EMPTY_MASK_REPEATS, repeats_, site_);
+        Check(name_, limits::EMPTY_MASK_STRIDE, operand.blockStride, site_);
     }
     for (int64_t repeat = 0; repeat < repeats_; ++repeat) {
         for (const Range& run : RunsOf(repeat)) {

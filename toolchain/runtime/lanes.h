@@ -79,6 +79,8 @@ private:
     template <typename IsActive>
     Ranges RunsWhere(IsActive isActive) const;
 
+    const char* name_;
+    Site site_;
     // The form with a count, which has no strides.
     bool isPacked_;
     int64_t count_ = 0;

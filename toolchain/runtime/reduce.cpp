@@ -210,6 +210,9 @@ void ReduceParts(const char* name, Part part, AscendC::ReduceType type, AscendC:
     for (const uint32_t stride : {dst.repeatStride, src.blockStride, src.repeatStride}) {
         Check(name, limits::REDUCE_STRIDE, static_cast<int32_t>(stride), site);
     }
+    if (part == Part::REPEAT && extent.repeats == 0) {
+        Check(name, limits::NO_REPEATS_STRIDE, dst.repeatStride, site);
+    }
     const bool lacksOrder = call.Arch() == 2002   ? order >= ReduceOrder::ORDER_ONLY_VALUE
                             : call.Arch() == 3002 ? order == ReduceOrder::ORDER_INDEX_VALUE ||
                                                         order == ReduceOrder::ORDER_ONLY_INDEX

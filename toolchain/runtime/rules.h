@@ -61,6 +61,13 @@ constexpr Limit TRANSPOSED_SIDE{"cSize or hSize * wSize", 0, 4095, 1, CHIP};
 constexpr Limit TRANSPOSED_PLANE{"hSize * wSize in bytes", 0, ANY, BLOCK_BYTES, CHIP};
 constexpr Limit MERGED_LIST{"the length of a list", 0, 4095, 1, CHIP};
 
+// Calls with nothing to do. CANN's cpu mode still counts their strides, and its sum then wraps around.
+constexpr const char* SKIP_IT = "; skip the call when it has nothing to do";
+constexpr Limit EMPTY_COPY_GAP{"the gap in the UB of an empty copy", 0, 0, 1, CPU_MODE, SKIP_IT};
+constexpr Limit EMPTY_MASK_REPEATS{"the number of repeats with an empty mask", 0, 1, 1, CPU_MODE, SKIP_IT};
+constexpr Limit EMPTY_MASK_STRIDE{"a block stride with an empty mask", 0, 1, 1, CPU_MODE, SKIP_IT};
+constexpr Limit NO_REPEATS_STRIDE{"dstRepStride with no repeats", 0, 1, 1, CPU_MODE, SKIP_IT};
+
 // Synchronisation
 constexpr Limit EVENT_ID{"the event id", 0, 7, 1, CHIP};
 constexpr Limit CROSS_CORE_FLAG{"the flag id", 0, 15, 1, CHIP};

@@ -82,6 +82,7 @@ inline void FasterGelu(const Call& call)
 inline void Blocks(const Call& call)
 {
     call.Require(call.work.rows > 0 && call.work.usedColumns > 0, "the shape is empty");
+    call.Require(call.work.usedColumns <= call.work.columns, "the part of a row that is used is longer than the row");
     call.Require(call.RowsAreBlocks(call.work.elementBytes), MISALIGNED_ROWS);
 }
 

@@ -7,8 +7,8 @@
 
 namespace ascrun {
 
-// The default count: all of the source.
-constexpr uint32_t WHOLE = UINT32_MAX;
+// The default count: all of the source. It is not -1, which a slip in a count gives.
+constexpr uint32_t WHOLE = 1U << 31;
 
 // Stands for a configuration that only chooses how closely the chip approximates. Here the result is exact.
 inline constexpr int ANY_ALGORITHM = 0;
