@@ -56,7 +56,7 @@ def test_queues_keep_their_order_and_a_reset_frees_the_ub(lines):
 
 
 def test_tiling_data_has_the_layout_of_the_matching_struct(lines):
-    assert lines("tiling") == [struct.pack("<B3xI3H2xH6x", 1, 2, 3, 4, 5, 6).hex(), "544 544", "0 0"]
+    assert lines("tiling") == [struct.pack("<B3xI3H2xH6x", 1, 2, 3, 4, 5, 6).hex(), "8704 8704", "0 0"]
 
 
 def test_acl_calls_give_their_statuses(lines):

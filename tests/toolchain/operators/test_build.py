@@ -127,7 +127,7 @@ def test_mistakes_in_a_project_fail_its_build(project):
     ]:
         (project.source / HOST).write_text(host.replace(old, new))
         assert message in failure_of(project.configure())
-    (project.source / HOST).write_text(host.replace('"ascend910b")', '"ascend910b").AddConfig("ascend310p")'))
+    (project.source / HOST).write_text(host.replace('"ascend910b")', '"ascend910b").AddConfig("ascend910")'))
 
     assert "npu mode needs real CANN" in failure_of(project.configure(CMAKE_ASC_RUN_MODE="npu"))
     crossed = project.configure(ENABLE_CROSS_COMPILE="ON")
@@ -135,7 +135,7 @@ def test_mistakes_in_a_project_fail_its_build(project):
     assert project.configure(CMAKE_ASC_RUN_MODE="cpu", ENABLE_CROSS_COMPILE="OFF").returncode == 0
     for unit, message in [
         ("ascend950", "no operator has an AddConfig for ascend950"),
-        ("ascend310p", "[bundled] needs real CANN: a kernel for ascend310p"),
+        ("ascend910", "[bundled] needs real CANN: a kernel for ascend910"),
     ]:
         assert project.configure(ASCEND_COMPUTE_UNIT=unit).returncode == 0
         assert message in failure_of(project.make("binary"))
