@@ -158,6 +158,7 @@ class Packager:
         recorded = built and {**built["read"], built["file"]: built["signature"]}
         if recorded and inputs == self._state.get("inputs") and freshness.is_current(recorded):
             return Path(built["file"])
+        self._stages = replace(self._stages, environment={**environment, **_kernel_origin(source, own)})
         try:
             with ccache.counted(self._stages, self._work, [*files, *map(os.path.basename, outside.files)]):
                 return self._run(steps, skeleton.needs_own_package(files), inputs, outside.files, started)
@@ -233,6 +234,12 @@ class Packager:
         for path in (*stale, *self._out.glob("*.run")):
             if os.path.lexists(path):
                 locks.delete(path)
+
+
+def _kernel_origin(source: Path, own: Mapping[str, Path]) -> dict[str, str]:
+    """With this, a fault of the bundled toolchain names the user's file, and not its copy."""
+    folders = (path.parent for name, path in own.items() if os.path.dirname(name) == _KERNELS)
+    return {"ASCRUN_KERNEL_PATH_MAP": f"{source / _KERNELS}={folder}" for folder in folders}
 
 
 def _as_the_user_knows_it(message: str, source: Path, own: Mapping[str, Path]) -> str:

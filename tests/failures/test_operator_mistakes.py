@@ -67,3 +67,15 @@ def test_a_mistake_in_tiling_is_named_as_a_fault_of_the_code(bare, mistake, stat
     (hint,) = reply.cases[0]["hints"]
     assert (reply.cases[0]["status"], reply.code, hint["fault"]) == (status, 1, "code")
     assert cause in hint["cause"] and cause in reply.err and "--soc" not in reply.err
+
+
+def test_a_fault_names_the_users_kernel_and_not_its_copy(bare):
+    project = shutil.copytree(
+        CHECKOUT / "examples/reduce_sum_op", bare.work / "my op", ignore=shutil.ignore_patterns("build")
+    )
+    (source,) = project.glob("*/op_kernel/*.cpp")
+    before, call, after = source.read_text().partition("GET_TILING_DATA(")
+    source.write_text(f"{before}AscendC::Trap(); {call}{after}")
+    reply = bare("deploy", project)
+    assert reply.code == 1
+    assert f"at {source}:{len(before.splitlines())}" in reply.cases[0]["reason"]

@@ -9,6 +9,7 @@ SOURCE = PROGRAMS / "rules.asc"
 # A case, a number that keeps its rule or None, one that breaks it, and the message.
 FAULTS = [
     ("empty-buffer", 1, 0, "InitBuffer: the length in bytes is 0, and must be at least 1"),
+    ("counted-buffer", None, 0, "a TBuf takes no number of buffers"),
     ("buffers", 64, 65, "buffers in the TPipe is 65, and must be at most 64"),
     ("pool", 4, 5, "the TBufPool is declared for 4 buffers"),
     (

@@ -264,6 +264,14 @@ public:
         return CheckCount(site);
     }
 
+    // CANN 7 let a TBuf pass for a queue.
+    template <AscendC::TPosition position>
+    bool InitBuffer(AscendC::TBuf<position>& buffer, uint8_t count, uint32_t bytes, ASCRUN_SITE)
+    {
+        BreakCpuModeRule("InitBuffer: a TBuf takes no number of buffers, so CANN 8.1 does not compile this", site);
+        return InitBuffer(buffer, count * bytes, site);
+    }
+
     bool InitBufPool(BufferOwner& pool, uint32_t bytes, ASCRUN_SITE)
     {
         pool.resources_.Reset(resources_.Take(0, bytes, site));

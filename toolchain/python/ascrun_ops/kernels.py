@@ -80,6 +80,8 @@ def _build(source: Path, target: list[str], options: list[str]) -> Path:
     """Compile and link, unless the options and every file that went in are as they were."""
     library, compiled, dependencies, stamp = (source.with_suffix(each) for each in (".so", ".o", ".d", ".stamp"))
     command = [*_BISHENG, *target, "-fPIC", "-fvisibility=hidden", *options]
+    if renamed := os.environ.get("ASCRUN_KERNEL_PATH_MAP"):
+        command.append(f"-fmacro-prefix-map={renamed}")
 
     def state() -> str:
         digest = hashlib.sha256(os.fsencode("\0".join([*command, os.environ.get("CXX", "")])))
