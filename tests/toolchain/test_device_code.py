@@ -16,7 +16,7 @@ WORDS = {
     if re.search(r"\S // \w+$", line)
 }
 REFUSED = ("half", "unsigned")
-FINE_ON_3510 = (*REFUSED, "bfloat16_t")
+FINE_ON_3510 = (*REFUSED, "bfloat16_t", "conversion")
 
 
 def compile_in(toolchain, folder, *options, source=SOURCE, arch="dav-2201", mode="cpu"):

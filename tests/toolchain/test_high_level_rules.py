@@ -16,7 +16,7 @@ SCRATCH = {
     "LayerNorm": (832, 6208),
     "ReduceSum": (2048, 2048),
     "Broadcast": (256, 256),
-    "Sigmoid-free": (256, 4096),
+    "Sign-free": (768, 12288),
 }
 
 
@@ -68,6 +68,13 @@ def test_a_rule_separates_a_right_call_from_a_wrong_one(run, case, right, wrong,
 
 def test_a_call_that_needs_no_scratch_space_runs_in_a_full_ub(run):
     assert run("Floor-free", 0).returncode == 0
+
+
+def test_a_call_that_gets_by_on_the_reserve_of_a_full_ub_is_a_warning(run):
+    roomy, full = run("Sigmoid-free", 256), run("Sigmoid-free", 0)
+    assert (roomy.returncode, full.returncode) == (0, 0)
+    assert "scratch space" not in roomy.stderr
+    assert "what TPipe has left, which is 0 bytes; CANN asks for 256" in full.stderr
 
 
 def test_the_310b_has_only_a_few_calls(run):

@@ -37,6 +37,8 @@ FAULTS = [
     ("empty-mask", 1, 2, "the number of repeats with an empty mask is 2"),
     ("empty-strided", 1, 2, "a block stride with an empty mask is 2"),
     ("no-repeats", 1, 8, "dstRepStride with no repeats is 8"),
+    ("empty-compare", 1, 2, "a block stride with an empty mask is 2"),
+    ("empty-in-place", 1, 0, "Cosh: dst and src overlap"),
     ("minus-one", None, -1, "Cosh: dst is out of bounds"),
     ("long-sum", 16, 17, "Sum: the part of a row that is used is longer than the row"),
     ("repeats", 255, 256, "the number of repeats is 256, and must be at most 255"),

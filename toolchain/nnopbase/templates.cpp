@@ -76,11 +76,13 @@ extern "C" uint64_t AscrunTemplateKey(const TemplateParameters& declared, const 
         const TemplateParameter& parameter = declared[index];
         const std::vector<uint64_t> values = ValuesOf(parameter);
         const auto found = std::find(values.begin(), values.end(), arguments[index]);
-        if (found == values.end()) {
+        const bool takesAny = parameter.kind != TemplateParameter::UINT &&
+                              std::count(values.begin(), values.end(), ASCRUN_TPL_ANY) != 0;
+        if (found == values.end() && !takesAny) {
             Fault(NO_SITE, "%lu is not a declared value of the template parameter %s", arguments[index],
                   parameter.name);
         }
-        const uint64_t field = parameter.kind == TemplateParameter::UINT ? found - values.begin() : *found;
+        const uint64_t field = parameter.kind == TemplateParameter::UINT ? found - values.begin() : arguments[index];
         if (parameter.bits >= 64 || field >> parameter.bits != 0 || shift + parameter.bits > 64) {
             Fault(NO_SITE, "the template parameter %s does not fit its %lu bits of the tiling key", parameter.name,
                   parameter.bits);

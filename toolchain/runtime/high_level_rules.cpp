@@ -173,7 +173,10 @@ void CheckOperands(const Rules& rules, const Workload& work, std::initializer_li
                   use.needed, use.size);
         }
         for (const Use* earlier = uses.begin(); earlier != &use; ++earlier) {
-            if (!(use.isResult || earlier->isResult) || !Overlap(SpanOf(use), SpanOf(*earlier))) {
+            // CANN compares addresses, even for a call with nothing to do.
+            const bool isEmptyInPlace =
+                work.Count() == 0 && use.place.IsSet() && use.place.address == earlier->place.address;
+            if (!(use.isResult || earlier->isResult) || !(isEmptyInPlace || Overlap(SpanOf(use), SpanOf(*earlier)))) {
                 continue;
             }
             const bool mayShare = use.isResult != earlier->isResult &&
@@ -185,6 +188,9 @@ void CheckOperands(const Rules& rules, const Workload& work, std::initializer_li
         }
     }
 }
+
+// At the UB's end, for messages between cores.
+constexpr int64_t MESSAGE_BYTES = 128;
 
 void CheckScratch(const Rules& rules, const Workload& work, std::initializer_list<Use> uses, const Temporary& given,
                   const Core& core, Site site)
@@ -201,7 +207,14 @@ void CheckScratch(const Rules& rules, const Workload& work, std::initializer_lis
         Fault(site, "%s: sharedTmpBuffer has %ld bytes, and the call needs at least %ld; its temporary-size function "
                     "gives the figure", rules.name, bytes, least);
     }
-    if (bytes < least) {
+    // A function of each element works in as many rounds as it must. One that needs a single copy of its source gets by
+    // on the part of the reserve that CANN hands out too, and tutorials of the vendor fill the UB and rely on that.
+    const bool fitsReserve = arch == 2201 && least == REPEAT_BYTES && rules.shape == shape::Any &&
+                             place.address + BLOCK_BYTES + MESSAGE_BYTES <= core.chip.ubBytes;
+    if (bytes < least && fitsReserve) {
+        Warn(site, "%s takes its scratch space from what TPipe has left, which is %ld bytes; CANN asks for %ld",
+             rules.name, bytes, least);
+    } else if (bytes < least) {
         Fault(site, "UB overflow: %s takes at least %ld bytes of scratch space from what TPipe has left, which is %ld",
               rules.name, least, bytes);
     }

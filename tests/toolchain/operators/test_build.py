@@ -104,6 +104,13 @@ def test_a_generated_project_builds_as_it_is_but_computes_nothing(example, proje
     assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "test failed")
 
 
+def test_a_checked_in_install_script_is_not_packaged(project):
+    project.generate(layout="8")
+    (project.source / "scripts/install.sh").write_text("#!/bin/bash\nexit 3\n")
+    project.install(project.package())
+    assert (project.vendor / "bundled.info").is_file()
+
+
 def test_the_package_goes_to_the_build_folder_unless_a_prefix_is_given(project):
     project.generate()
     edit(project.source / "CMakeLists.txt", "TYPE RUN", "TYPE RUN CONFIG INSTALL_PATH ${CMAKE_INSTALL_PREFIX}")

@@ -36,6 +36,11 @@ _UNSIGNED = Rule(
     refused_on=(2002, 2201, 3002),
     allowed_on=(3510,),
 )
+# Every refusal on record is of a cast that is written out, and samples of the vendor convert without one.
+_UNSIGNED_IMPLICITLY = Rule(
+    "CANN may refuse a conversion between an unsigned integer and a floating-point type; go through int32_t or int64_t",
+    allowed_on=(3510,),
+)
 _BFLOAT = Rule("CANN cannot convert a bfloat16_t scalar with a cast; use ToFloat or ToBfloat16", allowed_on=(3510,))
 _DOUBLE = Rule("an AI Core has no double; use float, and end literals with f")
 _VIRTUAL = Rule("CANN does not support virtual functions or virtual bases in an __aicore__ function")
@@ -63,6 +68,7 @@ _HARMLESS_CALL = re.compile(
     | \w*(?:6ascrun|7AscendC|Ascrun)\w*""",
     re.VERBOSE,
 )
+_WRITTEN_CAST = re.compile(rb"static_cast|(?<![\w>])\( *\w+ *\) *[\w(]|\b(?:float|half|uint\d+_t)\(")
 _C_LIBRARY = re.compile(
     r"(?:a?(?:sin|cos|tan)h?|atan2|exp(?:2|m1)?|log(?:2|10|1p)?|pow|cbrt|erfc?|f(?:abs|max|min|mod)|floor|ceil|round)f?"
     r"|[cm]alloc|realloc|free|f(?:open|read|write|close|printf)|open|read|write|s?rand|getenv|time|exit"
@@ -82,6 +88,13 @@ class Function:
         """File, line, column and code of those that the user wrote."""
         found = [(file, int(line), int(column), code) for file, line, column, code in _STATEMENT.findall(self.text)]
         return [each for each in found if not each[0].startswith(INCLUDE)]
+
+    def writes_its_casts(self, file: str, line: int) -> bool:
+        """The dump shows every conversion alike, so the line's casts are counted against those to a real number."""
+        codes = (code for *place, _, code in self.statements() if place == [file, line])
+        to_real = sum(cast[1] in ("float", "double") for cast in map(_CAST.fullmatch, codes) if cast)
+        text = b"".join(_read(file).splitlines()[line - 1 : line])
+        return len(_WRITTEN_CAST.findall(text)) >= max(to_real, 1)
 
 
 def check(dump: bytes, source: bytes, arch: int, *, is_cpu_mode: bool) -> bool:
@@ -140,7 +153,8 @@ class Program:
             for file, line, column, code in function.statements():
                 place = (file, line, column)
                 if rule := self._rule_for(code, types):
-                    yield place, rule, ""
+                    is_implicit = rule is _UNSIGNED and not function.writes_its_casts(file, line)
+                    yield place, _UNSIGNED_IMPLICITLY if is_implicit else rule, ""
                 elif call := _CALL.search(code):
                     if self._is_device_code(call[1]):
                         pending.append(call[1])

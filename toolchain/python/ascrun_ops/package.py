@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -15,8 +16,10 @@ VERSION_INFO = "custom_opp_compiler_version=bundled\n"
 def pack(staged: Path, output: Path, mode: str) -> None:
     output.unlink(missing_ok=True)
     vendors = sorted(path for path in staged.glob("packages/vendors/*") if path.is_dir())
-    if len(vendors) != 1 or not (staged / "install.sh").is_file():
-        raise OperatorError(f"a package needs install.sh and one folder in packages/vendors; see {staged}")
+    if len(vendors) != 1:
+        raise OperatorError(f"a package needs one folder in packages/vendors; see {staged}")
+    # Never the script that a project has checked in: CANN's would put this package into a real install.
+    shutil.copyfile(HOME / "installer" / "install.sh", staged / "install.sh")
     _require_kernels(vendors[0] / "op_impl/ai_core/tbe")
     write(vendors[0] / "bundled.info", f"format=1\nmode={mode}\n")
     write(vendors[0] / "version.info", VERSION_INFO)

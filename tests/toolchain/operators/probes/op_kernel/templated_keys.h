@@ -2,7 +2,7 @@
 
 #include "ascendc/host_api/tiling/template_argument.h"
 
-ASCENDC_TPL_ARGS_DECL(Templated, ASCENDC_TPL_DATATYPE_DECL(T, C_DT_FLOAT16, C_DT_FLOAT),
+ASCENDC_TPL_ARGS_DECL(Templated, ASCENDC_TPL_DATATYPE_DECL(T, C_DT_FLOAT16, ASCENDC_TPL_INPUT(0)),
                       ASCENDC_TPL_UINT_DECL(SIZE, ASCENDC_TPL_4_BW, ASCENDC_TPL_UI_MIX, 1, 3, 5, 300),
                       ASCENDC_TPL_BOOL_DECL(IS_LARGE, 0, 1));
 

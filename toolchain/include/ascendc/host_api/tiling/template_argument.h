@@ -26,6 +26,11 @@ enum : uint32_t {
     C_FORMAT_FRACTAL_NZ = 29,
 };
 
+// In a list of declared values: whatever that input or output has.
+#define ASCRUN_TPL_ANY 0x100000000
+#define ASCENDC_TPL_INPUT(index) ASCRUN_TPL_ANY
+#define ASCENDC_TPL_OUTPUT(index) ASCRUN_TPL_ANY
+
 #define ASCENDC_TPL_1_BW 1
 #define ASCENDC_TPL_2_BW 2
 #define ASCENDC_TPL_4_BW 4
