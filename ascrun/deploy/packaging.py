@@ -238,8 +238,8 @@ class Packager:
 
 def _kernel_origin(source: Path, own: Mapping[str, Path]) -> dict[str, str]:
     """With this, a fault of the bundled toolchain names the user's file, and not its copy."""
-    folders = (path.parent for name, path in own.items() if os.path.dirname(name) == _KERNELS)
-    return {"ASCRUN_KERNEL_PATH_MAP": f"{source / _KERNELS}={folder}" for folder in folders}
+    folder = next((path.parent for name, path in own.items() if os.path.dirname(name) == _KERNELS), None)
+    return {"ASCRUN_KERNEL_PATH_MAP": f"{source / _KERNELS}={folder}"} if folder else {}
 
 
 def _as_the_user_knows_it(message: str, source: Path, own: Mapping[str, Path]) -> str:
