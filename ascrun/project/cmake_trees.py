@@ -20,10 +20,8 @@ _MAX_WRAPPING = 3  # folders between a project's script and its CMake file
 
 def wrapped_root(folder: Path) -> Path | None:
     """For a project that keeps its CMake files in a subfolder, and its scripts beside that."""
-    if is_file(folder / LISTS):
-        return None
     has_script = is_file(folder / "run.sh")
-    if (has_script or is_dir(folder / "scripts")) and is_file(folder / "src" / LISTS):
+    if (has_script or is_dir(folder / "scripts")) and is_file(folder / "src" / LISTS) and not is_file(folder / LISTS):
         return folder / "src"
     try:
         commands = shell.script(folder / "run.sh", folder) if has_script else []

@@ -46,7 +46,8 @@ class Recogniser:
             return found
         if LISTS in names and around and not stated:
             return self._inner_project(folder, around)
-        if root := folder if LISTS in names else wrapped_root(folder) if {"src", "run.sh"} & set(names) else None:
+        wrapped = wrapped_root(folder) if {"src", "run.sh"} & set(names) else None
+        if root := wrapped or (folder if LISTS in names else None):
             return self._cmake_projects(root, is_stated=stated is not None)
         return programs.in_folder(folder, names, around)
 

@@ -103,13 +103,14 @@ def test_what_cannot_be_run_is_named(host, files, why):
     assert why in host.plain("test", "-m", "cpu").text and why in host("run", "left").error
 
 
-def test_a_project_may_keep_its_cmake_file_wherever_its_script_says(bare):
+@pytest.mark.parametrize("has_other", [False, True])
+def test_a_project_may_keep_its_cmake_file_wherever_its_script_says(bare, has_other):
     cann.install_old(bare.ascend)
     up = LEGACY["CMakeLists.txt"].replace(" kernel.cpp", " ../../kernel.cpp").replace(" main.cpp", " ../../main.cpp")
     script = 'HERE=$(\n  cd $(dirname ${BASH_SOURCE:-$0})\n  pwd\n)\ncmake -B build -S "$HERE/cmake/main"\n'
     files = {**LEGACY, "cmake/main/CMakeLists.txt": up, "run.sh": script + LEGACY["run.sh"]}
-    del files["CMakeLists.txt"]
-    write_tree(bare.work / "old", files)
+    other = files.pop("CMakeLists.txt") + 'message(FATAL_ERROR "run.sh never configures this")\n'
+    write_tree(bare.work / "old", files | ({"CMakeLists.txt": other} if has_other else {}))
     assert found(bare) == found(bare, "old/cmake/main") == ({"old": "legacy"}, "")
     assert bare("run", "old", "-m", "cpu").outcome == ("passed", 0)
 

@@ -12,6 +12,17 @@ struct SoftMaxShapeInfo {
     uint32_t oriSrcK = 0;
 };
 
+// The form for a kernel. The calls here take the shape from their SoftMaxShapeInfo.
+constexpr tiling::SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t, uint32_t, uint32_t,
+                                                         bool = false, bool = false, bool = false, bool = false)
+{
+    tiling::SoftMaxTiling made;
+    made.srcM = shape.srcM;
+    made.srcK = shape.srcK;
+    made.srcSize = shape.srcM * shape.srcK;
+    return made;
+}
+
 } // namespace AscendC
 
 namespace ascrun {
