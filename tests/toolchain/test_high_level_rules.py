@@ -68,6 +68,7 @@ def test_a_rule_separates_a_right_call_from_a_wrong_one(run, case, right, wrong,
 
 def test_a_call_that_needs_no_scratch_space_runs_in_a_full_ub(run):
     assert run("Floor-free", 0).returncode == 0
+    assert "UB overflow: Floor" in run("Floor-free", -128).stderr  # the reserve is taken too
 
 
 def test_a_call_that_gets_by_on_the_reserve_of_a_full_ub_is_a_warning(run):

@@ -28,6 +28,9 @@ void CheckTransfer(const char* name, const Transfer& transfer, int64_t gapInUb, 
     Check(name, limits::PIECE_BYTES, transfer.bytes, site);
     if (transfer.count == 0 || transfer.bytes == 0) {
         Check(name, limits::EMPTY_COPY_GAP, gapInUb, site);
+        if (CurrentChip().arch == 2002) {
+            Break(Judge::CPU_MODE, Format("%s: dav-2002 takes no empty copy%s", name, limits::SKIP_IT), site);
+        }
     }
     if (transfer.bytes % transfer.elementBytes != 0) {
         Fault(site, "%s: blockLen is %ld bytes, which is not a whole number of %u-byte elements", name, transfer.bytes,

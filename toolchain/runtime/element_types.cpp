@@ -39,6 +39,7 @@ const std::unordered_map<std::string_view, OnOlderArchs>& Differences()
         {"GatherMask", {WORDS, WORDS}},
         {"Scatter", {WORDS, WORDS | BF16 | B8}},
         {"Sort32", {0, REALS}},
+        {"Transpose with sharedTmpBuffer", {ALL, 0}},
         {"DataCopyPad", {0, ~B64}},
         {"SetPadValue", {0, 0}},
         {"SetDeqScale", {ALL, 0}},

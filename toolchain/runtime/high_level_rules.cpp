@@ -198,10 +198,11 @@ void CheckScratch(const Rules& rules, const Workload& work, std::initializer_lis
     const int arch = core.chip.arch;
     const bool isUsed = arch != 3510 || rules.usesScratchOn3510;
     const ScratchSizes sizes = isUsed ? rules.sizer(work, arch) : ScratchSizes();
-    // CANN refuses an empty buffer even where it has no use for one. The UB's reserve serves as one.
-    const bool needsAny = isUsed && (given.isGiven || core.chip.ubReserved == 0);
-    const int64_t least = std::max<int64_t>(sizes.least, needsAny ? BLOCK_BYTES : 0);
     const Local place = given.isGiven ? given.place : UnusedUb(site);
+    const bool hasReserve =
+        !given.isGiven && core.chip.ubReserved != 0 && place.address + MESSAGE_BYTES < core.chip.ubBytes;
+    // CANN refuses an empty buffer even where it has no use for one. The UB's reserve serves as one.
+    const int64_t least = std::max<int64_t>(sizes.least, isUsed && !hasReserve ? BLOCK_BYTES : 0);
     const int64_t bytes = given.isGiven ? given.bytes : place.end - place.address;
     if (bytes < least && given.isGiven) {
         Fault(site, "%s: sharedTmpBuffer has %ld bytes, and the call needs at least %ld; its temporary-size function "
@@ -209,8 +210,7 @@ void CheckScratch(const Rules& rules, const Workload& work, std::initializer_lis
     }
     // A function of each element works in as many rounds as it must. One that needs a single copy of its source gets by
     // on the part of the reserve that CANN hands out too, and tutorials of the vendor fill the UB and rely on that.
-    const bool fitsReserve = arch == 2201 && least == REPEAT_BYTES && rules.shape == shape::Any &&
-                             place.address + BLOCK_BYTES + MESSAGE_BYTES <= core.chip.ubBytes;
+    const bool fitsReserve = arch == 2201 && hasReserve && least == REPEAT_BYTES && rules.shape == shape::Any;
     if (bytes < least && fitsReserve) {
         Warn(site, "%s takes its scratch space from what TPipe has left, which is %ld bytes; CANN asks for %ld",
              rules.name, bytes, least);

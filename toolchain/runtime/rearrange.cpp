@@ -128,7 +128,8 @@ uint64_t Compact(const Operand& dst, const Local& src, const Local* bits, int pa
     const int64_t size = SizeOf(dst.type);
     const int64_t lanes = isCount ? count : REPEAT_BYTES / size;
     if (bits == nullptr) {
-        Check("GatherMask", limits::GATHER_PATTERN, pattern, site);
+        const Limit& limit = call.Arch() == 2002 ? limits::GATHER_PATTERN_ON_2002 : limits::GATHER_PATTERN;
+        Check("GatherMask", limit, pattern, site);
     }
     if (isCount) {
         Check("GatherMask", limits::GATHERED_COUNT, count, site);
@@ -224,6 +225,7 @@ void TransposeThrough(const Operand& dst, const Local& src, const Local& scratch
     using AscendC::TransposeType;
     const int64_t size = SizeOf(dst.type);
     const int64_t plane = int64_t{params.hSize} * params.wSize;
+    RequireCall("Transpose with sharedTmpBuffer", site);
     if (params.transposeType == TransposeType::TRANSPOSE_ND2ND_B16) {
         Check("Transpose", limits::SQUARE_SIDE, params.hSize != 16 ? params.hSize : params.wSize, site);
         if (dst.type != Type::U16) {

@@ -54,6 +54,7 @@ constexpr Limit REDUCED_COUNT{"the count", 1, ANY, 1, CPU_MODE};
 constexpr Limit REDUCE_STRIDE{"a stride", 0, 65535, 1, CHIP};
 constexpr Limit BRCB_BLOCK_STRIDE{"dstBlkStride", 1, ANY, 1, CHIP};
 constexpr Limit GATHER_PATTERN{"the fixed pattern", 1, 7, 1, CHIP};
+constexpr Limit GATHER_PATTERN_ON_2002{"the fixed pattern", 1, 6, 1, CHIP};
 constexpr Limit GATHERED_COUNT{"the mask of reduceMode", 1, ANY, 1, CPU_MODE};
 constexpr Limit GATHERED_REPEATS{"repeatTimes of reduceMode", 1, ANY, 1, CPU_MODE};
 constexpr Limit SQUARE_SIDE{"hSize or wSize", 16, 16, 1, CPU_MODE};
