@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ascrun.cann import installs
 from ascrun.core import process
-from ascrun.core.files import first_file, signature
+from ascrun.core.files import first_file, short_digest, signature
 from ascrun.core.model import Toolchain
 
 _COMPILER_FOLDERS = (
@@ -64,3 +64,9 @@ def fingerprint(toolchain: Toolchain) -> list[str]:
     home = toolchain.home
     files = (installs.info_file(home), compiler(home), asc_package(home), legacy_package(home))
     return [toolchain.version, str(installs.identity(home)), *(signature(path) for path in files if path)]
+
+
+def bundled_files(toolchain: Toolchain) -> str:
+    """Changes with any file of the bundled toolchain, whose version stays the same across upgrades of ascrun."""
+    paths = toolchain.home.rglob("*.*") if toolchain.kind == "bundled" else ()
+    return short_digest(*(signature(path) for path in sorted(paths) if path.suffix != ".pyc"))

@@ -128,6 +128,7 @@ class Packager:
         outside = outside_inputs.find(case, own, environment)
         identity = {
             **builder.identity_of(self._stages, cmake),
+            "the bundled toolchain has changed": tools.bundled_files(case.toolchain),
             "the chip has changed": case.chip.soc,
             "the operator's definition has changed": [json.dumps(definitions), skeleton.layout_variables(own)],
             "msopgen has changed": signature(tools.msopgen(case.toolchain.home, environment) or ""),

@@ -87,3 +87,8 @@ def test_a_wheel_works_outside_the_checkout(bare):
     assert bare("new", "hello", **installed).code == 0
     reply = bare("run", "hello", **installed)
     assert reply.outcome == ("passed", 0) and reply.case["toolchain"]["home"] == f"{site}/ascrun/toolchain"
+
+    assert bare("new", "sum", "--template", "operator", **installed).code == 0
+    assert bare("build", "sum", **installed).code == 0
+    (site / "ascrun/toolchain/installer/install.sh").touch()  # as an upgrade does
+    assert "the bundled toolchain has changed" in bare("build", "sum", **installed).err
