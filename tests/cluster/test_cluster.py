@@ -58,7 +58,7 @@ def test_hosts_declare_what_ascrun_detects(lab, driver):
 def test_each_case_goes_to_a_host_with_its_arch_and_its_build_stays_warm(lab, driver):
     project = driver.project({"main.asc": program(SAYS_WHERE, '#include "../common/shared.h"')})
     write_tree(driver.work, {"common/shared.h": "", ".gitignore": ".env\n", ".env": "secret"})
-    write_tree(project, {"build/CMakeCache.txt": "", "dropped.txt": ""})
+    write_tree(project, {"build/CMakeCache.txt": "", "dropped.md": ""})
     commit(driver)
     reply = night(lab, driver, "--html", driver.folder / "page.html")
     assert reply.code == 0, reply.text
@@ -68,13 +68,13 @@ def test_each_case_goes_to_a_host_with_its_arch_and_its_build_stays_warm(lab, dr
         assert log.is_relative_to(driver.folder) and f"{case['arch']} on {case['host']}" in log.read_text()
     assert "a5 card 0" in (driver.folder / "page.html").read_text()
     copy = Path(reply.cases[0]["build_dir"]).parents[2]
-    assert copy.is_relative_to(lab.hosts["a2"].folder) and (copy / "sample/dropped.txt").exists()
+    assert copy.is_relative_to(lab.hosts["a2"].folder) and (copy / "sample/dropped.md").exists()
     assert not (copy / ".env").exists() and not (copy / "sample/build/CMakeCache.txt").exists()
 
     compiled = len(cann.compiles(lab.hosts["a2"].cann))
-    (project / "dropped.txt").unlink()
+    (project / "dropped.md").unlink()
     assert night(lab, driver).code == 0 and len(cann.compiles(lab.hosts["a2"].cann)) == compiled
-    assert not (copy / "sample/dropped.txt").exists()
+    assert not (copy / "sample/dropped.md").exists()
     write_tree(driver.work, {"common/shared.h": "#error edited"})
     assert night(lab, driver).json["counts"] == {"build-failed": 2}
 
