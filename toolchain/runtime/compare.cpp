@@ -85,7 +85,8 @@ void CompareLanes(const Local* dst, const Operand& a, const Operand& b, CMPMODE 
     Extent used = extent;
     const int64_t perRepeat = REPEAT_BYTES / SizeOf(a.type);
     if (takesWholeRepeats && !extent.isCount) {
-        if (const uint64_t* words = extent.mask.bits; words != nullptr && (words[0] | words[1]) == 0) {
+        const uint64_t* words = extent.mask.bits;
+        if (words != nullptr && words[0] == 0 && (perRepeat <= 64 || words[1] == 0)) {
             Check(name, limits::EMPTY_MASK_STRIDE, std::max(a.blockStride, b.blockStride), site);
         }
         used = Extent(Mask(perRepeat), extent.repeats, !RunningCore()->registers.maskIsCount);
