@@ -106,8 +106,12 @@ def test_a_generated_project_builds_as_it_is_but_computes_nothing(example, proje
 
 def test_a_checked_in_install_script_is_not_packaged(project):
     project.generate(layout="8")
-    (project.source / "scripts/install.sh").write_text("#!/bin/bash\nexit 3\n")
+    own, script = project.folder / "own.sh", project.source / "scripts/install.sh"
+    own.write_text("#!/bin/bash\nexit 3\n")
+    script.unlink()
+    script.symlink_to(own)
     project.install(project.package())
+    assert own.read_text() == "#!/bin/bash\nexit 3\n"
     assert (project.vendor / "bundled.info").is_file()
 
 

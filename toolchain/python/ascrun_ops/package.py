@@ -19,7 +19,10 @@ def pack(staged: Path, output: Path, mode: str) -> None:
     if len(vendors) != 1:
         raise OperatorError(f"a package needs one folder in packages/vendors; see {staged}")
     # Never the script that a project has checked in: CANN's would put this package into a real install.
-    shutil.copyfile(HOME / "installer" / "install.sh", staged / "install.sh")
+    installer = staged / "install.sh"
+    installer.unlink(missing_ok=True)  # it may be a link to the user's file
+    shutil.copyfile(HOME / "installer" / "install.sh", installer)
+    installer.chmod(0o755)
     _require_kernels(vendors[0] / "op_impl/ai_core/tbe")
     write(vendors[0] / "bundled.info", f"format=1\nmode={mode}\n")
     write(vendors[0] / "version.info", VERSION_INFO)

@@ -36,8 +36,6 @@ ENABLE_SOURCE_PACKAGE" "" ${arg_CONFIG})
     set(CMAKE_INSTALL_PREFIX "${config_INSTALL_PATH}" PARENT_SCOPE)
     set_property(GLOBAL PROPERTY _ASC_VENDOR_FOLDER "packages/vendors/${config_VENDOR_NAME}")
 
-    get_property(toolchain GLOBAL PROPERTY _ASC_TOOLCHAIN)
-    install(PROGRAMS "${toolchain}/installer/install.sh" DESTINATION .)
     get_system_info(system)
     set(CPACK_PACKAGE_FILE_NAME "custom_opp_${system}.run")
     if(NOT config_ENABLE_DEFAULT_PACKAGE_NAME_RULE)
